@@ -19,7 +19,7 @@ from council.challenge import challenged_boxes
 from council.geometry import iou
 from council_app import Project
 from council_app.detectors.challenge import challenge
-from gold.store import cases, challenges
+from gold.store import cases, detectors
 
 PEER = Path(__file__).with_name("peer_challenge.py")
 KINDS = ("missed", "spurious", "label", "outline")
@@ -133,7 +133,7 @@ def _questions(gold: Path, results: Path) -> list:
         challenge(project, results, model="detector", gold=gold)
         looks = []
         for case in cases.every(project.store):
-            held, drawn = challenges.get(project.store, case.key), challenged_boxes(case)
+            held, drawn = detectors.challenge_of(project.store, case.key), challenged_boxes(case)
             for doubt in held.doubts if held else ():
                 shown = ((drawn, doubt.box), (held.detections, doubt.detection))
                 boxes = [among[n].xyxy for among, n in shown if n is not None]

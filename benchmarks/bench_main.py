@@ -12,7 +12,7 @@ from council import Case, CastBallot
 from council_app import Project
 from council_app.settling import Deriver
 from gold import clock
-from gold.store import missing_ballots
+from gold.store import ballots
 from judges import cassettes
 
 PEER = Path(__file__).with_name("peer_main.py")
@@ -25,7 +25,7 @@ def record(source: Path, folder: Path) -> Path:
         project.import_paths(source)
         project.status()
         derive = Deriver(project)
-        outcomes = map(derive, missing_ballots.find(project.store, derive.seats).keys)
+        outcomes = map(derive, ballots.find_missing(project.store, derive.seats).keys)
         recorder.append(
             CastBallot(
                 format=1,

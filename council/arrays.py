@@ -41,7 +41,7 @@ def iou(
 
 
 def overlaps(boxes: Sequence[XYXY], order: Sequence[int]) -> list[dict[int, float]]:
-    """`geometry.overlaps` for many boxes, with the same result. `order` sorts them by left side."""
+    """`sweep.overlaps` for many boxes, with the same result. `order` sorts them by left side."""
     near: list[dict[int, float]] = [{} for _ in boxes]
     index, pairs = np.array(order), 0.0
     rows = np.array(boxes, dtype=np.float64)[index]

@@ -6,8 +6,7 @@ from itertools import combinations
 from typing import Literal, Self
 
 from council.cases import Box
-from council.geometry import MATCH_FLOOR, XYXY
-from council.layout import Layout
+from council.geometry import XYXY
 from council.objects.grouping import Drawing, group_boxes
 from council.policy import Agreement, Policy
 
@@ -106,19 +105,6 @@ class Docket:
         return [[names[id(drawing.boxes[i])] for i in members] for members in group_boxes(drawing)]
 
 
-def draw_up(layout: Layout, policy: Policy) -> Docket:
-    group_of = group_labels([box.label for box in layout.boxes], policy, layout.drawn)
-    numbered = [
-        Proposal(f"p{i + 1}", box, group_of[box.label], layout.owner[i])
-        for i, box in enumerate(layout.boxes)
-    ]
-    locks = _lock(layout, numbered)
-    drew = [(p.rater, p.box.label) for p in numbered]
-    groups = put_to_the_vote(numbered, group_of, drew, len(layout.raters))
-    ambiguous = bool(policy.pairs) and _aliases_overlap(layout, numbered, policy)
-    return Docket.of({p.id: p for p in numbered}, groups, locks, policy, ambiguous=ambiguous)
-
-
 def group_labels(
     labels: Iterable[str], policy: Policy, by_rater: Sequence[Collection[str]] = ()
 ) -> dict[str, str]:
@@ -136,31 +122,6 @@ def group_labels(
         if all_pairs and all(len(set(used).intersection(connected)) < 2 for used in by_rater):
             group_of |= dict.fromkeys(connected, connected[0])
     return group_of
-
-
-def _lock(layout: Layout, numbered: list[Proposal]) -> dict[str, list[str]]:
-    """Lock each box of the first human that every other rater matches, uniquely and mutually."""
-    near, owner = layout.near, layout.owner
-
-    def matches(i: int) -> list[int]:
-        group = numbered[i].group
-        return [j for j, v in near[i].items() if v >= MATCH_FLOOR and numbered[j].group == group]
-
-    locks = {}
-    other_raters = list(range(1, len(layout.raters)))
-    for i in range(len(layout.raters[0].boxes)):
-        partners = sorted([j for j in matches(i) if owner[j] != 0])
-        if [owner[j] for j in partners] != other_raters:
-            continue
-        if [k for j in partners for k in matches(j) if owner[k] == 0 and k != i]:
-            continue
-        if [j for j, k in combinations(partners, 2) if near[j].get(k, 0.0) < MATCH_FLOOR]:
-            continue
-        numbered[i].status = "locked"
-        for j in partners:
-            numbered[j].status = "partner"
-        locks[numbered[i].id] = [numbered[j].id for j in partners]
-    return locks
 
 
 def put_to_the_vote(
@@ -186,12 +147,3 @@ def put_to_the_vote(
         if p.status != "partner" and (group := groups.get(p.group)):
             (group.locked if p.status == "locked" else group.contested).append(p.id)
     return list(groups.values())
-
-
-def _aliases_overlap(layout: Layout, numbered: list[Proposal], policy: Policy) -> bool:
-    return any(
-        numbered[j].group != proposal.group and policy.accepts(proposal.label, numbered[j].label)
-        for proposal, near in zip(numbered, layout.near, strict=True)
-        if proposal.status == "contested"
-        for j in near
-    )

@@ -12,8 +12,6 @@ MATCH_FLOOR = MATCH_IOU - TOLERANCE
 """What one pair's IoU is compared with."""
 SLIVER = 1e-6
 """An intersection this thin, or thinner, is no overlap."""
-MANY = 600
-"""From this many boxes on, the sweep is several times as fast on arrays."""
 MOST_OVERLAPS = 4_000_000
 """Pairs of boxes on one image. A hundred raters of fifty objects give a fifth of that."""
 FAR = 1e9
@@ -76,32 +74,3 @@ def median(boxes: Sequence[XYXY]) -> XYXY:
     low, high = (len(boxes) - 1) // 2, len(boxes) // 2
     x1, y1, x2, y2 = [(v[low] + v[high]) / 2 for v in map(sorted, zip(*boxes, strict=True))]
     return x1, y1, x2, y2
-
-
-def overlaps(boxes: Sequence[XYXY]) -> list[dict[int, float]]:
-    """For each box, the index and IoU of every other box that it overlaps.
-
-    A sweep from left to right, so that a box meets only those in its own column.
-    """
-    order = sorted(range(len(boxes)), key=boxes.__getitem__)
-    if len(boxes) > MANY:
-        from council import arrays  # NumPy takes longer to load than a small project to settle.
-
-        return arrays.overlaps(boxes, order)
-    near: list[dict[int, float]] = [{} for _ in boxes]
-    for start, i in enumerate(order, 1):
-        box = boxes[i]
-        _, top, right, bottom = box
-        for j in order[start:]:
-            other = boxes[j]
-            if other[0] >= right:
-                break
-            if other[1] < bottom and other[3] > top and (value := iou(box, other)):
-                near[i][j] = near[j][i] = value
-    return near
-
-
-def overlaps_among(boxes: Sequence[XYXY], others: Sequence[XYXY]) -> list[list[int]]:
-    """For each box, the index of every one of `others` that it overlaps."""
-    near = overlaps([*others, *boxes])[len(others) :]
-    return [[i for i in found if i < len(others)] for found in near]

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from council.cases import Annotation, Box
-from council.geometry import overlaps
+from council.sweep import overlaps
 
 T = TypeVar("T", bound=Hashable)
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from council.cases import Case
-from council.geometry import overlaps
 from council.policy import Policy
+from council.sweep import overlaps
 from council.verdict import Verdict
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from council import by_image, by_object, geometry, overlap
+from council import by_object, overlap, sweep
 from council.ballots import Ballot, RawBallot, read_ballot
 from council.cases import Box, Case
 from council.challenge import Challenge
@@ -12,6 +12,7 @@ from council.errors import CouncilError
 from council.methods import Method
 from council.objects.model import QuestionAnswer
 from council.policy import Policy
+from council.published import routes as published
 from council.renames import merge_labels, rename_results
 from council.review import Review
 from council.verdict import Verdict
@@ -55,7 +56,7 @@ def resolve(
     elif policy.agreement == "objects":
         verdict = by_object.settle(merge_labels(case, policy), policy, read, answers)
     else:
-        verdict = by_image.settle(merge_labels(case, policy), policy, read)
+        verdict = published.settle(merge_labels(case, policy), policy, read)
     if verdict.docket and verdict.docket.too_large:
         verdict.keep_from_judges("docket_too_large")
     if policy.renames:
@@ -82,7 +83,7 @@ def _reviewed(case: Case, review: Review, policy: Policy) -> Verdict:
 def _support(boxes: list[Box], case: Case, policy: Policy) -> list[int]:
     """How many raters drew each of these boxes, under its label."""
     drawn = [(n, box) for n, rater in enumerate(case.annotations) for box in rater.boxes]
-    near = geometry.overlaps_among([box.xyxy for box in boxes], [box.xyxy for _, box in drawn])
+    near = sweep.overlaps_among([box.xyxy for box in boxes], [box.xyxy for _, box in drawn])
 
     def alike(a: Box, b: Box) -> bool:
         one_label = policy.present(a.label) == policy.present(b.label)

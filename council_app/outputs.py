@@ -11,7 +11,7 @@ from pathlib import Path
 from council.errors import InputError
 from council_app.workspace import Workspace
 from gold.files import whole
-from gold.store import inputs
+from gold.store import sources
 
 HEAD_BYTES = 2**20
 """How much of an existing file is searched for the mark."""
@@ -35,7 +35,7 @@ def check_file(project: Workspace | None, path: str | PathLike[str], *marks: byt
         return real
     if not real.is_file():
         raise InputError(path, None, "this is not a file. Name one")
-    if project and inputs.is_input(project.store, real):
+    if project and sources.is_input(project.store, real):
         raise InputError(path, None, "the project was imported from this file. Name another path")
     if real.stat().st_size and not _has_mark(real, marks):
         raise InputError(

@@ -9,7 +9,6 @@ from council_app.data import (
     imports,
     label_pairs,
     labels,
-    redaction,
     removal,
     rework,
     splitting,
@@ -25,7 +24,7 @@ from council_app.detectors import (
 from council_app.detectors import prediction_runs as runs
 from council_app.raters import comparing, feedback, ranking
 from council_app.reviewing import answers, invites, question_queue
-from council_app.running import calibration
+from council_app.running import calibration, redaction
 from council_app.settling import status
 from council_app.workspace import Workspace
 

@@ -13,7 +13,7 @@ from council.errors import NotFoundError
 from council.policy import Agreement, Policy
 from council_app import settings
 from gold.files import whole
-from gold.store import Store, labels, relocate, seats
+from gold.store import Store, ballots, labels, sources
 from gold.store.pictures import stamp_of
 from judges.settings import seats_of
 
@@ -35,7 +35,7 @@ class Workspace:
         self._settings = stamp_of(self.settings_path), settings.load(self.settings_path)
         self._policy: tuple[object, Policy] | None = None
         self.store = Store(self.folder / "council.db")
-        relocate.follow(self.store)
+        sources.follow_move(self.store)
         if self.settings.agreement is None:
             self._write_agreement()
 
@@ -85,7 +85,7 @@ class Workspace:
 
     @property
     def seats(self) -> list[Seat]:
-        return seats_of(self.settings.judges, seats.known(self.store))
+        return seats_of(self.settings.judges, ballots.known_seats(self.store))
 
     def close(self) -> None:
         self.store.close()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import attrgetter, itemgetter
 from typing import Any
 
-from council import geometry, overlap
+from council import geometry, overlap, sweep
 from council.cases import Box
 from council.policy import Policy
 
@@ -43,7 +43,7 @@ class Drawing:
         self.owner: Sequence[int]
         self.places: Sequence[geometry.XYXY]
         self.places, self.boxes, self.owner = zip(*rows, strict=True) if rows else ((), (), ())
-        self.near = geometry.overlaps(self.places)
+        self.near = sweep.overlaps(self.places)
         """For each box, its IoU with every other whose bounds it overlaps."""
         self.shaped = any(map(_has_shape, self.boxes))
         if self.shaped:

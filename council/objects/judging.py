@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from council import geometry, overlap
+from council import geometry, overlap, sweep
 from council.ballots import Ballot
 from council.cases import Box
 from council.docket import Docket, Proposal, group_labels, put_to_the_vote
@@ -118,7 +118,7 @@ class _Guards:
             for name, box in zip(names, found.candidates, strict=True):
                 if name in self.retained or name in self.docket.locks:
                     standing.append((found, box, name if name in self.retained else None))
-        for i, near in enumerate(geometry.overlaps([box.xyxy for _, box, _ in standing])):
+        for i, near in enumerate(sweep.overlaps([box.xyxy for _, box, _ in standing])):
             for j in sorted(j for j in near if i < j):
                 (ours, a, first), (theirs, b, second) = standing[i], standing[j]
                 if (first or second) and ours is not theirs and self._same(ours, a, theirs, b):

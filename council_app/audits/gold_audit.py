@@ -14,7 +14,7 @@ from council_app.audits.sampler import SamplePlan, Sampler
 from council_app.settling import refresh
 from council_app.workspace import Workspace
 from gold import records
-from gold.store import audits, detector_inputs, verdicts
+from gold.store import audits, verdicts
 from gold.store.audits import AuditImage
 from metrics.audits import gold_errors
 from metrics.audits.gold_errors import AuditedRate
@@ -121,7 +121,7 @@ def audit_gold(
         audits.refuse_if_open(a for a in audits.every(project.store) if a.kind == "gold")
         sampler, sample = Sampler(project.store, seed), []
         for method, size in sizes["methods"].items():
-            keys = detector_inputs.gold_keys(project.store, method)
+            keys = verdicts.gold_keys(project.store, method)
             for key in sampler.draw(method, keys, size["sample"]):
                 sample.append(AuditImage(key, method, {"gold": _gold_boxes(project, key) or []}))
         audit = sampler.start("gold", {"iou": iou, "pairs": project.policy.pairs}, sample)
@@ -211,7 +211,7 @@ def _gold_by_method(project: Workspace) -> dict[str, int]:
 
 
 def _gold_boxes(project: Workspace, key: str) -> list[BoxFields] | None:
-    line = detector_inputs.gold_line(project.store, key)
+    line = verdicts.gold_line(project.store, key)
     return records.decode(line)["boxes"] if line else None
 
 

@@ -8,7 +8,7 @@ from council.errors import ConflictError, CouncilError
 from council_app.reviewing.edits import Edit, checked_boxes, draft_of, keep_draft
 from council_app.reviewing.tasks import Frame, frame
 from council_app.workspace import Workspace
-from gold.store import Store, audits, cases, drafts, holds, pictures
+from gold.store import Store, audits, cases, holds, pictures, reviews
 
 
 class AuditProgress(TypedDict):
@@ -124,7 +124,7 @@ def complete(
     answer = audits.AuditAnswer(boxes=boxes, unusable=edit.unusable)
     with store.writing():
         audits.submit(store, key, answer, auditor=auditor, seconds=edit.seconds, close_last=close)
-        drafts.clear(store, key, auditor, blind=True)
+        reviews.clear_draft(store, key, auditor, blind=True)
     return progress(project)
 
 

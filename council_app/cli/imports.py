@@ -22,7 +22,7 @@ from council_app.cli.output import (
 )
 
 if TYPE_CHECKING:
-    from gold.importer.ledger import Imported
+    from gold.formats.ledger import Imported
 
 app = typer.Typer()
 DRY_RUN_DONE = "Nothing was changed: this was a dry run."

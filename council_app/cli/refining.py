@@ -147,7 +147,7 @@ def redact(
     from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn
 
     from council.errors import CouncilError
-    from council_app.data import redaction
+    from council_app.running import redaction
 
     console = Console(stderr=True)
     columns = SpinnerColumn(), "Redacting", MofNCompleteColumn()

@@ -14,8 +14,8 @@ from council_app.settling.derive import Deriver
 from council_app.settling.run_lock import only_paid_run
 from council_app.settling.set_aside import in_words
 from council_app.workspace import Workspace
-from gold.importer.ledger import SetAside
-from gold.store import cases, history, in_use, pictures, removal, reviews
+from gold.formats.ledger import SetAside
+from gold.store import cases, history, pictures, removal, reviews, verdicts
 
 log = logging.getLogger("council")
 
@@ -36,17 +36,17 @@ def one_at_a_time(project: Workspace) -> Iterator[None]:
         yield
 
 
-def work_in_use(project: Workspace) -> dict[str, in_use.WorkOnImage]:
+def work_in_use(project: Workspace) -> dict[str, verdicts.WorkOnImage]:
     """By key, the images that reviewers or judges have worked on."""
-    if not in_use.exists(project.store) and not project.cassettes.exists():
+    if not verdicts.has_reviewers_work(project.store) and not project.cassettes.exists():
         return {}
     refresh(project)
-    return in_use.by_image(project.store)
+    return verdicts.work_by_image(project.store)
 
 
 def count_set_aside(
     project: Workspace,
-    work: Mapping[str, in_use.WorkOnImage],
+    work: Mapping[str, verdicts.WorkOnImage],
     changed: Iterable[Case],
     *,
     policy: Policy | None = None,

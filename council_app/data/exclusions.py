@@ -8,8 +8,8 @@ from council.errors import NotFoundError
 from council_app.data import changes
 from council_app.wording import some
 from council_app.workspace import Workspace
-from gold.importer.annotators import person
-from gold.importer.ledger import SetAside
+from gold.formats.ledger import SetAside
+from gold.formats.names import person
 from gold.store import Store, cases, history
 
 log = logging.getLogger("council")

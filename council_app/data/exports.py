@@ -19,16 +19,16 @@ from council.policy import Policy
 from council.record import GoldRecord
 from council_app import releasing
 from council_app.data import export_files
-from council_app.data.privacy import privacy_filter
+from council_app.privacy import privacy_filter
 from council_app.settling import Deriver, refresh
 from council_app.settling.snapshot import settled_snapshot
 from council_app.workspace import Workspace
 from gold import releases
 from gold.files import digest_of, scratch
+from gold.formats.finder import is_file
 from gold.formats.writers import EXPORTS, format_named
 from gold.formats.writers.base import ExportImage, GoldSet, Losses, split_folder
 from gold.formats.writers.spool import Spool
-from gold.importer.finder import is_file
 from gold.privacy import PrivacyFilter
 from gold.records import encode
 from gold.releases import Release, decode_record

@@ -16,16 +16,16 @@ from council_app.wording import some
 from council_app.workspace import Workspace
 from gold.formats.detect import recognise
 from gold.formats.entries import read_entries
+from gold.formats.finder import Finder
+from gold.formats.ledger import Imported, SetAside
 from gold.formats.readers import native
 from gold.formats.readers.base import Place, ReadContext
 from gold.formats.sources import ARCHIVE_SUFFIXES, Source, open_source
 from gold.importer import archives, result
 from gold.importer.annotators import Author, name_paths
-from gold.importer.finder import Finder
 from gold.importer.from_cases import add_cases
 from gold.importer.from_entries import add_entries
 from gold.importer.intake import ImportOptions, Intake
-from gold.importer.ledger import Imported, SetAside
 from gold.importer.withdrawal import withdraw
 from gold.store import cases as stored_cases
 from gold.store import history, pictures

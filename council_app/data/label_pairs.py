@@ -13,7 +13,7 @@ from council.errors import CouncilError, NotFoundError
 from council_app.settings_file import editing
 from council_app.settling import refresh
 from council_app.workspace import Workspace
-from gold.store import label_use
+from gold.store.labels import label_sets
 from judges.settings import public_name
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -80,7 +80,7 @@ def _label_sets(project: Workspace) -> tuple[set[str], Counter[tuple[str, str]]]
     used: set[str] = set()
     in_review: Counter[tuple[str, str]] = Counter()
     present = project.policy.present
-    for stored, unresolved in label_use.label_sets(project.store):
+    for stored, unresolved in label_sets(project.store):
         used.update(labels := sorted(set(map(present, stored))))
         if unresolved:
             in_review.update(dict.fromkeys(combinations(labels, 2), unresolved))

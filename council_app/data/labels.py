@@ -12,8 +12,8 @@ from council_app.data import changes
 from council_app.settling import refresh
 from council_app.wording import some
 from council_app.workspace import Workspace
-from gold.importer.ledger import SetAside, similar
-from gold.store import cases, history, label_usage, labels
+from gold.formats.ledger import SetAside, similar
+from gold.store import cases, history, labels, verdicts
 
 log = logging.getLogger("council")
 
@@ -50,9 +50,9 @@ def list_labels(project: Workspace) -> LabelList:
     refresh(project)
     store, policy, images = project.store, project.policy, Counter[str]()
     with store.reading():
-        for _, names in label_usage.labels_by_image(store):
+        for _, names in labels.labels_by_image(store):
             images.update({policy.present(name) for name in names})
-        boxes = Counter(label_usage.gold_labels(store))
+        boxes = Counter(labels.gold_labels(store))
     listed = [
         LabelSummary(
             name=name,
@@ -97,7 +97,7 @@ def rename_label(project: Workspace, old: str, new: str, *, dry_run: bool = Fals
                 labels.set_renames(store, after.renames, kept)
                 # Found again under the lock, since a reviewer may have used the label meanwhile.
                 keys = labels.images_with(store, _spellings(before, old))
-                label_usage.rename(store, old, new, keys)
+                labels.rename_in_verdicts(store, old, new, keys)
                 cases.unsettle(store, unsettled)
                 verb = f"Merged {old!r} into" if new in present else f"Renamed {old!r} to"
                 history.add(store, "rename", f"{verb} {new!r}", images=len(keys), labels=(old, new))
@@ -151,9 +151,9 @@ def _touched(
     """The images that have the old label, and those whose result a merge may change."""
     olds = _spellings(before, old)
     news = _spellings(before, new) - olds
-    reopened, keys, unsettled = label_usage.reopened(project.store), [], []
+    reopened, keys, unsettled = verdicts.reopened(project.store), [], []
     redefined = {x for x in olds | news if before.definition(x) != after.definition(x)}
-    for key, names in label_usage.labels_by_image(project.store):
+    for key, names in labels.labels_by_image(project.store):
         own = (olds | news).intersection(names)
         if own & olds:
             keys.append(key)

@@ -17,7 +17,7 @@ from council.errors import CouncilError
 from council_app import outputs
 from council_app.data import export_files
 from council_app.data.exports import picture_finder
-from council_app.data.privacy import privacy_filter
+from council_app.privacy import privacy_filter
 from council_app.settling.snapshot import settled_snapshot
 from council_app.workspace import Workspace
 from gold.formats import names

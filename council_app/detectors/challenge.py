@@ -24,7 +24,7 @@ from council_app.workspace import Workspace
 from gold.predictions import runs, segmentations
 from gold.predictions.files import FileOptions, Predictions
 from gold.predictions.truth import is_ignored
-from gold.store import challenges, labels
+from gold.store import detectors, labels
 from metrics.detection.doubts import KINDS, Doubts, RankedDoubt, find_doubts
 
 log = logging.getLogger("council")
@@ -99,12 +99,12 @@ def challenge(
     doubts = _doubts(model, covered, drawn, found, policy)
     made = _by_image(model, covered, drawn, found, doubts, policy)
 
-    worked_on = challenges.worked_on(store)
+    worked_on = detectors.worked_on(store)
     earlier = {
         case.key: old
         for case, _ in covered
         if case.key in worked_on
-        and (old := challenges.get(store, case.key))
+        and (old := detectors.challenge_of(store, case.key))
         and old.applies_to(case)
     }
     kept = [
@@ -120,7 +120,7 @@ def challenge(
             some(set_aside, "ballot"),
         )
     if not dry_run:
-        challenges.save(store, made)
+        detectors.save_challenges(store, made)
         refresh(project)
     asked = [(key, doubt) for key, n in ranked if (doubt := made[key].doubts[n]).asked]
     counts, boxes = Counter(doubt.kind for _, doubt in asked), {c.key: b for c, b in covered}
@@ -143,7 +143,7 @@ def challenge(
 
 
 def _singles(project: Workspace) -> _Singles:
-    cases = challenges.unreviewed(project.store)
+    cases = detectors.unreviewed(project.store)
     singles = [(case, boxes) for case in cases if (boxes := challenged_boxes(case)) is not None]
     if not singles:
         raise CouncilError(

@@ -16,7 +16,7 @@ from gold.predictions import runs
 from gold.predictions.coco import CocoIds
 from gold.predictions.files import FileOptions, Predictions, Reader
 from gold.predictions.truth import Truth, TruthImage
-from gold.store import coco_ids, detector_inputs
+from gold.store import cases, coco_ids
 from metrics.detection.scorecard import score_warnings
 
 
@@ -85,7 +85,7 @@ def add(
 def reader_of(project: Workspace, known: Sequence[TruthImage] = ()) -> Reader:
     """For every image of the project. Those that are `known`, as from a release, count as given."""
     store, present = project.store, project.policy.present
-    images = {row[0]: TruthImage(*row) for row in detector_inputs.images(store)}
+    images = {row[0]: TruthImage(*row) for row in cases.names_and_sizes(store)}
 
     def renamed(owners: Mapping[str, list[str]]) -> dict[str, list[str]]:
         return {id_: sorted(set(map(present, names))) for id_, names in owners.items()}
@@ -94,8 +94,8 @@ def reader_of(project: Workspace, known: Sequence[TruthImage] = ()) -> Reader:
         coco_ids.coco_names(store, "image"),
         renamed(coco_ids.coco_names(store, "category")),
         " in this project's COCO export. If the IDs are another COCO file's, give it as --gold",
-        raters_images=detector_inputs.raters_ids(store, "image"),
-        raters_categories=renamed(detector_inputs.raters_ids(store, "category")),
+        raters_images=coco_ids.raters_ids(store, "image"),
+        raters_categories=renamed(coco_ids.raters_ids(store, "category")),
     )
     return Reader(
         images | {image.key: image for image in known},

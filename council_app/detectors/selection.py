@@ -18,8 +18,8 @@ from council_app.detectors import prediction_runs, scores
 from council_app.settling import refresh
 from council_app.workspace import Workspace
 from gold import records
-from gold.store import selections
-from gold.store.selections import Pick
+from gold.store import detectors
+from gold.store.detectors import Pick
 from metrics.audits.recall import SCORE
 from metrics.detection import selection
 from metrics.detection.selection import Clique
@@ -83,7 +83,7 @@ def select(
     if pool.score is None:
         raise InputError(file, None, "select needs a score on every box")
     boxes = np.bincount(pool.confident(SCORE).image, minlength=len(pool.keys))
-    known = np.array([bool(selections.keys_for(project.store, key)) for key in pool.keys], bool)
+    known = np.array([bool(detectors.keys_for(project.store, key)) for key in pool.keys], bool)
     crowded = ~known & (boxes > project.settings.scoring.crowded)
 
     history = _history(project)
@@ -92,7 +92,7 @@ def select(
     picks = selection.choose(pool.take(~(known | crowded)[pool.image]), cliques, means, budget)
     if output and picks:
         _write_tasks(project, output, picks, image_url)
-        selections.remember(project.store, picks)
+        detectors.remember_picks(project.store, picks)
     chosen = Counter(pick.clique for pick in picks)
     return Selection(
         run_id=opened.run.run_id,
@@ -130,7 +130,7 @@ def _write_tasks(
 def _history(project: Workspace) -> Counter[tuple[Clique, bool]]:
     """Earlier picks that now have gold, counted by clique and by whether they paid off."""
     picks, gold, present = [], {}, project.policy.present
-    for pick, line in selections.finished(project.store):
+    for pick, line in detectors.finished_picks(project.store):
         record, xyxy = records.decode(line), pick.xyxy
         if max(xyxy) <= 1.5:  # Fractions, from YOLO text: the picture's size was not known then.
             width, height = record["width"] or 1, record["height"] or 1

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from council.errors import ConflictError, CouncilError, InputError, NotFoundError
 from council.rules import CURRENT
 from council.seat_checks import caveats
-from council_app.data.privacy import privacy_filter
+from council_app.privacy import privacy_filter
 from council_app.settling import spot_checks
 from council_app.settling.snapshot import settled_snapshot
 from council_app.workspace import Workspace

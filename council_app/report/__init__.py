@@ -6,7 +6,7 @@ from pathlib import Path
 from council import spot_checks
 from council.errors import CouncilError
 from council_app import outputs
-from council_app.data.privacy import privacy_filter
+from council_app.privacy import privacy_filter
 from council_app.report import examples, scores
 from council_app.report.fields import Figures, latest_gold_audit
 from council_app.report.gathering import figures

@@ -6,7 +6,7 @@ from statistics import median
 from council import record
 from council.methods import GOLD_METHODS, Method
 from council_app.audits.gold_audit import audit_results
-from council_app.data.privacy import privacy_filter
+from council_app.privacy import privacy_filter
 from council_app.raters.ranking import DECIDED
 from council_app.report import scores
 from council_app.report.examples import Picker

@@ -11,9 +11,9 @@ from msgspec import structs
 from council.columns import Boxes
 from council.errors import CouncilError
 from council_app.audits import recall_audit
-from council_app.data.privacy import privacy_filter
 from council_app.detectors import prediction_runs, scores
 from council_app.detectors.prediction_runs import Provenance
+from council_app.privacy import privacy_filter
 from council_app.report.html import render
 from council_app.report.pictures import Painter
 from council_app.report.scores_pictures import COLOURS, BoxKind, DrawnBox, marks, tagged_marks

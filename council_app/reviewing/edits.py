@@ -13,7 +13,7 @@ from council.review import Basis
 from council.shapes import Mask
 from council_app.workspace import Workspace
 from gold.importer.limits import MOST_BOXES
-from gold.store import Store, drafts, pictures
+from gold.store import Store, pictures, reviews
 from gold.store import labels as stored_labels
 from gold.store.holds import Holder
 
@@ -44,7 +44,7 @@ class Edit(Model):
 
 
 def draft_of(store: Store, key: str, reviewer: str, *, blind: bool = False) -> Edit | None:
-    body = drafts.draft(store, key, reviewer, blind=blind)
+    body = reviews.draft(store, key, reviewer, blind=blind)
     return Edit.model_validate_json(body) if body else None
 
 
@@ -52,10 +52,10 @@ def keep_draft(
     store: Store, key: str, edit: Edit, holder: Holder, age: float | None, *, blind: bool = False
 ) -> None:
     """`age` is the seconds since the edit was made, which may have been while offline."""
-    if drafts.draft(store, key, holder.reviewer, blind=blind) is None:
+    if reviews.draft(store, key, holder.reviewer, blind=blind) is None:
         pictures.keep_pixels(store, key)
     body = edit.model_dump_json(exclude_defaults=True).encode()
-    if not drafts.save_draft(store, key, holder, body, age=age or 0, blind=blind):
+    if not reviews.save_draft(store, key, holder, body, age=age or 0, blind=blind):
         raise ConflictError(f"an older edit of {key} was left aside, since you have a newer draft")
 
 

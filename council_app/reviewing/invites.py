@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from council.errors import CouncilError, NotFoundError
 from council_app.workspace import Workspace
-from gold.store import invites
+from gold.store import service
 
 LONGEST_NAME = 100
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -31,19 +31,19 @@ def invite(project: Workspace, name: str, *, url: str | None = None) -> Invite:
     address = _origin(url or store.get(SERVED_AT) or DEFAULT_URL)
     token = secrets.token_urlsafe(24)
     with store.writing():
-        earlier = invites.delete(store, name)
-        invites.add(store, name := earlier or name, token)
+        earlier = service.delete_invite(store, name)
+        service.add_invite(store, name := earlier or name, token)
     return Invite(name=name, link=f"{address}/?token={token}", token=token, replaced=bool(earlier))
 
 
 def revoke_invite(project: Workspace, name: str) -> None:
     """The link stops working at once, in open pages too. The person's work stays."""
-    if invites.delete(project.store, name.strip()) is None:
+    if service.delete_invite(project.store, name.strip()) is None:
         raise NotFoundError(f"{name!r} has no link; `council invite` lists those who have")
 
 
-def invitees(project: Workspace) -> list[invites.Invitee]:
-    return invites.every(project.store)
+def invitees(project: Workspace) -> list[service.Invitee]:
+    return service.invitees(project.store)
 
 
 def _origin(url: str) -> str:

@@ -15,7 +15,7 @@ from council_app.reviewing.versions import Version, change_since
 from council_app.settling import Deriver
 from council_app.settling.run_lock import keep_up
 from council_app.workspace import Workspace
-from gold.store import Store, audits, cases, drafts, holds, reviews
+from gold.store import Store, audits, cases, holds, reviews
 
 
 class Saved(TypedDict):
@@ -49,7 +49,7 @@ def save_draft(
 
 
 def discard_draft(project: Workspace, key: str, reviewer: str, *, blind: bool = False) -> None:
-    drafts.clear(project.store, key, reviewer, blind=blind)
+    reviews.clear_draft(project.store, key, reviewer, blind=blind)
 
 
 def complete(
@@ -78,7 +78,7 @@ def complete(
             refusal = error  # It is raised once the draft is committed.
         else:
             saved = _append(project, case, review, reviewer, edit.seconds)
-            drafts.clear(store, key, reviewer)
+            reviews.clear_draft(store, key, reviewer)
             holds.let_go(store, holder, key)
     if refusal:
         raise refusal
@@ -103,7 +103,7 @@ def votes(project: Workspace, key: str, reviewer: str) -> record.Proceedings:
     outcome = Deriver(project)(key, with_review=False)
     if not any(outcome.evidence.ballots):
         return {"judges": [], "label_decisions": {}}
-    drafts.note_votes_seen(project.store, key, reviewer)
+    reviews.note_votes_seen(project.store, key, reviewer)
     told = record.proceedings(outcome.evidence, outcome.verdict)
     return {"judges": told["judges"], "label_decisions": told["label_decisions"]}
 
@@ -166,7 +166,7 @@ def _as_review(project: Workspace, case: Case, edit: Edit, reviewer: str) -> Rev
         given = start.ratings if start else tasks.ratings_by_rule(case, policy)
         ratings = {scale: given.get(scale) for scale in policy.ratings}
     latest = max(filter(None, before.evidence.ballots), key=lambda cast: cast.at, default=None)
-    asked_for_votes = drafts.has_seen_votes(project.store, case.key, reviewer)
+    asked_for_votes = reviews.has_seen_votes(project.store, case.key, reviewer)
     return Review(
         revision=1,  # The store gives it the next number.
         basis=edit.basis,

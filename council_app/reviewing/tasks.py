@@ -19,7 +19,7 @@ from council_app.reviewing.versions import Version, change_since
 from council_app.settling import Deriver, Outcome, picture_problem, spot_checks
 from council_app.settling.judge_picture import JudgePicture
 from council_app.workspace import Workspace
-from gold.store import Store, audits, cases, drafts, holds, pictures, reviews
+from gold.store import Store, audits, cases, holds, pictures, reviews
 
 
 class TaskRater(TypedDict):
@@ -155,7 +155,7 @@ def task(
         changed=changed,
         has_votes=any(before.evidence.ballots),
         votes_seen=shows_votes(before.verdict, asked)
-        or drafts.has_seen_votes(store, key, reviewer),
+        or reviews.has_seen_votes(store, key, reviewer),
         held_by=holds.held_by_others(store, holds.Holder(reviewer, tab)).get(key),
         revisions=[
             TaskRevision(

@@ -21,8 +21,8 @@ from council_app.settling.judge_picture import JudgePicture
 from council_app.workspace import Workspace
 from gold.files import whole
 from gold.images import upright_size
-from gold.store import cases, label_use, pictures
-from gold.store import trials as trial_store
+from gold.store import cases, pictures
+from gold.store.labels import labels_of_compared_images
 from judges import cassettes
 from metrics.calibration.grades import Marks, mark, summarise
 from metrics.calibration.planted_faults import FAULTS, Trial, plant, trial_policy
@@ -106,7 +106,7 @@ def _copy_seat_state(source: Workspace, target: Workspace) -> None:
 
 def _fill(trial_project: Workspace, project: Workspace, planted: list[Trial]) -> None:
     with trial_project.store.writing():
-        trial_store.clear(trial_project.store)
+        cases.forget_all(trial_project.store)
         for trial in planted:
             cases.put(trial_project.store, trial.case)
             path = pictures.path_of(project.store, trial.source)
@@ -117,7 +117,7 @@ def _fill(trial_project: Workspace, project: Workspace, planted: list[Trial]) ->
 def _trials(project: Workspace, seed: int) -> Iterator[Trial]:
     """Each fault for each label in turn, commonest label first, and round again."""
     policy, drawn = project.policy, dict[str, list[str]]()
-    for key, stored in label_use.of_compared_images(project.store):
+    for key, stored in labels_of_compared_images(project.store):
         for label in set(map(policy.present, stored)):
             drawn.setdefault(label, []).append(key)
     labels, choices = sorted(drawn, key=lambda label: (-len(drawn[label]), label)), sorted(drawn)

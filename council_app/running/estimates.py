@@ -12,8 +12,7 @@ from council_app.running.seats import adjustments_of, turns
 from council_app.settling import Deriver
 from council_app.settling.status import status
 from council_app.workspace import Workspace
-from gold.store.missing_ballots import MissingBallots
-from gold.store.seats import latest_ballots
+from gold.store.ballots import MissingBallots, latest_ballots
 from judges.calls import costs
 from judges.panels import plan
 from judges.prompt import for_docket

@@ -13,7 +13,7 @@ from council_app.running.seats import list_judges
 from council_app.settings_file import editing
 from council_app.settling.status import status
 from council_app.workspace import Workspace
-from gold.store import seats
+from gold.store import ballots
 from judges.presets import PRESETS
 from judges.services import SERVICES
 from judges.settings import JudgeSettings
@@ -55,7 +55,9 @@ def add_judge(
         raise CouncilError(f"{judge.seat} has a seat already, and one model may not vote twice")
     decided = status(project)["methods"][Method.COUNCIL]
     first = not project.settings.judges
-    keeps_presets = first and any(seat in project.seats for seat in seats.known(project.store))
+    keeps_presets = first and any(
+        seat in project.seats for seat in ballots.known_seats(project.store)
+    )
     with editing(project) as document:
         tables = document.setdefault("judges", tomlkit.aot())
         for preset in PRESETS if keeps_presets else ():

@@ -6,7 +6,7 @@ from math import inf
 from council.errors import CouncilError
 from council_app.workspace import Workspace
 from gold import clock
-from gold.store.missing_ballots import MissingBallots, find
+from gold.store.ballots import MissingBallots, find_missing
 from judges.presets import ROUTES, RouteName
 
 MOST_IN_FLIGHT = 1000
@@ -40,4 +40,4 @@ class RunOptions:
 
     def missing_ballots(self, project: Workspace) -> MissingBallots:
         since = self.reask_since(project)
-        return find(project.store, project.seats, limit=self.limit, reask_since=since)
+        return find_missing(project.store, project.seats, limit=self.limit, reask_since=since)

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from threading import Event
 
 from council.errors import CouncilError
-from council_app.data import redaction
-from council_app.running import estimates, replays
+from council_app.running import estimates, redaction, replays
 from council_app.running.options import REASK_SINCE, RunOptions
 from council_app.running.results import CallSummary, Estimate, RunProgress, no_calls
 from council_app.running.scheduler import Scheduler

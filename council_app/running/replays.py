@@ -17,7 +17,7 @@ from council_app.wording import some
 from council_app.workspace import Workspace
 from gold import clock
 from gold.store import Store, ballots, verdicts
-from gold.store.missing_ballots import MissingBallots
+from gold.store.ballots import MissingBallots
 from judges import cassettes
 from judges.settings import or_presets
 

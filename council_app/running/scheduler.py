@@ -18,7 +18,7 @@ from council_app.running.panel_cache import DRAWING_THREADS, DrawnPanels, PanelC
 from council_app.running.results import RunProgress
 from council_app.running.session import RunSession
 from council_app.settling import Deriver, Outcome, refresh
-from gold.store.missing_ballots import MissingBallots
+from gold.store.ballots import MissingBallots
 from judges.calls.caller import Caller
 from judges.calls.costs import Tokens
 from judges.calls.limits import Changes, Closed

@@ -13,7 +13,7 @@ from council_app.running import seats
 from council_app.running.results import CallSummary, Halt, SeatReport
 from council_app.workspace import Workspace
 from gold import clock
-from gold.store.seats import latest_ballots
+from gold.store.ballots import latest_ballots
 from judges import plugins
 from judges.calls.caller import Caller
 from judges.calls.cassette_writer import CassetteWriter

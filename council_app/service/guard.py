@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from council_app.service.refusals import refuse
-from gold.store import Store, invites
+from gold.store import Store, service
 
 MEGABYTE = 1_000_000
 BODY_LIMIT = 16 * MEGABYTE
@@ -69,7 +69,7 @@ class Guard:
                 return refuse(request, 403, "this request came from another site's page")
         token, invitee = given.strip(), None
         if not compare_digest(token.encode(), self.token):
-            if (invitee := invites.name_of(self.store, token)) is None:
+            if (invitee := service.invitee_with(self.store, token)) is None:
                 why = "open a link that still works, or send its token as a Bearer header"
                 return refuse(request, 401, why)
             if not INVITEE_PATHS.fullmatch(path):

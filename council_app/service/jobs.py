@@ -17,8 +17,7 @@ from council.errors import ConflictError, NotFoundError
 from council_app.running.results import RunProgress, RunResult
 from council_app.settling.status import status
 from council_app.workspace import Workspace
-from gold.store import Store
-from gold.store import jobs as stored
+from gold.store import Store, service
 
 
 class RunRequest(Model):
@@ -53,7 +52,7 @@ class Job(Model):
 
 
 def get(store: Store, job_id: int) -> Job:
-    if (body := stored.find(store, job_id)) is None:
+    if (body := service.find_job(store, job_id)) is None:
         raise NotFoundError(f"there is no run {job_id}")
     return Job.model_validate_json(body)
 
@@ -66,7 +65,7 @@ def update(store: Store, job_id: int, **changes: Any) -> Job:
 
 
 def _put(store: Store, job: Job) -> Job:
-    stored.put(store, job.id, job.model_dump_json())
+    service.put_job(store, job.id, job.model_dump_json())
     return job
 
 
@@ -98,7 +97,9 @@ class Jobs:
 
     def page(self, after: int, most: int) -> list[Job]:
         self._notice_crashes()
-        return [Job.model_validate_json(body) for body in stored.page(self.store, after, most)]
+        return [
+            Job.model_validate_json(body) for body in service.page_of_jobs(self.store, after, most)
+        ]
 
     def cancel(self, job_id: int) -> Job:
         self._notice_crashes()
@@ -116,7 +117,7 @@ class Jobs:
             child.communicate()
 
     def _last(self) -> Job | None:
-        body = stored.latest(self.store)
+        body = service.latest_job(self.store)
         return Job.model_validate_json(body) if body else None
 
     def _spawn(self, job: Job) -> None:

@@ -14,9 +14,9 @@ from council_app.data import imports
 from council_app.reviewing.tasks import refuse_if_withheld
 from council_app.workspace import Workspace
 from gold import files, images
+from gold.formats.ledger import Imported
 from gold.formats.readers import native
 from gold.formats.sources import File
-from gold.importer.ledger import Imported
 
 _one_at_a_time = threading.Lock()
 

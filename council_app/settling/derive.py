@@ -14,7 +14,7 @@ from council.verdict import Verdict
 from council_app.settling.judge_picture import JudgePicture, picture_for_judges
 from council_app.workspace import Workspace
 from gold.images import upright_size
-from gold.store import answers, ballots, cases, challenges, checks, reviews
+from gold.store import answers, ballots, cases, checks, detectors, reviews
 
 
 @dataclass(slots=True)
@@ -51,7 +51,7 @@ class Deriver:
         store, key = self.store, case.key
         evidence = Evidence(case, review, self.seats, answers=answers.standing(store, key))
         if case.gold or len(case.annotations) == 1:
-            evidence.challenge = challenges.get(store, key)
+            evidence.challenge = detectors.challenge_of(store, key)
         picture: JudgePicture | str | None = None
         shown: Shown | None = None
 

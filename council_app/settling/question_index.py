@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from council import geometry, overlap
+from council import overlap, sweep
 from council.cases import Box, digest
 from council.methods import AWAITING_BALLOTS, Method
 from council.objects.model import Choice, ImageObject
@@ -90,7 +90,7 @@ def _disputes(
 def _by_object(boxes: Sequence[Box], objects: Sequence[ImageObject]) -> list[list[Box]]:
     """Each box goes to the object that has the candidate closest to it, if any is close."""
     candidates = [(n, box) for n, found in enumerate(objects) for box in found.candidates]
-    near = geometry.overlaps_among([b.xyxy for b in boxes], [b.xyxy for _, b in candidates])
+    near = sweep.overlaps_among([b.xyxy for b in boxes], [b.xyxy for _, b in candidates])
     given: list[list[Box]] = [[] for _ in objects]
     for box, others in zip(boxes, near, strict=True):
         rivals = (candidates[i] for i in others)

@@ -3,8 +3,8 @@
 import logging
 
 from council_app.wording import some
-from gold.importer.ledger import SetAside
-from gold.store import Store, in_use, pictures
+from gold.formats.ledger import SetAside
+from gold.store import Store, pictures, verdicts
 
 log = logging.getLogger("council")
 
@@ -20,7 +20,7 @@ def notice_changed_pictures(store: Store) -> None:
     """Look at every picture's file, and say what its new pixels set aside."""
     if not (changed := pictures.rescan(store)):
         return
-    work = in_use.by_image(store)
+    work = verdicts.work_by_image(store)
     keys = [key for key in changed if key in work]
     lost = SetAside(
         reviews=sum(work[key].is_reviewed for key in keys),

@@ -5,13 +5,13 @@ from collections import defaultdict
 
 from council.errors import InputError
 from gold.formats.file_head import FileHead
+from gold.formats.ledger import Ledger
 from gold.formats.readers.yolo import is_note
 from gold.formats.readers.yolo_classes import is_class_list
 from gold.formats.registry import Format, format_named, formats
 from gold.formats.settings import CsvSettings
 from gold.formats.sources import ARCHIVE_SUFFIXES, File, Source
 from gold.formats.unsupported import is_other_coco, refusal
-from gold.importer.ledger import Ledger
 
 
 def recognise(

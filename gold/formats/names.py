@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from posixpath import commonpath
+from unicodedata import normalize
 from urllib.parse import parse_qsl, unquote
 
 PICTURE_SUFFIXES = (
@@ -133,3 +134,8 @@ def closest(name: str, candidates: Iterable[str]) -> list[str]:
             if rank == best_rank:
                 best.append(candidate)
     return sorted(best)
+
+
+def person(name: str) -> str:
+    """Normalise a rater's name, so that `Ada`, `ada ` and `ada.` are equal."""
+    return normalize("NFKC", name).casefold().strip().rstrip(".,")

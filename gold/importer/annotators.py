@@ -6,11 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from unicodedata import normalize
 
 from council.cases import Annotation, Box
 from council.errors import InputError
-from gold.formats.names import stem
+from gold.formats.names import person, stem
 from gold.formats.readers.base import ReadContext
 from gold.formats.sources import Source
 from gold.importer.detector_check import Scores
@@ -60,11 +59,6 @@ def _is_named_for_its_image(context: ReadContext) -> bool:
     if not (context.file_per_image and context.source.is_one_file and context.entries):
         return False
     return stem(context.entries[0].name) == stem(context.files[0].base)
-
-
-def person(name: str) -> str:
-    """Normalise a rater's name, so that `Ada`, `ada ` and `ada.` are equal."""
-    return normalize("NFKC", name).casefold().strip().rstrip(".,")
 
 
 class Spellings(dict[str, str]):

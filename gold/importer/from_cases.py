@@ -6,11 +6,11 @@ from dataclasses import replace
 from council.cases import Case, ExistingGold
 from council.errors import InputError
 from gold.formats import names
+from gold.formats.finder import Finder, is_file
 from gold.formats.readers.base import Place
 from gold.images import upright_size
 from gold.importer.annotation_match import owner
 from gold.importer.annotators import Author, same_places
-from gold.importer.finder import Finder, is_file
 from gold.importer.intake import NO_PICTURE, Intake
 from gold.importer.limits import box_lists
 from gold.importer.merge import CaseOrigin

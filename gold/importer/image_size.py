@@ -2,9 +2,9 @@
 
 from council.errors import InputError
 from gold import images
+from gold.formats.finder import is_file
 from gold.formats.readers.base import ImageEntry
 from gold.formats.shapes import Size
-from gold.importer.finder import is_file
 from gold.importer.intake import NO_PICTURE, Intake
 from gold.importer.join_by_name import JoinedImage
 from gold.store.pictures import stamp_of

@@ -6,14 +6,14 @@ from unicodedata import normalize
 
 from council.cases import Case
 from council.errors import InputError
+from gold.formats.ledger import Ledger
 from gold.formats.readers.base import Place
 from gold.importer import limits
 from gold.importer.annotation_match import owner, owners
 from gold.importer.annotators import Author, Spellings
-from gold.importer.ledger import Ledger
 from gold.importer.merge import CaseOrigin, Merge
 from gold.store import cases, labels, sources
-from gold.store.removed import RemovedImages
+from gold.store.removal import RemovedImages
 from gold.store.sources import Origin
 from gold.store.staging import StagedImage, Staging
 

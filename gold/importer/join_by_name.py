@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from gold.formats import names
+from gold.formats.finder import ambiguous, is_file
 from gold.formats.readers.base import ImageEntry, ReadContext
 from gold.images import look_alike
-from gold.importer.finder import ambiguous, is_file
 from gold.store import cases
 from gold.store.staging import Staging
 

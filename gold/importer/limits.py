@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from council.cases import Box, Case
 from council.errors import CouncilError
-from council.geometry import MOST_OVERLAPS, SLIVER, clip, overlaps
+from council.geometry import MOST_OVERLAPS, SLIVER, clip
+from council.sweep import overlaps
 from gold.formats import names
+from gold.formats.ledger import Ledger
 from gold.formats.readers.base import Place
-from gold.importer.ledger import Ledger
 
 MOST_BOXES = 20_000
 """On one image, from all of its annotators together."""

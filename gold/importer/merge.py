@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from council.cases import Annotation, Case, ExistingGold
+from gold.formats.ledger import Ledger
 from gold.formats.readers.base import Place
 from gold.importer.annotation_match import GOLD, in_stored_order, owner, pair, with_distinct_ids
 from gold.importer.annotators import Author
-from gold.importer.ledger import Ledger
 from gold.store.sources import Origin
 from gold.store.staging import StagedImage
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from gold.formats.ledger import Imported, SetAside
 from gold.importer.annotators import Author
 from gold.importer.intake import Intake
-from gold.importer.ledger import Imported, SetAside
-from gold.store import cases, coco_ids, detector_inputs, labels, removed, sources
+from gold.store import cases, coco_ids, labels, removal, sources
 
 
 def summarise(intake: Intake, set_aside: SetAside, *, dry_run: bool) -> Imported:
@@ -38,10 +38,10 @@ def commit(intake: Intake, authors: Sequence[Author]) -> None:
     intake.staging.commit()
     cases.add_raters(store, intake.ledger.annotators)
     labels.add(store, intake.labels)
-    keep = coco_ids.adopt if intake.options.as_gold else detector_inputs.keep_raters_ids
+    keep = coco_ids.adopt if intake.options.as_gold else coco_ids.keep_raters_ids
     keep(store, "category", intake.category_ids)
     keep(store, "image", intake.image_ids)
-    removed.forget(store, intake.restored)
+    removal.forget_removed(store, intake.restored)
     for author in authors:
         is_named = author.is_annotator and author.name in intake.ledger.annotators
         known = sources.KnownPath(author.name if is_named else "", author.is_confirmed)

@@ -19,7 +19,7 @@ from gold.releases import SealedImage, card, line_digest
 from gold.releases.counts import Counting, count_left_out
 from gold.releases.evidence import SealedEvidence, Terms, derive
 from gold.releases.manifest import FORMAT, Counts, LeftOutCounts, LeftOutImage, Manifest
-from gold.store import Store, answers, ballots, cases, challenges, outgoing, reviews, verdicts
+from gold.store import Store, answers, ballots, cases, detectors, outgoing, reviews, verdicts
 from gold.store import labels as stored_labels
 
 
@@ -131,7 +131,7 @@ class _Publisher:
 
     def _challenge(self, key: str) -> Challenge | None:
         """Not one that was made of other boxes than the image has now."""
-        found = challenges.get(self.store, key)
+        found = detectors.challenge_of(self.store, key)
         return found if found and found.applies_to(cases.get(self.store, key)) else None
 
     def _publish_case(self, case: Json) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The store's index of the cassettes, which remain the source of truth."""
+"""The store indexes the cassettes, which remain the source of truth for ballots and seats."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -111,3 +111,55 @@ def of_waiting_images(store: Store) -> Iterator[CastBallot]:
         (Method.UNRESOLVED,),
     ):
         yield CastBallot.model_validate_json(body)
+
+
+class MissingBallots(NamedTuple):
+    keys: list[str]
+    wanted: list[bytearray]
+    """For each seat, a flag for each key: whether its ballot is missing."""
+
+
+def find_missing(
+    store: Store, seats: Sequence[Seat], *, limit: int | None = None, reask_since: str | None = None
+) -> MissingBallots:
+    """The images that await ballots, in key order. Those that look alike to a judge count once.
+
+    With `reask_since`, also those on which ballots count, less what was asked again since that time.
+    """
+    which, fresh = "awaits_ballots", ""
+    if reask_since:
+        which = f"awaits_ballots OR (ballots AND method_id != '{Method.ANSWERED}')"
+        fresh = " AND preferred AND at >= ?"
+    lacks = (
+        "NOT EXISTS (SELECT 1 FROM ballots b WHERE b.fingerprint = v.fingerprint"
+        f" AND model = ? AND provider = ?{fresh})"
+    )
+    rows = store.db.execute(
+        f"SELECT min(key), {', '.join([lacks] * len(seats))} FROM verdicts v WHERE {which}"
+        " GROUP BY fingerprint ORDER BY 1",
+        [value for s in seats for value in (s.model, s.provider, reask_since) if value],
+    )
+    missing = MissingBallots([], [bytearray() for _ in seats])
+    for key, *flags in rows:
+        if len(missing.keys) == limit:
+            break
+        if any(flags):
+            missing.keys.append(key)
+            for wanted, flag in zip(missing.wanted, flags, strict=True):
+                wanted.append(flag)
+    rows.close()
+    return missing
+
+
+def known_seats(store: Store) -> list[Seat]:
+    rows = store.db.execute("SELECT model, provider FROM seats ORDER BY model, provider")
+    return [Seat(model=model, provider=provider) for model, provider in rows]
+
+
+def latest_ballots(store: Store, seat: Seat, most: int) -> list[CastBallot]:
+    """This seat's most recently indexed ballots."""
+    rows = store.db.execute(
+        "SELECT body FROM ballots WHERE model = ? AND provider = ? ORDER BY rowid DESC LIMIT ?",
+        (seat.model, seat.provider, most),
+    )
+    return [CastBallot.model_validate_json(body) for (body,) in rows]

@@ -140,3 +140,17 @@ class Pseudonyms(dict[str, str]):
     def __missing__(self, name: str) -> str:
         row = self.store.db.execute("SELECT number FROM raters WHERE name = ?", (name,)).fetchone()
         return self.setdefault(name, f"rater-{row[0]}")
+
+
+def names_and_sizes(store: Store) -> Iterator[tuple[str, str | None, int | None, int | None]]:
+    """Every image's key, file name, width and height."""
+    return store.db.execute(
+        "SELECT key, json_extract(text, '$.image'), json_extract(text, '$.width'),"
+        " json_extract(text, '$.height') FROM (SELECT key, CAST(body AS TEXT) AS text FROM cases)"
+    )
+
+
+def forget_all(store: Store) -> None:
+    """Forget every image, and keep the ballots. Call inside `store.writing()`."""
+    for table in ("cases", "pictures", "verdicts", "stale", "questions", "disputes"):
+        store.db.execute(f"DELETE FROM {table}")

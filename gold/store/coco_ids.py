@@ -74,3 +74,18 @@ def yolo_classes(
         with store.writing():
             labels.add(store, new)
     return [*known, *new]
+
+
+def keep_raters_ids(store: Store, kind: Kind, ids_and_names: Iterable[tuple[str, str]]) -> None:
+    """Remember the IDs of a rater's COCO file, inside `store.writing()`. No export takes them over."""
+    rows = [(f"rater's {kind}", id_, name) for id_, name in ids_and_names]
+    store.db.executemany("INSERT OR IGNORE INTO coco_ids VALUES (?, ?, ?)", rows)
+
+
+def raters_ids(store: Store, kind: Kind) -> dict[str, list[str]]:
+    """What each ID stands for. It is several things where raters' files differ."""
+    owners: dict[str, list[str]] = {}
+    query = "SELECT id, name FROM coco_ids WHERE kind = ?"
+    for id_, name in store.db.execute(query, (f"rater's {kind}",)):
+        owners.setdefault(id_, []).append(name)
+    return owners

@@ -4,8 +4,14 @@ Evidence keeps the name that it was made under, its stored name. `renames` gives
 """
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
 
+import msgspec
+
+from council import record
+from council.methods import Method
+from gold import records
 from gold.store import Store
 
 
@@ -99,3 +105,63 @@ def voted_on(store: Store) -> set[str]:
         " OR fingerprint IN (SELECT fingerprint FROM ballots)"
     )
     return {label for (label,) in store.db.execute(query)}
+
+
+def label_sets(store: Store) -> Iterator[tuple[list[str], int]]:
+    """Each set of labels that some image has, and how many unresolved images have just that set."""
+    query = "SELECT labels, sum(method_id = ?) FROM verdicts GROUP BY labels"
+    for labels, unresolved in store.db.execute(query, (Method.UNRESOLVED,)):
+        yield json.loads(labels), unresolved
+
+
+def labels_of_compared_images(store: Store) -> Iterator[tuple[str, list[str]]]:
+    """The key and labels of each image that has several raters and a picture's path."""
+    query = "SELECT key, labels FROM verdicts JOIN pictures USING (key) WHERE raters > 1"
+    for key, labels in store.db.execute(query):
+        yield key, json.loads(labels)
+
+
+class _Labelled(msgspec.Struct):
+    label: str
+
+
+class _GoldBoxes(msgspec.Struct):
+    boxes: list[_Labelled]
+
+
+def gold_labels(store: Store) -> Iterable[str]:
+    """The label of every gold box."""
+    decode = msgspec.json.Decoder(_GoldBoxes).decode
+    for (body,) in store.db.execute("SELECT body FROM records"):
+        yield from [box.label for box in decode(body).boxes]
+
+
+def labels_by_image(store: Store) -> Iterable[tuple[str, list[str]]]:
+    """Each settled image's key, with the names that its evidence and its gold use."""
+    rows = store.db.execute("SELECT key, labels FROM verdicts")
+    return ((key, msgspec.json.decode(names)) for key, names in rows)
+
+
+def rename_in_verdicts(store: Store, old: str, new: str, keys: Collection[str]) -> None:
+    """Rewrite these images' records, and all questions. Call inside `store.writing()`."""
+    db = store.db
+    for key in keys:
+        if row := db.execute("SELECT rowid, body FROM records WHERE key = ?", (key,)).fetchone():
+            gold: Any = records.decode(row[1])
+            if old in gold["labels"]:
+                db.execute(
+                    "UPDATE verdicts SET labels = json_insert(labels, '$[#]', ?1) WHERE key = ?2"
+                    " AND ?1 NOT IN (SELECT value FROM json_each(labels))",
+                    (new, key),
+                )
+            body = records.encode(record.renamed(gold, {old: new}))
+            db.execute("UPDATE records SET body = ? WHERE rowid = ?", (body, row[0]))
+    for table in ("questions", "disputes"):
+        db.execute(f"UPDATE {table} SET label = ? WHERE label = ?", (new, old))
+    db.execute(
+        "INSERT INTO question_counts SELECT ?, lean, yes_or_no, stage, questions"
+        " FROM question_counts WHERE label = ?"
+        " ON CONFLICT DO UPDATE SET questions = questions + excluded.questions",
+        (new, old),
+    )
+    db.execute("DELETE FROM question_counts WHERE label = ?", (old,))

@@ -1,12 +1,18 @@
-"""Erasing images from the database, and from its free pages."""
+"""Removed images are erased from the database and from its free pages.
+
+Only hashes stay, by which a later import knows a removed image without any trace of its name.
+"""
 
 import json
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from gold.files import digest_of
 from gold.formats import names
-from gold.store import Store, history, pictures, redactions, removed, selections
+from gold.store import Store, detectors, history, pictures, redactions
+from gold.store.history import key_hash
 
 OWN_FOLDERS = ("archives/", "uploads/")
 """Where the project keeps pictures of its own. All other pictures are the user's."""
@@ -69,7 +75,7 @@ def erase(store: Store, left: Traces) -> None:
     for key, name in [*known_as, *zip(left.keys, left.keys, strict=True)]:
         _erase_name(store, key, name, gone)
     for (name,) in db.execute("SELECT name FROM selections").fetchall():
-        if gone.intersection(selections.keys_for(store, name)):
+        if gone.intersection(detectors.keys_for(store, name)):
             db.execute("DELETE FROM selections WHERE name = ?", (name,))
     # Their COCO IDs stay taken, so that old results never point at another image.
     db.executemany(
@@ -95,7 +101,7 @@ def erase(store: Store, left: Traces) -> None:
 def _erase_name(store: Store, key: str, name: str, gone: set[str]) -> None:
     """Keep hashes of one of an image's names, and delete it from imported paths and jobs."""
     db = store.db
-    removed.add(store, key, name, pictures.path_of(store, key) if name == key else None)
+    remember_removed(store, key, name, pictures.path_of(store, key) if name == key else None)
     # A file of one image's annotations is named after the image.
     for (path,) in db.execute("SELECT path FROM sources").fetchall():
         if Path(path).stem == names.stem(name) and _brought_only(store, path, gone):
@@ -141,3 +147,53 @@ def clear_free_pages(store: Store) -> bool:
     if not is_busy:
         store.set(_PENDING, "")
     return not is_busy
+
+
+def _spellings(name: str) -> list[tuple[str, bool, str]]:
+    """For `day/1` and then `1`: the hash, whether it is of the whole name, and the suffix."""
+    base, suffix = names.split(name)
+    parts = base.split("/")
+    return [(key_hash("/".join(parts[n:])), n == 0, suffix) for n in range(len(parts))]
+
+
+def remember_removed(store: Store, key: str, name: str, picture: Path | None) -> None:
+    """Record the hashes of a removed image's key, of one of its names, and of its picture."""
+    rows: list[tuple[str, bool, str, int | None]] = [
+        (*spelling, None) for known_as in {key, name} for spelling in _spellings(known_as)
+    ]
+    if picture and picture.is_file():
+        rows.append((digest_of(picture), True, "", picture.stat().st_size))
+    store.db.executemany(
+        "INSERT INTO removed VALUES (?, ?, ?, ?, ?)"
+        " ON CONFLICT DO UPDATE SET is_whole = max(is_whole, excluded.is_whole)",
+        [(key_hash(key), *row) for row in rows],
+    )
+
+
+def forget_removed(store: Store, images: Iterable[str]) -> None:
+    """Delete the records of restored images, by the hashes that `RemovedImages.find` returns."""
+    store.db.executemany("DELETE FROM removed WHERE image = ?", zip(images))
+
+
+class RemovedImages:
+    def __init__(self, store: Store) -> None:
+        self._rows: dict[str, list[tuple[str, bool, str]]] = defaultdict(list)
+        self._sizes: set[int | None] = set()
+        for image, hashed, is_whole, suffix, size in store.db.execute("SELECT * FROM removed"):
+            self._rows[hashed].append((image, is_whole, suffix))
+            self._sizes.add(size)
+
+    def find(self, known_as: Iterable[str], picture: str | None) -> str | None:
+        """The hash of the key of a removed image that has one of these names, or this picture."""
+        if not self._rows:
+            return None
+        wanted = [spelling for name in known_as for spelling in _spellings(name)]
+        if picture and (path := Path(picture)).is_file() and path.stat().st_size in self._sizes:
+            wanted.append((digest_of(path), True, ""))
+        for hashed, is_whole, suffix in wanted:
+            for image, was_whole, old_suffix in self._rows.get(hashed, ()):
+                if (is_whole or was_whole) and (
+                    suffix == old_suffix or not (suffix and old_suffix)
+                ):
+                    return image
+        return None

@@ -4,6 +4,7 @@ A review stands whenever the raters' boxes and the pixels are those that were re
 order, attributes, ratings and excluded raters play no part in that.
 """
 
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from council.methods import Method
 from council.review import Review
 from gold.clock import now
 from gold.store import Store, cases, labels, pictures
+from gold.store.holds import Holder
 
 
 class Revision(NamedTuple):
@@ -144,3 +146,39 @@ def unsettled(store: Store) -> list[str]:
     """The reviewed images whose stored verdicts are out of date."""
     query = "SELECT key FROM stale WHERE EXISTS (SELECT 1 FROM reviews WHERE key = stale.key)"
     return [key for (key,) in store.db.execute(query)]
+
+
+def draft(store: Store, key: str, reviewer: str, *, blind: bool = False) -> bytes | None:
+    row = store.db.execute(
+        "SELECT body FROM drafts WHERE (key, reviewer, blind) = (?, ?, ?)", (key, reviewer, blind)
+    ).fetchone()
+    return row[0] if row else None
+
+
+def save_draft(
+    store: Store, key: str, holder: Holder, body: bytes, *, age: float = 0, blind: bool = False
+) -> bool:
+    """Says whether it was kept: one from another tab stays if it was edited in the last `age` s."""
+    saved = store.db.execute(
+        "INSERT INTO drafts VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+        " SET body = excluded.body, tab = excluded.tab, edited = excluded.edited"
+        " WHERE tab = excluded.tab OR edited <= excluded.edited",
+        (key, holder.reviewer, blind, body, holder.tab, time.time() - age),
+    )
+    return saved.rowcount > 0
+
+
+def clear_draft(store: Store, key: str, reviewer: str, *, blind: bool = False) -> None:
+    """Other people's drafts of the image stay."""
+    store.db.execute(
+        "DELETE FROM drafts WHERE (key, reviewer, blind) = (?, ?, ?)", (key, reviewer, blind)
+    )
+
+
+def note_votes_seen(store: Store, key: str, reviewer: str) -> None:
+    store.db.execute("INSERT OR IGNORE INTO votes_seen VALUES (?, ?)", (key, reviewer))
+
+
+def has_seen_votes(store: Store, key: str, reviewer: str) -> bool:
+    query = "SELECT 1 FROM votes_seen WHERE (key, reviewer) = (?, ?)"
+    return store.db.execute(query, (key, reviewer)).fetchone() is not None

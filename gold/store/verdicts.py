@@ -99,3 +99,41 @@ def gold_lines(store: Store) -> Iterator[bytes]:
 def has_docket(store: Store, fingerprint: str) -> bool:
     query = "SELECT 1 FROM verdicts WHERE fingerprint = ?"
     return store.db.execute(query, (fingerprint,)).fetchone() is not None
+
+
+def reopened(store: Store) -> set[str]:
+    query = (
+        "SELECT key FROM verdicts WHERE key IN (SELECT key FROM reviews) AND reasons = 'reopened'"
+    )
+    return {key for (key,) in store.db.execute(query)}
+
+
+def gold_keys(store: Store, method: str) -> list[str]:
+    """Sorted, and without controls."""
+    query = "SELECT key FROM verdicts WHERE method_id = ? AND population != 'control' ORDER BY key"
+    return [key for (key,) in store.db.execute(query, (method,))]
+
+
+def gold_line(store: Store, key: str) -> bytes | None:
+    row = store.db.execute("SELECT body FROM records WHERE key = ?", (key,)).fetchone()
+    return row[0] if row else None
+
+
+class WorkOnImage(NamedTuple):
+    is_reviewed: bool
+    answers: int
+    ballots: int
+
+
+def has_reviewers_work(store: Store) -> bool:
+    """Whether anyone has reviewed or answered anything."""
+    query = "SELECT 1 FROM reviews UNION ALL SELECT 1 FROM answers"
+    return store.db.execute(query).fetchone() is not None
+
+
+def work_by_image(store: Store) -> dict[str, WorkOnImage]:
+    rows = store.db.execute(
+        "SELECT key, key IN (SELECT key FROM reviews) AND reasons != 'reopened' AS reviewed,"
+        " answers, ballots FROM verdicts WHERE reviewed OR answers OR ballots"
+    )
+    return {key: WorkOnImage(*work) for key, *work in rows}

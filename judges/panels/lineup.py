@@ -5,7 +5,8 @@ from functools import partial
 from random import Random
 
 from council.docket import Docket, Proposal
-from council.geometry import area, intersection, overlaps
+from council.geometry import area, intersection
+from council.sweep import overlaps
 
 SAME_PLACE = 0.5
 """A settled box of another label is shown only at this IoU with a contested one."""

@@ -11,8 +11,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from council import overlap
 from council.cases import Box
-from council.geometry import XYXY, overlaps
+from council.geometry import XYXY
 from council.shapes import Point, Polygon
+from council.sweep import overlaps
 
 COLOURS = ("#ffe119", "#00e5ff", "#5cff5c", "#ff9f1a", "#ff7af5", "#8fb4ff")
 """Light enough for black text. There is no red and no meaning, so that a colour is no hint."""

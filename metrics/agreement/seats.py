@@ -12,10 +12,10 @@ from typing_extensions import TypedDict
 
 from council.cases import Box, boxes_digest
 from council.cast import Seat
-from council.geometry import overlaps
 from council.methods import Method
 from council.policy import majority
 from council.record.fields import LabelDecisions, Proceedings
+from council.sweep import overlaps
 from council.verdict import Verdict
 from metrics.agreement.reliability import alpha, share
 from metrics.census import SeatCost

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from council.columns import Boxes, positions
-from gold.store.selections import Pick
+from gold.store.detectors import Pick
 from metrics.audits.recall import IOU, SCORE
 from metrics.detection.matching import match, overlapping
 from metrics.refine.step import scores_or_ones

@@ -8,7 +8,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from council import Annotation, Box, Case, CouncilError, Policy, Shown, arrays, geometry, resolve
+from council import (
+    Annotation,
+    Box,
+    Case,
+    CouncilError,
+    Policy,
+    Shown,
+    arrays,
+    geometry,
+    resolve,
+    sweep,
+)
 from council.ballots import VOTES
 
 POLICY = Policy(agreement="objects", pairs=[("a", "b")])
@@ -124,14 +135,14 @@ def test_attributes_decide_no_docket(team):
 
 def test_many_boxes_overlap_as_few_do(monkeypatch):
     rng = random.Random(0)
-    corners = [(rng.randrange(300), rng.uniform(0, 300)) for _ in range(geometry.MANY + 1)]
+    corners = [(rng.randrange(300), rng.uniform(0, 300)) for _ in range(sweep.MANY + 1)]
     many = [(x, y, x + rng.randrange(60), y + rng.uniform(0, 60)) for x, y in corners]
-    on_arrays = [list(near.items()) for near in geometry.overlaps(many)]
-    monkeypatch.setattr(geometry, "MANY", len(many))
-    assert on_arrays == [list(near.items()) for near in geometry.overlaps(many)]
+    on_arrays = [list(near.items()) for near in sweep.overlaps(many)]
+    monkeypatch.setattr(sweep, "MANY", len(many))
+    assert on_arrays == [list(near.items()) for near in sweep.overlaps(many)]
 
 
 def test_a_heap_of_boxes_is_refused(monkeypatch):
     monkeypatch.setattr(arrays, "MOST_OVERLAPS", 1000)
     with pytest.raises(CouncilError, match="past the limit"):
-        resolve(image([([Box("a", (0, 0, 9, 9))] * geometry.MANY, 3)] * 2), policy=POLICY)
+        resolve(image([([Box("a", (0, 0, 9, 9))] * sweep.MANY, 3)] * 2), policy=POLICY)

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from council import Policy, resolve
 from council.ballots import VOTES
-from council.geometry import iou, overlaps
+from council.geometry import iou
+from council.sweep import overlaps
 from tests.factories import AWAY, HALF, HERE, NEARLY, case, entry
 
 POLICY = Policy(pairs=[("litter", "trash"), ("trash", "waste")])

@@ -14,7 +14,7 @@ from council_app.service import uploads
 from council_app.service.routes import Served, no_open_audit
 from gold import releases
 from gold.formats import writers
-from gold.importer.ledger import Imported
+from gold.formats.ledger import Imported
 
 router = APIRouter(prefix="/api", tags=["Cases in, gold out"])
 

@@ -11,11 +11,11 @@ from pydantic import ValidationError
 
 from council.errors import InputError, describe
 from gold.formats.file_head import FileHead
+from gold.formats.finder import Finder
+from gold.formats.ledger import Ledger
 from gold.formats.settings import ImportSettings
 from gold.formats.shapes import Shape, Size
 from gold.formats.sources import File, Source
-from gold.importer.finder import Finder
-from gold.importer.ledger import Ledger
 
 
 class Place(NamedTuple):

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 
 from gold.formats.file_head import FileHead
+from gold.formats.names import person
 from gold.formats.readers.base import CaseFields, ImageEntry, Place, ReadContext, Work, size_of
 from gold.formats.readers.crowd import DEFAULT_LABEL
 from gold.formats.shapes import BoxExtras, Shape
 from gold.formats.splits import split_named
 from gold.formats.tables import Table, has_rows_of_boxes, is_blank, is_table
-from gold.importer.annotators import person
 
 _EXTRAS = ("score", "crowd", "difficult", "source", "track_id")
 # Open Images writes -1 where it does not know.

@@ -7,7 +7,7 @@ import pytest
 
 from council import Box
 from council.errors import CouncilError
-from gold.store import challenges
+from gold.store import detectors
 from tests.factories import AWAY, HERE, NEARLY, ballot, case, fill, vote
 
 NARROW = (0, 0, 100, 35)
@@ -126,7 +126,7 @@ def test_ballots_that_would_be_set_aside_are_counted_first(labelled, cli, tmp_pa
     command = "challenge", path, "--model", "m", "-C", labelled.folder
     assert "would set aside 3 ballots" in cli(*command, "--dry-run").err
     with monkeypatch.context() as patch:
-        patch.setattr(challenges, "save", Mock(side_effect=CouncilError("not saved")))
+        patch.setattr(detectors, "save_challenges", Mock(side_effect=CouncilError("not saved")))
         assert "will set aside 3 ballots" in cli(*command).err
     assert "missed" in gold(labelled)
     assert cli(*command, "--json").json["ballots_set_aside"] == 3

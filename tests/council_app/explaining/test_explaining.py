@@ -12,7 +12,7 @@ from council_app import Project
 from council_app.cli import main
 from council_app.explaining import narrate, picture
 from council_app.explaining.drawing import distinct_colours
-from gold.store import challenges, pictures
+from gold.store import detectors, pictures
 from tests.factories import AWAY, HALF, HERE, NEARLY, ballot, case, fill, review, vote
 
 FIRST_WINS = ballot(p1="keep", p2="redundant p1")
@@ -115,7 +115,7 @@ def test_a_machines_box_and_an_unchecked_one_are_marked(objects_project):
         doubts=(Doubt(kind="missed", detection=0, likelihood=0.8),),
         unchecked=(0,),
     )
-    challenges.save(objects_project.store, {"street": held})
+    detectors.save_challenges(objects_project.store, {"street": held})
     (question,) = objects_project.questions()
     objects_project.answer(question, 1, "ada")
     told = words(objects_project)

@@ -71,7 +71,7 @@ def test_with_no_key_the_command_names_it(seated, cli):
 
 def test_redaction_holds_in_a_calibration(seated, provider, monkeypatch):
     seated.settings_path.write_text("redact = true\n" + seated.settings_path.read_text())
-    monkeypatch.setattr("council_app.data.redaction.prepare", lambda *_, **__: None)
+    monkeypatch.setattr("council_app.running.redaction.prepare", lambda *_, **__: None)
     assert calibrate(seated, trials=5, check=False)["unanswered"] == 5
     assert not provider.calls
 

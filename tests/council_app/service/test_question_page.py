@@ -10,7 +10,7 @@ from council.cases import boxes_digest
 from council.challenge import Challenge, Doubt
 from council_app.audits import gold_audit
 from council_app.reviewing import invites
-from gold.store import answers, challenges
+from gold.store import answers, detectors
 from tests.browser import CLOCK
 from tests.factories import AWAY, HERE, ballot, case, fill, vote
 from tests.firefox import find_firefox, firefox
@@ -218,7 +218,9 @@ def test_a_detectors_likeliest_error_comes_first_and_real_errors_are_counted(pro
         "checked": boxes_digest([Box("graffiti", HERE)]),
         "detections": [Box("graffiti", AWAY), Box("graffiti", SMALL)],
     }
-    challenges.save(project.store, {k: Challenge(**held, doubts=[d]) for k, d in doubts.items()})
+    detectors.save_challenges(
+        project.store, {k: Challenge(**held, doubts=[d]) for k, d in doubts.items()}
+    )
     ada = arrive().asks("b")
     ada.shows("3 left", "#progress")
     ada.shows("says the detector", ".caption")

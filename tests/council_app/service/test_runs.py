@@ -13,7 +13,7 @@ import httpx
 import pytest
 import tomlkit
 
-from gold.store import jobs, reviews
+from gold.store import reviews, service
 from tests.factories import HERE, case, fill
 from tests.provider import Provider
 
@@ -112,7 +112,7 @@ def test_a_run_that_cannot_start_says_why(project, api, judges):
 def test_a_run_that_an_earlier_version_stored_is_still_listed(project, api):
     result = {"finished": True, "status": {"images": 3}}
     job = {"id": 1, "state": "finished", "order": {"budget": 1}, "result": result}
-    jobs.put(project.store, 1, json.dumps(job | {"cost_before": 0, "waiting_before": 3}))
+    service.put_job(project.store, 1, json.dumps(job | {"cost_before": 0, "waiting_before": 3}))
     assert api.get("/api/runs").json()["items"][0]["result"] == result
 
 

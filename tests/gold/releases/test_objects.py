@@ -13,7 +13,7 @@ from council.rules import CURRENT
 from council_app import Project, releasing
 from council_app.settling import Deriver, refresh
 from gold.releases import Release
-from gold.store import answers, challenges
+from gold.store import answers, detectors
 from gold.store.answers import NewAnswer
 from tests.factories import AWAY, HERE, NEARLY, ballot, case, fill, review, vote
 from tests.gold.releases.test_verifying import named, rehash
@@ -44,7 +44,9 @@ def filled(objects_project):
     check = Challenge(model="/home/ada/best.pt", checked=boxes_digest(drawn), unchecked=(0,))
     missed = {"detections": (Box("graffiti", AWAY, score=0.9),), "unchecked": ()}
     missed["doubts"] = (Doubt(kind="missed", detection=0, likelihood=0.9),)
-    challenges.save(project.store, {"checked": check, "found": check.model_copy(update=missed)})
+    detectors.save_challenges(
+        project.store, {"checked": check, "found": check.model_copy(update=missed)}
+    )
     refresh(project)
     vote(project, "council", *[ballot(p2="keep")] * 3, sight_check="passed")
     keep(project, "answered")

@@ -1,7 +1,7 @@
 import pytest
 
 from council.columns import aligned
-from gold.store.selections import Pick
+from gold.store.detectors import Pick
 from metrics.detection.selection import candidates, choose, cliques, paid_off
 from tests.metrics.refine.builders import run, strip
 

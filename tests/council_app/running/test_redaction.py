@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageDraw, ImageFont
 
 from council.errors import InputError
 from council_app import Project
-from council_app.data.redaction import prepare, redact
+from council_app.running.redaction import prepare, redact
 from council_app.settling import Deriver, refresh
 from council_app.settling.judge_picture import picture_for_judges
 from gold.images import redaction

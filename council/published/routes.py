@@ -3,11 +3,11 @@
 from council import agreement
 from council.ballots import ReadBallots
 from council.cases import Case
-from council.docket import draw_up
 from council.layout import Layout
 from council.methods import AWAITING_BALLOTS, Method
 from council.policy import Policy
-from council.semantic import find_mapping
+from council.published.docket import draw_up
+from council.published.semantic import find_mapping
 from council.verdict import Verdict
 from council.votes import count_votes
 
