@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import product
 
 from typing_extensions import TypedDict
 
 from council.cast import CastBallot, Seat
+from council.model_names import same_model
 
 
 class SeatCheck(TypedDict):
@@ -32,8 +34,12 @@ _NOT_PASSED = {
 class SeatChecks:
     """Gathers what the ballots say of their seats: `add` each ballot, then take the `result`."""
 
-    def __init__(self, seats: Iterable[Seat] = ()) -> None:
-        """`seats` gives the order of the list. Any other seat with a ballot follows them."""
+    def __init__(self, seats: Iterable[Seat] = (), *, by_spelling: bool = False) -> None:
+        """`seats` gives the order of the list. Any other seat with a ballot follows them.
+
+        `by_spelling` compares names as releases of format 2 did, so that those still verify.
+        """
+        self._same_model = _same_spelling if by_spelling else same_model
         self._sight: dict[Seat, Counter[str]] = {seat: Counter() for seat in seats}
         self._answered_as: dict[Seat, set[str]] = {}
         self._shared: set[Seat] = set()
@@ -47,22 +53,25 @@ class SeatChecks:
 
     def result(self) -> list[SeatCheck]:
         seats = list(self._sight)
-        names = [{_bare(x) for x in (s.model, *self._answered_as.get(s, ()))} for s in seats]
+        names = [{seat.model, *self._answered_as.get(seat, ())} for seat in seats]
+
+        def share_a_model(n: int, m: int) -> bool:
+            return n != m and any(self._same_model(*pair) for pair in product(names[n], names[m]))
+
         return [
             SeatCheck(
                 model=seat.model,
                 ballots=self._sight[seat].total(),
                 sight_check=dict(sorted(self._sight[seat].items())),
-                same_model_as=[m for m, other in enumerate(names) if m != n and other & names[n]],
+                same_model_as=[m for m in range(len(seats)) if share_a_model(n, m)],
                 shared_server=seat in self._shared,
             )
             for n, seat in enumerate(seats)
         ]
 
 
-def _bare(model: str) -> str:
-    """A model's name without its owner, its file's ending or a default tag."""
-    return re.sub(r"^.*/|(\.gguf|:latest|@main)$", "", model.casefold())
+def _same_spelling(*models: str) -> bool:
+    return len({re.sub(r"^.*/|(\.gguf|:latest|@main)$", "", m.casefold()) for m in models}) == 1
 
 
 def caveats(checks: list[SeatCheck]) -> list[str]:

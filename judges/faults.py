@@ -66,8 +66,25 @@ _CAUSES: list[tuple[Cause, re.Pattern[str]]] = [
 ]
 
 
+_SCHEMA_TOO_LARGE = _any_of(
+    r"too many states|invalid argument",  # Gemini often gives no more than the second.
+    r"(schema|grammar).*(at most \d|exceed|too (many|large|long|complex))",
+)
+_NO_SUCH_MODEL = _any_of(r"not a valid model|invalid model|unknown model|no such model")
+
+
+def may_blame_the_schema(said: str) -> bool:
+    """Say whether a rejected request might be accepted with a smaller schema."""
+    return _SCHEMA_TOO_LARGE.search(said) is not None
+
+
+def names_no_model(status: int, said: str) -> bool:
+    """Say whether the service lacks the model. OpenRouter reports that with a 400, not a 404."""
+    return status == 404 or (status == 400 and _NO_SUCH_MODEL.search(said) is not None)
+
+
 def cause_of(status: int, said: str) -> Cause:
-    """Of a reply of 400 or its like, which asking again would not change."""
+    """Return what is at fault in a reply of 400 or its like, which a retry would not change."""
     for cause, pattern in _CAUSES:
         if pattern.search(said):
             return cause

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
+from string import Template
 from urllib.parse import urlsplit
 
 from pydantic import JsonValue
@@ -16,6 +18,8 @@ from judges.settings import JudgeSettings, host_of, or_presets
 
 PRESET_SERVICE = Service(concurrency=200, timeout=120)
 """By either route. DeepInfra allows 200 calls in flight for each model, and they do not think."""
+_LOOPS_AT_TEMPERATURE_0 = re.compile(r"gemini-(?![12]\b)", re.IGNORECASE)
+"""Google warns that from version 3 on, Gemini may repeat itself below its default temperature."""
 
 
 @dataclass(frozen=True)
@@ -28,12 +32,27 @@ class Seated:
     base_url: str | None
     key_variable: str | None
     key: str = field(repr=False)
+    header_variables: dict[str, str] = field(repr=False)
+    """The value of each environment variable that the seat's headers name."""
     concurrency: int
     timeout: float
     problem: str | None
     """Why it cannot be called, with the fix."""
     shares_server: bool = False
     """Another seat has the same address, which may answer to any name with one model."""
+
+    @property
+    def secrets(self) -> list[str]:
+        """The values from the environment, which must reach no file and no message."""
+        return [self.key, *self.header_variables.values()]
+
+    @property
+    def headers(self) -> dict[str, str]:
+        """The key and the user's own headers, with each name in title case."""
+        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        for name, value in self.settings.headers.items():
+            headers[name.title()] = Template(value).substitute(self.header_variables).strip()
+        return headers
 
     @property
     def only_replays(self) -> bool:
@@ -54,7 +73,13 @@ class Seated:
         own: dict[str, JsonValue] = {"model": self.settings.model or self.seat.model}
         if self.preset and self.route:
             own = self.preset.request(self.route)
-        fields = {"temperature": 0, **own, **self.service.request, **self.settings.request}
+        temperature: JsonValue = "omit" if _LOOPS_AT_TEMPERATURE_0.search(str(own["model"])) else 0
+        fields = {
+            "temperature": temperature,
+            **own,
+            **self.service.request,
+            **self.settings.request,
+        }
         # TOML has no null, and some models reject any temperature.
         return {name: value for name, value in fields.items() if value != "omit"}
 
@@ -105,15 +130,18 @@ def seat(
     base_url = judge.base_url or named.base_url or None
     # A service's key goes only to its own address, unless the seat names the variable.
     variable = judge.api_key_env or (named.api_key_env if base_url == named.base_url else None)
-    key, problem = key_in(variable), None
+    key = key_in(variable)
+    in_headers = (name for v in judge.headers.values() for name in Template(v).get_identifiers())
+    header_variables = {name: key_in(name) for name in in_headers}
+    problem: str | None
     if not (base_url or judge.plugin):
         problem = "a seat with no base_url or plugin in council.toml only replays (--replay)"
     elif variable and not key:
         problem = f"set {variable}"
         if route and not judge.route:
             problem += _or_the_other_route(route, chosen=bool(fixed)) + _other_keys()
-    elif not (key.isascii() and key.isprintable()):
-        problem = f"{variable} holds a character that no key has: set it again"
+    else:
+        problem = _unusable(({variable: key} if variable else {}) | header_variables)
     service = PRESET_SERVICE if preset else named
     return Seated(
         settings=judge,
@@ -124,10 +152,21 @@ def seat(
         base_url=base_url,
         key_variable=variable,
         key=key,
+        header_variables=header_variables,
         concurrency=concurrency or judge.concurrency or service.concurrency,
         timeout=judge.timeout or service.timeout,
         problem=problem,
     )
+
+
+def _unusable(variables: dict[str, str]) -> str | None:
+    """Return the fix for the first variable whose value cannot be sent in a header."""
+    for name, value in variables.items():
+        if not value:
+            return f"set {name}"
+        if not (value.isascii() and value.isprintable()):
+            return f"{name} holds a character that no key has: set it again"
+    return None
 
 
 def key_in(variable: str | None) -> str:

@@ -51,7 +51,7 @@ SERVICES = {
         request={"temperature": "omit"},
         reasoning_tokens=REASONING_TOKENS,
         price_list="openai",
-        example="gpt-5-mini",
+        example="gpt-6-luna",
     ),
     "anthropic": Service(
         "https://api.anthropic.com/v1",
@@ -61,7 +61,7 @@ SERVICES = {
         json_schema=False,  # Its OpenAI-compatible endpoint ignores `response_format`.
         reasoning_tokens=REASONING_TOKENS,
         price_list="anthropic",
-        example="claude-sonnet-4-6",
+        example="claude-sonnet-5-5",
     ),
     "gemini": Service(
         "https://generativelanguage.googleapis.com/v1beta/openai",
@@ -71,7 +71,7 @@ SERVICES = {
         timeout=300,
         reasoning_tokens=REASONING_TOKENS,
         price_list="google",
-        example="gemini-2.5-flash",
+        example="gemini-3.8-flash",
     ),
     "openrouter": Service(
         "https://openrouter.ai/api/v1",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from string import Template
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -15,6 +16,7 @@ from judges.services import SERVICES, TokenField
 
 _LOCAL_PATH = re.compile(r"[/\\~]|\.\.?[/\\]|[A-Za-z]:[/\\]")
 _RESERVED_FIELDS = {"model", "messages", "max_tokens", "max_completion_tokens", "stream", "n"}
+_RESERVED_HEADERS = {"host", "content-type", "content-length", "transfer-encoding"}
 
 
 class JudgeSettings(Model):
@@ -32,6 +34,8 @@ class JudgeSettings(Model):
     """For a plugin to read."""
     request: dict[str, JsonValue] = Field(default_factory=dict)
     """More fields for each request's body, such as `temperature`."""
+    headers: dict[str, str] = Field(default_factory=dict)
+    """More headers for each request. `$NAME` in a value stands for that environment variable."""
     input_price: float | None = Field(None, ge=0)
     """USD for a million tokens."""
     output_price: float | None = Field(None, ge=0)
@@ -72,6 +76,21 @@ class JudgeSettings(Model):
         if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
             raise ValueError("must be a variable's name in capitals, such as MY_KEY, not the key")
         return name
+
+    @field_validator("headers")
+    @classmethod
+    def _are_headers(cls, headers: dict[str, str]) -> dict[str, str]:
+        # No message quotes a value, which may be a secret.
+        for name, value in headers.items():
+            if not re.fullmatch(r"[A-Za-z0-9_-]+", name):
+                raise ValueError("a header's name holds only letters, digits, - and _")
+            if name.lower() in _RESERVED_HEADERS:
+                raise ValueError(f"may not set {name}")
+            if not (value.isascii() and value.isprintable() and Template(value).is_valid()):
+                raise ValueError(
+                    f"{name} must be one line of ASCII, with $NAME for a variable and $$ for a $"
+                )
+        return headers
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:

@@ -94,7 +94,7 @@ class Provider:
     """Set `behave[model]` to a function of a Call. Where it returns None, the answer is sound."""
 
     def __init__(self):
-        self.behave, self.calls, self.endpoints = {}, [], {}
+        self.behave, self.calls, self.endpoints, self.models = {}, [], {}, []
         self.sent, self.in_flight, self.peak = Counter(), Counter(), Counter()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -116,11 +116,15 @@ class Provider:
     async def _start(self):
         app = web.Application(client_max_size=2**26)
         app.router.add_post("/v1/chat/completions", self._complete)
+        app.router.add_get("/v1/models", self._list_models)
         app.router.add_get("/v1/models/{model:.+}/endpoints", self._list_endpoints)
         self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.1)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
         return f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+
+    async def _list_models(self, request):
+        return web.json_response({"data": [{"id": name} for name in self.models]})
 
     async def _list_endpoints(self, request):
         if (tags := self.endpoints.get(request.match_info["model"])) is None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TypedDict
 
 from council.methods import Method
+from council.model_names import ModelName, same_model
 from council_app.workspace import Workspace
 from gold import releases
 from gold.predictions import runs
@@ -79,24 +80,21 @@ def _models(project: Workspace, run: runs.Run) -> Iterator[str]:
 
 
 def same_models(models: Iterable[str], among: Collection[str]) -> list[str]:
-    """The names in `among` that match one of `models`, ignoring a provider's prefix or suffix."""
-    found = set()
-    for model in map(_words, models):
-        same = [name for name in among if _words(name) == model]
-        found.update(same or [n for n in among if _is_part(model, _words(n))])
-    return sorted(found)
+    """Return the names in `among` that mean one of `models`.
+
+    People name their runs loosely, so a model with no exact match takes the names of its family.
+    """
+    matches: set[str] = set()
+    for model in models:
+        same = [name for name in among if same_model(name, model)]
+        matches.update(same or [name for name in among if _same_family(name, model)])
+    return sorted(matches)
 
 
-def _is_part(a: str, b: str) -> bool:
-    """Whether one name contains the other, and the shorter has a word of four letters or more."""
-    shorter, longer = sorted((a, b), key=len)
+def _same_family(*names: str) -> bool:
+    """Say whether one name contains the other, and the shorter has a word of four letters."""
+    shorter, longer = sorted((f" {' '.join(ModelName.parse(n).parts)} " for n in names), key=len)
     return shorter in longer and re.search(r"[^\W\d]{4}", shorter) is not None
-
-
-def _words(model: str) -> str:
-    """`Qwen/Qwen3.8-27B` gives ` qwen 3 8 27 b `."""
-    words = re.findall(r"\d+|[^\W\d_]+", model.casefold().rpartition("/")[2])
-    return f" {' '.join(words) or model} "
 
 
 def _resolved_without(release: releases.Release, judges: Collection[str]) -> set[str]:

@@ -52,7 +52,7 @@ class RunSession:
         self._abandon = Event()
         self._error: BaseException | None = None
         self._clients: dict[int, Client] = {}
-        scrub = Scrubber(one.key for one in seated)
+        scrub = Scrubber(secret for one in seated for secret in one.secrets)
         context = RunContext(self.budget, self._cassette, scrub, clock.now)
         self.callers = [self._caller(n, one, context) for n, one in enumerate(seated)]
 

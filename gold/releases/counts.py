@@ -18,7 +18,7 @@ class Counting:
         self._groups: dict[str, Counter[str]] = defaultdict(Counter)
         self._totals: Counter[str] = Counter()
         self._raters: set[str | None] = set()
-        self._seats = SeatChecks(terms.seats)
+        self._seats = SeatChecks(terms.seats, by_spelling=terms.rules.version < 3)
 
     def add(self, derived: Derived, sha256: str | None) -> None:
         (evidence, record, is_imported), groups = derived, self._groups

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from judges.prompt import INSTRUCTIONS
 
-LONGEST_MESSAGE = 500
+LONGEST_MESSAGE = 1000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BASE64 = re.compile(r"[\w+/\\=-]{100,}")
 

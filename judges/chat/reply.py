@@ -8,8 +8,8 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from council.model_names import ModelName
 from judges import faults
-from judges.chat.model_names import same_model
 from judges.protocol import (
     Answer,
     BadRequest,
@@ -27,16 +27,23 @@ from judges.settings import public_name
 
 _CODES = {
     "invalid_api_key": 401,
-    "insufficient_quota": 402,
     "model_not_found": 404,
     "content_filter": 400,
     "content_policy_violation": 400,
 }
 """OpenAI-compatible servers give these error codes where OpenRouter gives an HTTP status."""
+_OUT_OF_CREDIT = re.compile(
+    r"insufficient_quota|credit_balance_exhausted|billing_\w+|\w+_(spend|usage)_limit_exceeded"
+)
+"""OpenAI sends these codes with a 429, as if they were rate limits, but waiting mends none."""
 _FILTERED = re.compile(
     r"content_filter|refusal|(image_)?(safety|prohibited_content)", re.IGNORECASE
 )
 """How a `finish_reason` starts. Gemini's is like `content_filter: PROHIBITED_CONTENT`."""
+
+
+class NoSuchModel(StopSeat):
+    """The service does not have the seat's model. The client adds the models that it does have."""
 
 
 def read(
@@ -46,7 +53,10 @@ def read(
     content: bytes,
     other_names: Collection[str] = (),
 ) -> Answer:
-    """`other_names` are those under which the service says that it runs the seat's model."""
+    """Return the answer in a reply, or raise the error that the reply amounts to.
+
+    `other_names` are the names under which the service says that it runs the seat's model.
+    """
     body = parse(content)
     if dig(body, 0, "error"):  # Gemini puts its errors in a list.
         body = body[0]
@@ -69,6 +79,13 @@ def read(
     return Answer(text, model, usage or Usage(), cut_off=finish == "length" or not text.strip())
 
 
+def listed_models(content: bytes) -> list[str]:
+    """Return the names in a reply from `/models`. Gemini puts `models/` before each."""
+    listed = dig(parse(content), "data")
+    names = [dig(model, "id") for model in listed] if isinstance(listed, list) else []
+    return [public_name(name).removeprefix("models/") for name in names if isinstance(name, str)]
+
+
 def parse(content: bytes) -> Any:
     try:
         return json.loads(content.decode(errors="replace"), strict=False)
@@ -77,7 +94,7 @@ def parse(content: bytes) -> Any:
 
 
 def dig(value: Any, *path: str | int) -> Any:
-    """`value[a][b]`, or None where a server sent another shape."""
+    """Return `value[a][b]`, or None where a server sent another shape."""
     try:
         for step in path:
             value = value[step]
@@ -97,7 +114,7 @@ def _amount(value: object) -> float | None:
 
 
 def _usage(usage: object) -> Usage | None:
-    """Every token that is billed. Thinking is billed as output, wherever it is reported."""
+    """Count every token that is billed. Thinking is billed as output, wherever it is reported."""
     if not isinstance(usage, dict):
         return None
 
@@ -121,7 +138,7 @@ def _usage(usage: object) -> Usage | None:
 def _checked_model(
     seated: Seated, body: object, usage: Usage | None, other_names: Collection[str]
 ) -> str:
-    """The model that answered. Raises StopSeat if it, or its provider, is not the one asked for.
+    """Return the model that answered. Raise StopSeat if it or its provider was not asked for.
 
     Providers silently redirect retired models, so two seats could become one model.
     """
@@ -130,7 +147,7 @@ def _checked_model(
     names = {asked, *other_names}
     if preset := seated.preset:
         names |= {preset.model, preset.deepinfra_model, preset.deepinfra_model.removesuffix("-FP8")}
-    if not any(same_model(name, model) for name in names):
+    if not _is_among(model, names):
         raise StopSeat(
             f"{model} answered in place of {asked}. To have it judge, seat it by that name in "
             "council.toml",
@@ -147,8 +164,20 @@ def _checked_model(
     return model
 
 
+def _is_among(model: str, names: Collection[str]) -> bool:
+    """Say whether `model` is one of these names for a model, and is from the same owner."""
+    answered, known = ModelName.parse(model), [ModelName.parse(name) for name in names]
+    dates = {name.edition for name in known if name.is_dated}
+    if answered.is_dated and dates and answered.edition not in dates:
+        return False
+    return any(
+        name.is_same_model(answered) and len({name.owner, answered.owner} - {""}) < 2
+        for name in known
+    )
+
+
 def _error_message(error: object) -> str:
-    """The message in an error of any of the usual shapes."""
+    """Return the message in an error of any of the usual shapes."""
     if not isinstance(error, dict):
         return str(error)
     inner = error.get("message") or error.get("detail") or error.get("error")
@@ -157,15 +186,20 @@ def _error_message(error: object) -> str:
 
 
 def _code(status: int, error: object) -> int:
-    """An error inside a 200 goes by its own code. Without one, it is worth another try."""
+    """Return the HTTP status that an error stands for.
+
+    An error inside a 200 goes by its own code. Without one, it is worth another try.
+    """
     code = str(dig(error, "code"))
+    if _OUT_OF_CREDIT.fullmatch(code) or dig(error, "type") == "insufficient_quota":
+        return 402
     if status == 200 and re.fullmatch(r"[45]\d\d", code):
         return int(code)
     return _CODES.get(code, 502 if status == 200 else status)
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
-    """Seconds, or a date."""
+    """Return the seconds to wait. The header gives either seconds or a date."""
     if value := headers.get("retry-after"):
         with suppress(ValueError):
             return _amount(float(value))
@@ -182,18 +216,31 @@ def _error_for(
     if code in (408, 409, 425, 429) or code >= 500 or (code == 402 and busy):
         # 504 and 524 are a gateway giving up on a model that may have gone on to finish.
         return (Unanswered if code in (504, 524) else TryAgain)(message, after=after, usage=usage)
+    if faults.names_no_model(code, said):
+        return NoSuchModel(f"{message}. {_fix(seated, 404)}", usage=usage)
     if code not in (400, 403, 413, 415, 422, 451):
         return StopSeat(f"{message}. {_fix(seated, code)}", usage=usage)
+    return _rejection(seated, code, message, error, usage)
+
+
+def _rejection(
+    seated: Seated, code: int, message: str, error: object, usage: Usage | None
+) -> JudgeError:
+    """Return the error for a 400 or its like, by whether it blames image, request or account."""
+    if "anthropic-workspace-id" in message:
+        setting = 'headers = { anthropic-workspace-id = "$ANTHROPIC_WORKSPACE_ID" }'
+        fix = f"Give the seat `{setting}` in council.toml, and set that variable"
+        return StopSeat(f"{message}. {fix}", usage=usage)
     if dig(error, "metadata", "flagged_input") or dig(error, "metadata", "reasons"):
         return Refused(message, usage=usage)  # OpenRouter's moderation.
-    if adjustment := faults.adjustment_for(said):
+    if adjustment := faults.adjustment_for(message):
         return NeedsAdjustment(message, adjustment, usage=usage)
-    cause = faults.cause_of(code, f"{said} {dig(error, 'code')}")
+    cause = faults.cause_of(code, f"{message} {dig(error, 'code')}")
     if cause == "account":
         return StopSeat(
             f"{message}. Check the key and the account at {seated.base_url}", usage=usage
         )
-    if cause == "request" and re.search(r"schema|response_format", said, re.IGNORECASE):
+    if cause == "request" and re.search(r"schema|response_format", message, re.IGNORECASE):
         message += ". If it takes no such schema, set json_schema = false for it in council.toml"
     kinds = {"image": Refused, "request": BadRequest, "unknown": Unexplained}
     return kinds[cause](message, usage=usage)

@@ -1,6 +1,6 @@
-"""The body of a chat completion."""
+"""Builds the body of a request for a chat completion."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import msgspec
 from pydantic import JsonValue
@@ -20,7 +20,7 @@ _OTHER_FIELD: dict[TokenField, TokenField] = {
 def sampling(
     seated: Seated, max_tokens: int, adjustments: Collection[Adjustment] = ()
 ) -> dict[str, JsonValue]:
-    """A request's fields besides the model and the question. A cassette records them."""
+    """Return a request's fields other than the model and the question, as cassettes record them."""
     fields = {name: value for name, value in seated.fields.items() if name != "model"}
     if "no temperature" in adjustments and "temperature" not in seated.settings.request:
         fields.pop("temperature", None)
@@ -29,34 +29,42 @@ def sampling(
     return fields
 
 
-def body(
+def bodies(
     seated: Seated,
     prompt: Prompt,
     panels: Sequence[Panel],
     max_tokens: int,
     adjustments: Collection[Adjustment] = (),
-) -> bytes:
-    """One user message, since not every chat template has a system role.
+) -> Iterator[bytes]:
+    """Yield the request, and then the same with a smaller schema and with none.
 
-    What never changes comes first, where a provider can cache it.
+    Each is one user message, since not every chat template has a system role. The text that never
+    changes comes first, where a provider can cache it.
     """
-    fields: dict[str, object] = {"model": seated.model, **sampling(seated, max_tokens, adjustments)}
-    if seated.settings.json_schema and seated.service.json_schema:
-        shape = _without_max_items(prompt.schema) if "no maxItems" in adjustments else prompt.schema
-        schema = {"name": "ballot", "strict": True, "schema": shape}
-        fields.setdefault("response_format", {"type": "json_schema", "json_schema": schema})
     content = [
         {"type": "text", "text": prompt.instructions},
         *({"type": "image_url", "image_url": {"url": panel.data_url}} for panel in panels),
         {"type": "text", "text": prompt.question},
     ]
-    return msgspec.json.encode(fields | {"messages": [{"role": "user", "content": content}]})
+    fields: dict[str, object] = {"model": seated.model, **sampling(seated, max_tokens, adjustments)}
+    messages = {"messages": [{"role": "user", "content": content}]}
+    if (
+        seated.settings.json_schema
+        and seated.service.json_schema
+        and "response_format" not in fields
+    ):
+        unsupported = ("maxItems",) if "no maxItems" in adjustments else ()
+        # OpenAI allows 1,000 enum values in a schema, and Gemini has a budget for both keywords.
+        for keywords in (unsupported, ("maxItems", "enum")):
+            schema = {"name": "ballot", "strict": True, "schema": _without(keywords, prompt.schema)}
+            asked = {"response_format": {"type": "json_schema", "json_schema": schema}}
+            yield msgspec.json.encode(fields | asked | messages)
+    yield msgspec.json.encode(fields | messages)
 
 
-def _without_max_items(schema: object) -> object:
-    if not isinstance(schema, dict):
+def _without(keywords: Collection[str], schema: object) -> object:
+    """Return a copy of a schema that lacks these keywords. A label of the same name stays."""
+    if not keywords or not isinstance(schema, dict):
         return schema
-    is_array = schema.get("type") == "array"
-    return {
-        k: _without_max_items(v) for k, v in schema.items() if not (is_array and k == "maxItems")
-    }
+    dropped = keywords if isinstance(schema.get("type"), str) else ()
+    return {key: _without(keywords, value) for key, value in schema.items() if key not in dropped}

@@ -207,6 +207,9 @@ def answered(content="text", **fields):
         ("org/model-3", "org/model-3.5", False),
         ("org/model-0324", "org/model-0731", False),
         ("qwen-27b", "qwen-72b", False),
+        ("org/model-1017", "org/model-20261017", True),
+        ("deepseek/deepseek-v4.1-flash", "deepseek/deepseek-v4.1-flash-20260910", True),
+        ("deepseek/deepseek-v4.1-flash", "deepseek/deepseek-v4.1-flash-20261017", False),
     ],
 )
 def test_only_the_model_asked_for_may_answer(asked, came, same):
@@ -222,8 +225,33 @@ def test_a_preset_may_answer_under_either_name_but_only_from_its_provider():
         assert read(answered(model=name, provider="DeepInfra"), preset="maverick").model == name
     with pytest.raises(StopSeat, match="Flash-1017 answered"):
         read(answered(model="deepseek-ai/DeepSeek-V4.1-Flash-1017"), preset="deepseek")
+    with pytest.raises(StopSeat, match="flash-20261017 answered"):
+        read(answered(model="deepseek/deepseek-v4.1-flash-20261017"), preset="deepseek")
     with pytest.raises(StopSeat, match="Together answered"):
         read(answered(provider="Together"), preset="maverick")
+
+
+def test_a_date_other_than_the_one_that_the_service_lists_is_another_model():
+    seated = seat(JudgeSettings(model="org/m", base_url=OWN_SERVER))
+    body = json.dumps(answered(model="org/m-20261017")).encode()
+    assert reply.read(seated, 200, {}, body, ["org/m-20261017"]).text == "text"
+    with pytest.raises(StopSeat, match="answered in place of"):
+        reply.read(seated, 200, {}, body, ["org/m-20260910"])
+
+
+@pytest.mark.parametrize(
+    ("model", "own", "temperature"),
+    [
+        ("gemini-3.8-flash", {}, None),
+        ("google/gemini-3-flash-preview", {}, None),
+        ("gemini-flash-latest", {}, None),
+        ("gemini-3.8-flash", {"temperature": 0.5}, 0.5),
+        ("gemini-2.5-flash-lite", {}, 0),
+    ],
+)
+def test_gemini_3_gets_no_temperature_but_the_users(model, own, temperature):
+    seated = seat(JudgeSettings(service="openrouter", model=model, request=own))
+    assert seated.fields.get("temperature") == temperature
 
 
 TOKENS = {"prompt_tokens": 1000, "completion_tokens": 50}

@@ -78,7 +78,7 @@ def test_with_no_key_for_the_presets_a_run_names_the_keys_that_it_finds(project,
     monkeypatch.setenv("DEEPINFRA_TOKEN", "a-third-secret")
     add_images(project, 1)
     said = cli("run", "-C", project.folder).err
-    assert "add gemini gemini-2.5-flash --api-key-env GOOGLE_API_KEY`" in said
+    assert "add gemini gemini-3.8-flash --api-key-env GOOGLE_API_KEY`" in said
     assert "`export DEEPINFRA_API_KEY=$DEEPINFRA_TOKEN`" in said
     assert "ANTHROPIC_API_KEY is set: `council judges add anthropic claude" in said
     assert "secret" not in said
