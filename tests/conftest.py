@@ -48,12 +48,16 @@ def _no_keys_and_only_loopback(monkeypatch):
 
 
 @pytest.fixture
-def project(tmp_path):
-    """An empty project under the published routes, which it keeps if council.toml is rewritten."""
+def project(request, tmp_path):
+    """An empty project as `init` makes it, which settles object by object.
+
+    A test marked `published_routes` gets those instead, and keeps them if it rewrites council.toml.
+    """
     with Project.init(tmp_path / "project") as opened:
-        opened.store.set("agreement", "images")
-        opened.store.set("told of objects", "yes")
         opened.settings_path.write_text("")
+        if request.node.get_closest_marker("published_routes"):
+            opened.store.set("agreement", "images")
+            opened.store.set("told of objects", "yes")
         yield opened
 
 

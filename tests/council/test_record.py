@@ -7,6 +7,7 @@ from council.record import public_ids
 from tests.factories import AWAY, HERE, NEARLY, ballot, case, fill, review, vote
 
 
+@pytest.mark.published_routes
 def test_an_agreed_record_in_full(project):
     ratings = [{"plausibility": 2, "naturalness": 3}, {"plausibility": 3}]
     fill(project, case([HERE], [NEARLY], ratings=ratings, image="street.png"))
@@ -45,6 +46,7 @@ def test_an_agreed_record_in_full(project):
     ]
 
 
+@pytest.mark.published_routes
 def test_a_councils_record_holds_every_vote_and_no_name(project):
     fill(project, case([HERE], [NEARLY, AWAY]))
     run = vote(project, "street", ballot(p3="keep"), "No idea.", ballot(p3="keep"))

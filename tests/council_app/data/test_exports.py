@@ -62,7 +62,7 @@ def test_an_export_imports_as_the_same_gold(filled, tmp_path, format_, packed):
         gold = {
             c.image: [(b.label, b.xyxy) for b in c.gold.boxes] for c in cases.every(again.store)
         }
-    assert gold == {"day/1.png": [(label, near(BOX)) for label in ODD], "night/1.png": []}
+    assert gold == {"day/1.png": [(label, near(BOX)) for label in sorted(ODD)], "night/1.png": []}
     if not packed:
         written = b"".join(p.read_bytes() for p in (path, *path.rglob("*")) if p.is_file())
         assert b"GT-001" in written
@@ -158,7 +158,7 @@ def test_voc_adds_the_one_back(project, tmp_path):
 def test_a_spreadsheet_gets_no_formula(filled, tmp_path):
     export(filled, tmp_path / "gold.csv", format="csv")
     rows = list(csv.DictReader((tmp_path / "gold.csv").read_text("utf-8-sig").splitlines()))
-    assert (rows[0]["label"], rows[0]["naturalness"], rows[-1]["xmin"]) == ("'=cmd()", "4", "")
+    assert (rows[1]["label"], rows[1]["naturalness"], rows[-1]["xmin"]) == ("'=cmd()", "4", "")
 
 
 @given(st.text("'=+-@\t a"))

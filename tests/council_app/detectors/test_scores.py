@@ -130,6 +130,7 @@ def test_runs_on_different_releases_are_not_compared(scored):
     assert page.count('<table class="wide runs">') == 2 and "Behind the best" not in page
 
 
+@pytest.mark.published_routes
 def test_an_accepted_pair_is_scored_as_one_label_too_and_is_no_gold_error(project):
     project.settings_path.write_text('[semantic]\npairs = [["litter", "trash"]]\n')
     fill(project, case([("trash", HERE)], [("litter", HERE)], key="a"))

@@ -18,6 +18,7 @@ from tests.factories import AWAY, HALF, HERE, NEARLY, ballot, case, fill, review
 FIRST_WINS = ballot(p1="keep", p2="redundant p1")
 
 
+@pytest.mark.published_routes
 def test_every_vote_and_rule_is_told(project, cli):
     fill(project, case([HERE], [HALF]))
     vote(project, "street", FIRST_WINS, "I cannot say.", FIRST_WINS)
@@ -34,6 +35,7 @@ def test_every_vote_and_rule_is_told(project, cli):
     assert "example.com" not in told
 
 
+@pytest.mark.published_routes
 def test_a_reviewed_image_still_tells_what_the_council_said(project):
     fill(project, case([HERE], [HALF]))
     vote(project, "street", FIRST_WINS, FIRST_WINS)

@@ -60,6 +60,7 @@ def test_the_judges_figures_count_ballots_on_reviewed_images_too(project):
     assert [without["to_review"] for without in column("without")] == [1, 1, 0]
 
 
+@pytest.mark.published_routes
 def test_leaving_a_seat_out_tells_review_from_asking_again(project):
     votes = {
         "unanimous": [REJECT] * 3,

@@ -21,7 +21,7 @@ EXTRA = (200, 10, 260, 60)
 def undecided(project, key="street", **fields):
     """Both raters drew HERE, the second also AWAY, and the judges split on it."""
     fill(project, case([HERE], [NEARLY, AWAY], key=key, ratings=RATINGS, **fields))
-    return vote(project, key, *(ballot(p3=v) for v in ("keep", "reject_absent", "uncertain")))
+    return vote(project, key, *(ballot(p2=v) for v in ("keep", "reject_absent", "uncertain")))
 
 
 def complete(project, key="street", reviewer="Ada", **fields):
@@ -58,13 +58,13 @@ def keys(tasks):
             [HERE],
             [5, 2],
         ),
-        ({"basis": "union"}, "authored", [HERE, AWAY], [3, 2]),
-        ({"basis": "blank"}, "authored", [], [3, 2]),
+        ({"basis": "union"}, "authored", [(1, 1, 100, 100), AWAY], [4, 2]),
+        ({"basis": "blank"}, "authored", [], [4, 2]),
         (
             {"basis": "blank", "boxes": graffiti((450, -5, 600, 50))},
             "authored",
             [(450, 0, 500, 50)],
-            [3, 2],
+            [4, 2],
         ),
     ],
 )
@@ -148,6 +148,7 @@ def test_every_revision_is_kept_with_its_reviewer(project):
     assert gold(project)["street"]["edit_summary"]["review_revision"] == 3
 
 
+@pytest.mark.published_routes
 def test_gold_from_the_rules_and_an_image_awaiting_ballots_can_be_overruled(project):
     fill(project, case([HERE], [NEARLY], key="agreed"), case([HERE], [AWAY], key="waiting"))
     assert keys(reviewing.images(project)["items"]) == ["waiting"]
@@ -208,8 +209,8 @@ def test_a_task_has_no_name_and_no_vote(project):
     text = json.dumps(task, default=repr)
     assert not [word for word in ("person1", "example.com", '"keep"', "reject") if word in text]
     assert task["has_votes"]
-    offered = [(p["id"], p["state"], p["flagged"]) for p in task["proposals"]]
-    assert offered == [("p3", "open", True), ("p1", "in", False)]
+    offered = [(p["state"], p["flagged"]) for p in task["proposals"]]
+    assert offered == [("open", True), ("in", False)]
     assert [rater["name"] for rater in task["raters"]] == ["rater-1", "rater-2"]
 
 
@@ -217,7 +218,7 @@ def test_the_record_says_whether_this_reviewer_saw_the_votes(project):
     for key in ("a", "b"):
         undecided(project, key)
     ballots = reviewing.votes(project, "a", "Ada")["label_decisions"]["graffiti"]["ballots"]
-    assert ballots[0]["proposals"]["p3"]["vote"] == "keep"
+    assert ballots[0]["proposals"]["p2"]["vote"] == "keep"
     reviewing.votes(project, "b", "Ben")
     for key in ("a", "b"):
         complete(project, key, basis="union")
@@ -226,11 +227,12 @@ def test_the_record_says_whether_this_reviewer_saw_the_votes(project):
 
 def test_overruling_the_council_counts_as_seeing_its_votes(project):
     fill(project, case([HERE], [NEARLY, AWAY]))
-    vote(project, "street", *[ballot(p3="keep")] * 3)
+    vote(project, "street", *[ballot(p2="keep")] * 3)
     complete(project, basis="annotator", rater=1)
     assert gold(project)["street"]["edit_summary"]["votes_seen"]
 
 
+@pytest.mark.published_routes
 def test_rivals_are_one_to_one_and_the_union_holds_an_object_once(project):
     fill(project, case([HERE], [NEARLY, (0, 0, 100, 60)], []))
     offered = reviewing.task(project, "street", "Ada")["proposals"]

@@ -25,7 +25,7 @@ def submit(api, *submitted, **named):
 
 def test_status_and_a_verdict_are_what_the_commands_print(project, api, cli):
     fill(project, case([HERE], [NEARLY, AWAY], key="day/../1.jpg"))
-    vote(project, "day/../1.jpg", *[ballot(p3="keep")] * 3)
+    vote(project, "day/../1.jpg", *[ballot(p2="keep")] * 3)
     assert api.get("/api/status").json() == cli("status", "--json", "-C", project.folder).json
     verdict = api.get("/api/verdict", params={"key": "day/../1.jpg"}).json()
     printed = cli("explain", "day/../1.jpg", "--json", "-C", project.folder).json

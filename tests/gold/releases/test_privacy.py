@@ -57,7 +57,7 @@ def test_no_name_path_host_or_key_is_published(project, tmp_path):
         case([HERE], [NEARLY, AWAY], key="council"),
     )
     review(project, "reviewed", basis="annotator", basis_annotation="zainab", boxes=[box])
-    answer = {"labels": {"graffiti": entry(p3="keep")}, "debug": f"/home/zainab/x {KEY}"}
+    answer = {"labels": {"graffiti": entry(p2="keep")}, "debug": f"/home/zainab/x {KEY}"}
     vote(project, "council", answer, answer)
     vote(project, "council", None, None, f"Zainab may not use {KEY}", outcome="refused")
 
@@ -129,7 +129,7 @@ def test_a_label_that_looks_like_a_path_stays(project):
 @pytest.mark.parametrize("namesake", ["council", "keep", "locked", "p1", "graffiti", "scripted"])
 def test_a_released_record_is_unchanged_by_another_release(project, namesake):
     fill(project, case([HERE], [NEARLY, AWAY]))
-    vote(project, "street", *[ballot(p3="keep")] * 3)
+    vote(project, "street", *[ballot(p2="keep")] * 3)
     releasing.release(project)
     (record,) = releases.find(project.store).records()
     gold = {name: record[name] for name in ("kind", "boxes", "agreement_at_gold", "edit_summary")}

@@ -82,7 +82,7 @@ def test_ballots_are_sealed_for_the_same_pixels_and_not_for_others(project):
 
 def test_early_stopped_refused_and_replayed_ballots_verify(project):
     fill(project, *(case([HERE], [NEARLY, AWAY], key=key) for key in ("early", "refused")))
-    keep = ballot(p3="keep")
+    keep = ballot(p2="keep")
     vote(project, "early", keep, keep, replay_source="an-earlier-run")
     vote(project, "refused", keep, keep)
     vote(project, "refused", None, None, json.dumps(keep), outcome="refused")
