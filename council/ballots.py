@@ -21,6 +21,8 @@ class GroupVote(NamedTuple):
     votes: dict[str, str]
     replaced_by: dict[str, list[str]]
     """Only for the boxes that name any. A name that is no box's is kept as `?`."""
+    scores: Mapping[str, float] = {}
+    """For the boxes that were given one: how surely the box shows its label, from 0 to 1."""
 
 
 Ballot = dict[str, GroupVote | str]
@@ -37,9 +39,13 @@ def read_ballot(raw: RawBallot, docket: Docket) -> Ballot:
     ballot = readings[0]
     for other in readings[1:]:
         for name, entry in other.items():
-            if entry != ballot[name]:
+            if _without_scores(entry) != _without_scores(ballot[name]):
                 ballot[name] = "the answer holds two ballots that differ"
     return ballot
+
+
+def _without_scores(entry: GroupVote | str) -> GroupVote | str:
+    return entry if isinstance(entry, str) else entry._replace(scores={})
 
 
 def _read(ballot: object, docket: Docket) -> Ballot:
@@ -54,7 +60,7 @@ def _read_entry(entry: object, group: Group, docket: Docket) -> GroupVote | str:
     presence, proposals = entry.get("presence"), entry.get("proposals")
     if presence not in PRESENCES:
         return "no valid presence"
-    votes, replaced_by = {}, {}
+    votes, replaced_by, scores = {}, {}, {}
     for box in group.contested:
         given = proposals.get(box) if isinstance(proposals, dict) else None
         if not isinstance(given, dict) or (vote := given.get("vote")) not in VOTES:
@@ -62,11 +68,13 @@ def _read_entry(entry: object, group: Group, docket: Docket) -> GroupVote | str:
         if presence == "absent" and vote in IMPLIES_PRESENCE:
             return f"says absent, but votes {vote} on {box}"
         votes[box] = vote
+        if type(score := given.get("score", -1)) in (int, float) and 0 <= score <= 1:
+            scores[box] = float(score)
         if (named := given.get("replaced_by")) is not None and named != []:
             if not isinstance(named, list) or not all(isinstance(x, str) for x in named):
                 return f"replaced_by of {box} is not a list of box IDs"
             replaced_by[box] = [x if x in docket.proposals else "?" for x in named]
-    return GroupVote(presence, votes, replaced_by)
+    return GroupVote(presence, votes, replaced_by, scores)
 
 
 _CLASH = object()

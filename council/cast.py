@@ -1,5 +1,6 @@
 """A ballot as it was cast: by whom, on what, at what cost. One of these is one line of a cassette."""
 
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any, Literal, Self
 
@@ -24,9 +25,25 @@ class Seat(Model):
 
     model: Name
     provider: Name
+    advises: bool = False
+    """An adviser counts in no quorum. This is no part of who it is, so its ballots outlast a change."""
 
     def __str__(self) -> str:
         return f"{self.model} ({self.provider})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Seat) and (self.model, self.provider) == (
+            other.model,
+            other.provider,
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.model, self.provider))
+
+
+def voters(seats: Sequence[Seat]) -> list[Seat]:
+    """Return the seats that count in the quorum. Every list of seats has them before the advisers."""
+    return [seat for seat in seats if not seat.advises]
 
 
 class Shown(Model):
@@ -104,7 +121,9 @@ class CastBallot(Model):
     panels: tuple[str, ...] = ()
     """SHA-256 of each picture that was sent."""
     preferred: bool = False
-    """Cast with `--reask` or brought in with `--replay`: it wins over earlier ballots."""
+    """It wins over earlier ballots: it came by `--reask` or `--replay`, or from a seat that learns."""
+    examples: str | None = None
+    """For a seat that learns from the project, this is a digest of the examples that it had."""
     sight_check: SightCheck | None = None
     """The result of its seat's sight check. None where that was not recorded."""
     shared_server: bool = False

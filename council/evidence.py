@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from council.advice import add_advice
 from council.cases import Case
-from council.cast import CastBallot, Seat
+from council.cast import CastBallot, Seat, voters
 from council.challenge import Challenge
 from council.docket import Docket
 from council.objects.model import QuestionAnswer
@@ -31,12 +32,14 @@ class Evidence:
     ) -> Verdict:
         """`find_ballots` is called if the image has a docket, and what it finds becomes evidence."""
 
+        advisers = len(self.seats) - len(voters(self.seats))
+
         def raw(docket: Docket) -> Ballots:
             if find_ballots:
                 self.ballots = find_ballots(docket)
-            if not any(self.ballots):
+            if not any(counted := self.ballots[: len(self.ballots) - advisers]):
                 return ()
-            texts = [cast.raw if cast else None for cast in self.ballots]
+            texts = [cast.raw if cast else None for cast in counted]
             # Beside an empty seat, a single model's votes are read but can never make a quorum.
             return [*texts, None] if len(texts) == 1 else texts
 
@@ -48,6 +51,9 @@ class Evidence:
             answers=self.answers,
             challenge=self.challenge,
         )
-        if len(self.ballots) == 1 and self.ballots[0]:
-            verdict.keep_from_judges("advice_only")
+        if any(self.ballots):
+            voting = len(self.ballots) - advisers
+            add_advice(verdict, voting, self.ballots[voting:])
+            if voting == 0 or (voting == 1 and self.ballots[0]):
+                verdict.keep_from_judges("advice_only")
         return verdict

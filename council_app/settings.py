@@ -5,14 +5,14 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 
 from council.cases import Model, Name
 from council.errors import InputError, describe
 from council.policy import DEFAULT_SCALES, Agreement, ObjectRules, Policy
 from council.scoring import GateSettings, ScoringSettings
 from gold.formats.settings import ImportSettings
-from judges.settings import JudgeSettings, seats_of
+from judges.settings import JudgeSettings, preset_judges, seats_of
 
 TEMPLATE = Path(__file__).parent / "council.toml"
 
@@ -33,10 +33,21 @@ class Settings(Model):
     labels: dict[str, str] = Field(default_factory=dict)
     ratings: dict[str, tuple[int, int]] = Field(default_factory=DEFAULT_SCALES.copy)
     semantic: Semantic = Field(default_factory=Semantic)
-    judges: tuple[JudgeSettings, ...] = ()
+    judges: tuple[JudgeSettings, ...] = Field(default_factory=preset_judges)
+    """Advisers come last, wherever the file has them. With `judges = []` there are none at all."""
     imports: ImportSettings = Field(default_factory=ImportSettings, alias="import")
     scoring: ScoringSettings = Field(default_factory=ScoringSettings)
     gate: GateSettings = Field(default_factory=GateSettings)
+
+    @field_validator("judges")
+    @classmethod
+    def _advisers_last(cls, judges: tuple[JudgeSettings, ...]) -> tuple[JudgeSettings, ...]:
+        return tuple(sorted(judges, key=lambda judge: judge.advises))
+
+    @property
+    def names_judges(self) -> bool:
+        """Whether the file says who judges. If it does not, the presets sit."""
+        return "judges" in self.model_fields_set
 
     def policy(self, agreement: Agreement) -> Policy:
         return Policy(

@@ -122,7 +122,8 @@ class PrivacyFilter:
         return self.location(provider)
 
     def seat(self, seat: Seat) -> Seat:
-        return Seat(model=self.location(seat.model), provider=self.provider(seat.provider))
+        public = {"model": self.location(seat.model), "provider": self.provider(seat.provider)}
+        return seat.model_copy(update=public)
 
     def location(self, location: str) -> str:
         if (public := last_part(location)) != location:

@@ -14,7 +14,7 @@ from pydantic import JsonValue
 from council.cast import Seat
 from judges.presets import PRESETS, ROUTES, Preset, RouteName
 from judges.services import OWN_SERVER, SERVICES, Service
-from judges.settings import JudgeSettings, host_of, or_presets
+from judges.settings import JudgeSettings, host_of
 
 PRESET_SERVICE = Service(concurrency=200, timeout=120)
 """By either route. DeepInfra allows 200 calls in flight for each model, and they do not think."""
@@ -102,8 +102,8 @@ def seat_all(
     route: RouteName | None = None,
     concurrency: int | None = None,
 ) -> list[Seated]:
-    """The judges under the names of their `seats`. With none, the presets."""
-    seated = [seat(judge, route, concurrency) for judge in or_presets(judges)]
+    """The judges under the names of their `seats`."""
+    seated = [seat(judge, route, concurrency) for judge in judges]
     servers = [_single_server(one) for one in seated]
     return [
         replace(one, seat=name, shares_server=bool(server) and servers.count(server) > 1)

@@ -30,6 +30,8 @@ class JudgeSettings(Model):
     base_url: str | None = None
     api_key_env: str | None = None
     plugin: Name | None = None
+    advises: bool = False
+    """It votes, and its votes go to the suggestions, but it counts in no quorum."""
     options: dict[str, Any] = Field(default_factory=dict)
     """For a plugin to read."""
     request: dict[str, JsonValue] = Field(default_factory=dict)
@@ -125,12 +127,13 @@ class JudgeSettings(Model):
     @property
     def seat(self) -> Seat:
         """Who this is in cassettes and releases: so no password, and no path of this machine."""
-        if self.preset:
-            return Seat(model=PRESETS[self.preset].model, provider=PRESETS[self.preset].provider)
+        if preset := PRESETS.get(self.preset or ""):
+            return Seat(model=preset.model, provider=preset.provider, advises=self.advises)
         host = urlsplit(self.base_url or "").netloc.lower()
         return Seat(
             model=public_name(self.model or str(self.plugin)),
             provider=self.provider or self.service or self.plugin or host,
+            advises=self.advises,
         )
 
     def may_have_been(self, seat: Seat) -> bool:
@@ -156,13 +159,9 @@ def public_name(model: str) -> str:
     return re.split(r"[/\\]", model.rstrip("/\\"))[-1] or "model"
 
 
-def or_presets(judges: Sequence[JudgeSettings]) -> Sequence[JudgeSettings]:
-    """The configured judges, or the three presets if there are none."""
-    return judges or _presets()
-
-
 @cache
-def _presets() -> tuple[JudgeSettings, ...]:
+def preset_judges() -> tuple[JudgeSettings, ...]:
+    """Return the judges of a project whose council.toml does not mention any."""
     return tuple(JudgeSettings.model_validate({"preset": name}) for name in PRESETS)
 
 
@@ -171,7 +170,6 @@ def seats_of(judges: Sequence[JudgeSettings], known: Sequence[Seat] = ()) -> lis
 
     A judge that is named after its address keeps the name under which it has ballots, on any port.
     """
-    judges = or_presets(judges)
     seats = [judge.seat for judge in judges]
     for n, seat in enumerate(seats):
         if seat in seats[:n]:
@@ -179,7 +177,7 @@ def seats_of(judges: Sequence[JudgeSettings], known: Sequence[Seat] = ()) -> lis
     for n, judge in enumerate(judges):
         if seats[n] not in known:
             vacant = (seat for seat in known if seat not in seats and judge.may_have_been(seat))
-            seats[n] = next(vacant, seats[n])
+            seats[n] = next(vacant, seats[n]).model_copy(update={"advises": judge.advises})
     return seats
 
 

@@ -52,7 +52,7 @@ def decide(
     decisions = counted + guards.doubts(answered=False)
     _note(shown, decisions)
     for found in shown:
-        found.votes = [_choice(found, docket, ballot) for ballot in ballots]
+        found.votes = [choice_of(found, docket, ballot) for ballot in ballots]
     if any(found.answer for found in shown):
         # What a person kept or dropped bears on the judges' decisions around it.
         decisions = counted + guards.doubts(answered=True)
@@ -72,7 +72,8 @@ def _note(objects: Sequence[ImageObject], decisions: Sequence[Decision]) -> None
             found.decided = tuple(n for n, box in enumerate(found.proposals) if box in kept)
 
 
-def _choice(found: ImageObject, docket: Docket, ballot: Ballot | None) -> Choice | None:
+def choice_of(found: ImageObject, docket: Docket, ballot: Ballot | None) -> Choice | None:
+    """Return the candidates that a ballot keeps, or None if it is unsure of any or abstains."""
     kept = []
     for n, box in enumerate(found.proposals):
         entry = ballot.get(docket.proposals[box].group) if ballot else None

@@ -10,6 +10,8 @@ Kind = Literal["object", "label", "flag", "outline", "split"]
 """What is asked: is it an object, which label, is it a crowd, which outline, one object or two."""
 Choice = tuple[int, ...]
 """Positions among an object's candidates. With none, nothing is there."""
+Scores = tuple[float, ...]
+"""One seat's score for each of an object's candidates, from 0 to 1."""
 
 
 class QuestionAnswer(Model):
@@ -50,6 +52,8 @@ class ImageObject:
     """The candidates' IDs on the docket, if they are on it."""
     votes: Sequence[Choice | None] = ()
     """What each seat would keep. None where it was unsure, abstained or has not answered."""
+    scores: Sequence[Scores | None] = ()
+    """Each seat's scores, in the order of `votes`. None where it gave none."""
     likelihood: float | None = None
     """For a detector's doubt: the chance that the annotation is wrong here."""
     _id: str | None = None

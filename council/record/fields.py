@@ -66,6 +66,7 @@ class JudgeFields(TypedDict):
     cast_by: NotRequired[str]
     run_id: NotRequired[str]
     prompt_version: NotRequired[str | None]
+    advises: NotRequired[bool]
 
 
 class SourceProposal(TypedDict):
@@ -95,6 +96,7 @@ class HumanAgreements(TypedDict):
 class BoxVote(TypedDict):
     vote: str
     replaced_by: list[str]
+    score: NotRequired[float]
 
 
 class SeatVote(TypedDict):

@@ -6,7 +6,14 @@ from council.ballots import GroupVote
 from council.cast import CastBallot, Seat
 from council.docket import Docket
 from council.evidence import Evidence
-from council.record.fields import JudgeFields, Proceedings, RaterFields, SeatVote, SourceProposal
+from council.record.fields import (
+    BoxVote,
+    JudgeFields,
+    Proceedings,
+    RaterFields,
+    SeatVote,
+    SourceProposal,
+)
 from council.verdict import Verdict
 
 
@@ -18,6 +25,7 @@ def proceedings(
     if docket is None:
         return {}
     seats = list(zip(evidence.seats, evidence.ballots, strict=False))
+    advisers = [n for n, seat in enumerate(evidence.seats) if seat.advises]
     told: Proceedings = {
         "judges": [_judge(seat, cast) for seat, cast in seats],
         "source_proposals": list(_proposals(docket, verdict, sources)),
@@ -29,7 +37,9 @@ def proceedings(
             group.name: {
                 "all_human": group.all_human,
                 "ballots": [
-                    _vote(seat, None if ballot is None else ballot[group.name])
+                    _vote(
+                        seat, ballot[group.name] if ballot else None, with_scores=seat in advisers
+                    )
                     for seat, ballot in enumerate(verdict.ballots[: len(seats) or None])
                 ],
                 "decisions": [
@@ -73,29 +83,26 @@ def _proposals(
 
 
 def _judge(seat: Seat, cast: CastBallot | None) -> JudgeFields:
-    if cast is None:
-        return {"model": seat.model, "provider": seat.provider, "status": "not_asked"}
-    return {
-        "model": seat.model,
-        "provider": seat.provider,
-        "status": "refused" if cast.outcome == "refused" else "answered",
-        "cast_by": cast.cast_by,
-        "run_id": cast.replay_source or cast.run_id,
-        "prompt_version": cast.prompt_version,
-    }
+    told = JudgeFields(model=seat.model, provider=seat.provider, status="not_asked")
+    if cast is not None:
+        told["status"] = "refused" if cast.outcome == "refused" else "answered"
+        told["cast_by"] = cast.cast_by
+        told["run_id"] = cast.replay_source or cast.run_id
+        told["prompt_version"] = cast.prompt_version
+    if seat.advises:
+        told["advises"] = True
+    return told
 
 
-def _vote(seat: int, entry: GroupVote | str | None) -> SeatVote:
+def _vote(seat: int, entry: GroupVote | str | None, *, with_scores: bool) -> SeatVote:
     if entry is None:
         return {"judge": seat, "status": "not_asked"}
     if isinstance(entry, str):
         return {"judge": seat, "status": "abstained", "why": entry}
-    return {
-        "judge": seat,
-        "status": "voted",
-        "presence": entry.presence,
-        "proposals": {
-            box: {"vote": vote, "replaced_by": entry.replaced_by.get(box, [])}
-            for box, vote in entry.votes.items()
-        },
+    votes = {
+        box: BoxVote(vote=vote, replaced_by=entry.replaced_by.get(box, []))
+        for box, vote in entry.votes.items()
     }
+    for box, score in entry.scores.items() if with_scores else ():
+        votes[box]["score"] = score
+    return {"judge": seat, "status": "voted", "presence": entry.presence, "proposals": votes}

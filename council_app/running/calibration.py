@@ -85,8 +85,9 @@ def _trial_project(
             "redact": project.settings.redact,
             "labels": rules.labels,
             "semantic": {"pairs": rules.pairs},
-            "judges": settings.get("judges", []),
         }
+        if "judges" in settings:
+            trial_settings["judges"] = settings["judges"]
         with whole(folder / "council.toml") as partial:
             partial.write_text(tomlkit.dumps(trial_settings), encoding="utf-8")
         with Workspace(folder) as trial_project:

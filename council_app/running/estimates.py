@@ -122,5 +122,5 @@ def _total(prices: Sequence[Price]) -> Price:
         input_tokens=sum(price["input_tokens"] for price in prices),
         output_tokens=sum(price["output_tokens"] for price in prices),
         usd=round(sum(known), 6) if len(known) == len(prices) else None,
-        seconds=max(price["seconds"] for price in prices),
+        seconds=max((price["seconds"] for price in prices), default=0.0),
     )

@@ -54,7 +54,7 @@ def add_judge(
     if judge.seat in project.seats or (model, judge.base_url) in there:
         raise CouncilError(f"{judge.seat} has a seat already, and one model may not vote twice")
     decided = status(project)["methods"][Method.COUNCIL]
-    first = not project.settings.judges
+    first = not project.settings.names_judges
     keeps_presets = first and any(
         seat in project.seats for seat in ballots.known_seats(project.store)
     )

@@ -19,7 +19,6 @@ from gold import clock
 from gold.store import Store, ballots, verdicts
 from gold.store.ballots import MissingBallots
 from judges import cassettes
-from judges.settings import or_presets
 
 _CHANGED = {
     "image": "it was cast on other pixels",
@@ -81,7 +80,7 @@ def _ballots_in(path: Path) -> Iterator[CastBallot]:
 
 def _seat_numbers(project: Workspace) -> Callable[[Seat], int | None]:
     """Which of this project's seats cast a ballot: the same one, or the same on another port."""
-    seats, judges = project.seats, or_presets(project.settings.judges)
+    seats, judges = project.seats, project.settings.judges
 
     @cache
     def number(seat: Seat) -> int | None:

@@ -52,12 +52,14 @@ def turns(seats: Sequence[Seated], *, early_stop: bool) -> list[int]:
     """For each seat, how many must have had their turn on an image before it is asked.
 
     With early stop the cheapest quorum goes first, then the others one by one, the unpriced last.
+    Advisers never wait, since they are no part of the quorum.
     """
-    at_once = majority(len(seats)) if early_stop else len(seats)
-    prices = [one.settings.prices or (inf, 0) for one in seats]
+    prices = [one.settings.prices or (inf, 0) for one in seats if not one.seat.advises]
     # A call has about twenty tokens in for each one out.
-    order = sorted(range(len(seats)), key=lambda n: 20 * prices[n][0] + prices[n][1])
-    return [rank if (rank := order.index(n)) >= at_once else 0 for n in range(len(seats))]
+    order = sorted(range(len(prices)), key=lambda n: 20 * prices[n][0] + prices[n][1])
+    later = order[majority(len(prices)) :] if early_stop else []
+    at_once = len(seats) - len(later)
+    return [at_once + later.index(n) if n in later else 0 for n in range(len(seats))]
 
 
 def list_judges(project: Workspace) -> list[SeatInfo]:

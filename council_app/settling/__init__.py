@@ -34,7 +34,8 @@ def refresh(project: Workspace, *, pixels: bool = False) -> None:
     index_cassettes(project)
     # Renames and imported definitions are left out: they unsettle only the images that they touch.
     policy = settings.policy(project.agreement).model_dump()
-    rules = digest([CURRENT.model_dump(), policy, [str(s) for s in project.seats], settings.redact])
+    seats = [(str(seat), seat.advises) for seat in project.seats]
+    rules = digest([CURRENT.model_dump(), policy, seats, settings.redact])
     before = None
     if store.get("rules") != rules:
         with store.writing():

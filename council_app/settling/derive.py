@@ -63,6 +63,8 @@ class Deriver:
             return ballots.standing(store, shown.fingerprint, self.seats)
 
         verdict = evidence.resolve(self.policy, find_ballots)
+        if not self.seats and picture != "image_missing":
+            verdict.keep_from_judges("no_judges")
         if isinstance(picture, str):
             verdict.keep_from_judges(picture)
             picture = None

@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from council import seat_checks, spot_checks
+from council.cast import voters
 from council.methods import METHODS, PROTOCOL, REASONS, Method
 from council.policy import majority
 from gold.releases.evidence import Terms
@@ -34,15 +35,17 @@ def render(manifest: Manifest) -> str:
     )
     environment.filters |= {"text": _text, "n": _count}
     terms = Terms.of(manifest)
+    voting = len(voters(terms.seats))
     by_object = terms.policy.agreement == "objects"
     return environment.get_template("card.md.j2").render(
         manifest,
         by_object=by_object,
         versions=terms.rules.method_versions
         | (terms.rules.object_method_versions if by_object else {}),
-        quorum=majority(len(terms.seats)),
+        quorum=majority(voting),
+        voters=voting,
         definition=terms.policy.definition,
-        caveats=seat_checks.caveats(manifest["counts"]["seat_checks"]),
+        caveats=seat_checks.caveats(manifest["counts"]["seat_checks"][:voting]),
         error_rates=spot_checks.sentences(manifest["spot_checks"]),
         Method=Method,
         METHODS=METHODS,

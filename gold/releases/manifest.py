@@ -68,7 +68,7 @@ class Manifest(TypedDict):
     format: int
     rules: NotRequired[dict[str, Any]]
     policy: dict[str, Any]
-    seats: list[dict[str, str]]
+    seats: list[dict[str, str | bool]]
     """These three are a `Rules`, a `Policy` and each `Seat`, as JSON."""
     redacted: bool
     labels: list[str]

@@ -1,7 +1,7 @@
 """The store indexes the cassettes, which remain the source of truth for ballots and seats."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from council.cast import CastBallot, Seat
@@ -119,25 +119,52 @@ class MissingBallots(NamedTuple):
     """For each seat, a flag for each key: whether its ballot is missing."""
 
 
-def find_missing(
-    store: Store, seats: Sequence[Seat], *, limit: int | None = None, reask_since: str | None = None
-) -> MissingBallots:
-    """The images that await ballots, in key order. Those that look alike to a judge count once.
+_IS_OPEN = f"fingerprint NOT NULL AND (questions OR method_id = '{Method.UNRESOLVED}')"
 
-    With `reask_since`, also those on which ballots count, less what was asked again since that time.
+
+def find_missing(
+    store: Store,
+    seats: Sequence[Seat],
+    *,
+    limit: int | None = None,
+    reask_since: str | None = None,
+    see_pictures: Collection[Seat] = (),
+    examples: Mapping[Seat, str] | None = None,
+) -> MissingBallots:
+    """List the images that lack a ballot, in key order. Those that look alike count once.
+
+    A voter is wanted where ballots are awaited, and an adviser wherever something is open. The
+    advisers that `see_pictures` need no panels, so they also get the largest dockets, and the
+    answered ones, which show how far their advice can be trusted. A seat that has a digest in
+    `examples` lacks a ballot unless its newest was cast with that digest. With `reask_since`,
+    a ballot also counts as missing unless it was asked for again since that time.
     """
-    which, fresh = "awaits_ballots", ""
-    if reask_since:
-        which = f"awaits_ballots OR (ballots AND method_id != '{Method.ANSWERED}')"
-        fresh = " AND preferred AND at >= ?"
-    lacks = (
-        "NOT EXISTS (SELECT 1 FROM ballots b WHERE b.fingerprint = v.fingerprint"
-        f" AND model = ? AND provider = ?{fresh})"
-    )
+    if not seats:
+        return MissingBallots([], [])
+    tests, wanted_on, values = [], set(), []
+    for seat in seats:
+        which = "awaits_ballots"
+        if seat in see_pictures:
+            which += f" OR {_IS_OPEN} OR fingerprint NOT NULL AND answers"
+        elif seat.advises:
+            which += f" OR {_IS_OPEN} AND NOT instr(reasons, 'docket_too_large')"
+        own = "FROM ballots b WHERE b.fingerprint = v.fingerprint AND model = ? AND provider = ?"
+        values += [seat.model, seat.provider]
+        if reask_since:
+            which += f" OR ballots AND method_id != '{Method.ANSWERED}'"
+            own += " AND preferred AND at >= ?"
+            values.append(reask_since)
+        lacks = f"NOT EXISTS (SELECT 1 {own})"
+        if examples and seat in examples:
+            newest = f"SELECT json_extract(CAST(body AS TEXT), '$.examples') {own} ORDER BY at DESC"
+            lacks = f"({newest} LIMIT 1) IS NOT ?"
+            values.append(examples[seat])
+        wanted_on.add(which)
+        tests.append(f"max(({which}) AND {lacks})")
     rows = store.db.execute(
-        f"SELECT min(key), {', '.join([lacks] * len(seats))} FROM verdicts v WHERE {which}"
+        f"SELECT min(key), {', '.join(tests)} FROM verdicts v WHERE {' OR '.join(wanted_on)}"
         " GROUP BY fingerprint ORDER BY 1",
-        [value for s in seats for value in (s.model, s.provider, reask_since) if value],
+        values,
     )
     missing = MissingBallots([], [bytearray() for _ in seats])
     for key, *flags in rows:
