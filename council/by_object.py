@@ -13,15 +13,16 @@ from council.objects.answers import apply_answers, give_ids
 from council.objects.model import ImageObject, QuestionAnswer
 from council.objects.questions import find_objects
 from council.policy import Policy
+from council.rules import Rules
 from council.verdict import Verdict
 
 
 def settle(
-    case: Case, policy: Policy, read: ReadBallots, answers: Sequence[QuestionAnswer]
+    case: Case, policy: Policy, read: ReadBallots, answers: Sequence[QuestionAnswer], rules: Rules
 ) -> Verdict:
     """An image with several raters."""
     raters = case.raters
-    objects = find_objects([rater.boxes for rater in raters], policy)
+    objects = find_objects([rater.boxes for rater in raters], policy, rules)
     verdict = _ask(objects, len(raters), policy, read, answers)
     if verdict.reasons:
         return verdict
@@ -45,6 +46,7 @@ def check(
     policy: Policy,
     read: ReadBallots,
     answers: Sequence[QuestionAnswer],
+    rules: Rules,
 ) -> Verdict:
     """One annotation, or imported gold, that a detector was held against."""
     verdict = _ask(challenge.find_objects(case, held), 1, policy, read, answers)

@@ -1,7 +1,7 @@
 """All that one image's verdict and record are derived from, with the policy."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from council.advice import add_advice
 from council.cases import Case
@@ -12,6 +12,7 @@ from council.objects.model import QuestionAnswer
 from council.policy import Policy
 from council.review import Review
 from council.routes import Ballots, resolve
+from council.rules import CURRENT, Rules
 from council.verdict import Verdict
 
 
@@ -24,6 +25,8 @@ class Evidence:
     """One for each seat, where the image has a docket."""
     answers: Sequence[QuestionAnswer] = ()
     challenge: Challenge | None = None
+    rules: Rules = field(default_factory=lambda: CURRENT)
+    """Evidence that was read from a release is settled by that release's rules."""
 
     def resolve(
         self,
@@ -50,6 +53,7 @@ class Evidence:
             review=self.review,
             answers=self.answers,
             challenge=self.challenge,
+            rules=self.rules,
         )
         if any(self.ballots):
             voting = len(self.ballots) - advisers

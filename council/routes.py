@@ -15,6 +15,7 @@ from council.policy import Policy
 from council.published import routes as published
 from council.renames import merge_labels, rename_results
 from council.review import Review
+from council.rules import CURRENT, Rules
 from council.verdict import Verdict
 
 Ballots = Sequence[RawBallot | None]
@@ -30,11 +31,13 @@ def resolve(
     review: Review | None = None,
     answers: Sequence[QuestionAnswer] = (),
     challenge: Challenge | None = None,
+    rules: Rules = CURRENT,
 ) -> Verdict:
     """Settle one image, or say why a person must.
 
     `ballots` has one entry for each seat: a dict, a judge's raw text, or None for no answer yet.
     It may be a function that finds them, which is called only if the image has a docket.
+    `rules` are those of a release, when its evidence is settled again.
     """
     policy = policy or _DEFAULT_POLICY
 
@@ -50,15 +53,16 @@ def resolve(
         verdict = _reviewed(case, review, policy)
         verdict.challenge = challenge
     elif challenge is not None:
-        verdict = by_object.check(case, challenge, policy, read, answers)
+        verdict = by_object.check(case, challenge, policy, read, answers, rules)
     elif (early := _without_comparing(case)) is not None:
         verdict = early
     elif policy.agreement == "objects":
-        verdict = by_object.settle(merge_labels(case, policy), policy, read, answers)
+        verdict = by_object.settle(merge_labels(case, policy), policy, read, answers, rules)
     else:
         verdict = published.settle(merge_labels(case, policy), policy, read)
     if verdict.docket and verdict.docket.too_large:
         verdict.keep_from_judges("docket_too_large")
+    verdict.answers = () if review else [x.answer for x in verdict.objects if x.answer]
     if policy.renames:
         rename_results(verdict, policy)
     return verdict

@@ -3,6 +3,11 @@
 Evidence must give the same record under a released version for good. To change what the engine
 or the record makes of it, raise `CURRENT.version`, and keep the earlier behaviour for the earlier
 numbers. The saved releases in the tests fail if that is forgotten.
+
+1. The published routes alone.
+2. Settling object by object, with each answer tied to the very boxes that were asked about.
+3. An answer is about a place. A majority needs no go-between, a repeated box is a question, and
+   shapes and attributes are voted on.
 """
 
 from council.cases import Model
@@ -33,7 +38,7 @@ FIRST = Rules(
 )
 """The published routes alone. Releases of format 1 name no rules, and were all made by these."""
 
-CURRENT = Rules(
+SECOND = Rules(
     version=2,
     method_versions=FIRST.method_versions
     | {Method.MAJORITY: "1.0.0", Method.ANSWERED: "1.0.0", Method.DETECTOR_CHECKED: "1.0.0"},
@@ -42,4 +47,10 @@ CURRENT = Rules(
         Method.RATINGS_RESOLVED: "2.0.0",
         Method.LABELS_RESOLVED: "2.0.0",
     },
+)
+
+CURRENT = Rules(
+    version=3,
+    method_versions=SECOND.method_versions,
+    object_method_versions=SECOND.object_method_versions,
 )

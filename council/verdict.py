@@ -9,7 +9,7 @@ from council.challenge import Challenge
 from council.docket import Docket
 from council.layout import Layout
 from council.methods import AWAITING_BALLOTS, GOLD_METHODS, Method
-from council.objects.model import ImageObject
+from council.objects.model import ImageObject, QuestionAnswer
 from council.votes import Decision
 
 
@@ -29,6 +29,8 @@ class Verdict:
     decisions: Sequence[Decision] = ()
     objects: Sequence[ImageObject] = ()
     """Every object that somebody drew, where the image was settled object by object."""
+    answers: Sequence[QuestionAnswer] = ()
+    """The stored answers that count on the image as it is now."""
     challenge: Challenge | None = None
     """The detector's, where one was held against the image."""
     layout: Layout | None = field(default=None, repr=False, compare=False)

@@ -8,6 +8,7 @@ from typing import Any
 from council import geometry, overlap, sweep
 from council.cases import Box
 from council.policy import Policy
+from council.rules import CURRENT, Rules
 
 JOIN_IOU = 0.25
 """Two groups of boxes join when the mean IoU of their boxes is this or more."""
@@ -28,10 +29,12 @@ def content(box: Box) -> tuple[Any, ...]:
 class Drawing:
     """All boxes of an image, in an order that owes nothing to names, IDs or files."""
 
-    __slots__ = ("boxes", "near", "owner", "places", "policy", "raters", "shaped")
+    __slots__ = ("boxes", "near", "owner", "places", "policy", "raters", "shaped", "version")
 
-    def __init__(self, by_rater: Sequence[Sequence[Box]], policy: Policy) -> None:
-        self.policy, self.raters = policy, len(by_rater)
+    def __init__(
+        self, by_rater: Sequence[Sequence[Box]], policy: Policy, rules: Rules = CURRENT
+    ) -> None:
+        self.policy, self.raters, self.version = policy, len(by_rater), rules.version
         rows = [(box.xyxy, box, rater) for rater, boxes in enumerate(by_rater) for box in boxes]
         if len(set(map(_first, rows))) < len(rows):
             # Where two raters drew the very same box, the rest of their work says whose is first.

@@ -10,6 +10,7 @@ from council.objects.grouping import JOIN_IOU, Drawing, group_boxes
 from council.objects.majority import Camp
 from council.objects.model import Choice, ImageObject, Kind
 from council.policy import Policy
+from council.rules import CURRENT, Rules
 
 MOST_GROUPS = 4
 """In one question. A box around more objects than that is asked about by itself."""
@@ -21,14 +22,16 @@ LINK_IOU = 0.1
 _Pairs = set[tuple[int, int]]
 
 
-def find_objects(by_rater: Sequence[Sequence[Box]], policy: Policy) -> list[ImageObject]:
+def find_objects(
+    by_rater: Sequence[Sequence[Box]], policy: Policy, rules: Rules = CURRENT
+) -> list[ImageObject]:
     """Rules 1 to 4: every object that somebody drew, settled by the raters or else a question."""
-    drawing = Drawing(by_rater, policy)
+    drawing = Drawing(by_rater, policy, rules)
     groups = group_boxes(drawing)
     everyone_drew_all = len(groups) * drawing.raters == len(drawing.boxes)
     spans = {} if everyone_drew_all else majority.spanning(drawing, groups)
-    objects, unsettled, rules = [], [], policy.objects
-    needed, fewest = rules.needed(drawing.raters), min(rules.drop_below, drawing.raters)
+    objects, unsettled, settings = [], [], policy.objects
+    needed, fewest = settings.needed(drawing.raters), min(settings.drop_below, drawing.raters)
     for members in groups:
         if len(members) < fewest:
             dropped = _question(drawing, [members], spans)

@@ -14,7 +14,6 @@ from council.record.fields import BoxFields, EditSummary, GoldRecord, Outvoted, 
 from council.record.proceedings import proceedings
 from council.record.sources import sources_of
 from council.review import Review
-from council.rules import CURRENT, Rules
 from council.verdict import Verdict
 
 _OPTIONAL = (
@@ -46,10 +45,10 @@ def build(
     verdict: Verdict,
     policy: Policy,
     pseudonyms: Mapping[str, str] | None = None,
-    rules: Rules = CURRENT,
 ) -> GoldRecord:
-    """Without `pseudonyms`, annotators keep their names. `rules` are a release's own."""
+    """Without `pseudonyms`, annotators keep their names."""
     case, review, method = evidence.case, evidence.review, verdict.method_id
+    rules = evidence.rules
     imported = case.gold if verdict.origin == "existing_gold" else None
     by_object = policy.agreement == "objects" and not imported
     version = rules.object_method_versions.get(method) if by_object else None

@@ -31,7 +31,7 @@ class Outcome:
 
     @property
     def answers_counted(self) -> int:
-        return sum(found.answer is not None for found in self.verdict.objects)
+        return len(self.verdict.answers)
 
 
 class Deriver:

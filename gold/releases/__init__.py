@@ -110,9 +110,9 @@ class Release:
 
     def evidence(self) -> Iterator[Evidence]:
         """Of each record, in the same order."""
-        seats = Terms.of(self.manifest).seats
+        terms = Terms.of(self.manifest)
         for line in self.lines(EVIDENCE):
-            yield SealedEvidence.model_validate_json(line).as_evidence(seats)
+            yield SealedEvidence.model_validate_json(line).as_evidence(terms)
 
     def left_out(self) -> Iterator[LeftOutImage]:
         return map(decode_left_out, self.lines(LEFT_OUT))

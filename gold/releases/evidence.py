@@ -75,14 +75,17 @@ class SealedEvidence(Model):
     answers: tuple[QuestionAnswer, ...] = ()
     challenge: Challenge | None = None
 
-    def as_evidence(self, seats: tuple[Seat, ...]) -> Evidence:
+    def as_evidence(self, terms: Terms) -> Evidence:
+        seats = terms.seats
         if self.ballots and len(self.ballots) != len(seats):
             raise CouncilError(f"it has {len(self.ballots)} ballots for {len(seats)} seats")
         cast = [
             ballot.as_cast(self.case.key, seat, self.shown) if ballot and self.shown else None
             for ballot, seat in zip(self.ballots, seats, strict=False)
         ]
-        return Evidence(self.case, self.review, seats, cast, self.answers, self.challenge)
+        return Evidence(
+            self.case, self.review, seats, cast, self.answers, self.challenge, rules=terms.rules
+        )
 
 
 class Derived(NamedTuple):
@@ -94,7 +97,7 @@ class Derived(NamedTuple):
 
 def derive(entry: SealedEvidence, terms: Terms) -> Derived:
     """The record that follows from an entry. Where none does, the error says why."""
-    evidence, shown = entry.as_evidence(terms.seats), entry.shown
+    evidence, shown = entry.as_evidence(terms), entry.shown
     verdict = evidence.resolve(terms.policy)
     if shown and verdict.docket:
         picture = shown.image if terms.redacted else entry.pixels or entry.sha256 or ""
@@ -105,5 +108,5 @@ def derive(entry: SealedEvidence, terms: Terms) -> Derived:
         raise CouncilError(f"its evidence gives no gold ({why})")
     if verdict.method_id not in terms.rules.gold_methods:
         raise CouncilError(f"the release's rules have no method {verdict.method_id}")
-    built = record.build(evidence, verdict, terms.policy, rules=terms.rules)
+    built = record.build(evidence, verdict, terms.policy)
     return Derived(evidence, built, verdict.origin == "existing_gold")

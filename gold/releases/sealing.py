@@ -113,16 +113,15 @@ class _Publisher:
             entry["review"] = self._with_boxes(review)
             if review.basis_annotation:
                 entry["review"]["basis_annotation"] = ids.get(review.basis_annotation)
-            return entry
-        if row.fingerprint:
+        elif row.fingerprint:
             cast = ballots.standing(self.store, row.fingerprint, self.terms.seats)
             if row.pixels != row.sha256:
                 entry["pixels"] = row.pixels
             entry["shown"] = vars(next(filter(None, cast)).shown)
             entry["ballots"] = [one and self._ballot(one, row.key) for one in cast]
         if row.has_answers:
-            latest = {given.question: given for given in answers.standing(self.store, row.key)}
-            entry["answers"] = [self._with_boxes(latest[question]) for question in sorted(latest)]
+            # Oldest first, since a later answer about a place replaces an earlier one.
+            entry["answers"] = list(map(self._with_boxes, answers.standing(self.store, row.key)))
         if row.is_challenged and (challenge := self._challenge(row.key)):
             entry["challenge"] = fields = challenge.model_dump(mode="json", exclude_defaults=True)
             fields["model"] = self.privacy.location(challenge.model)
