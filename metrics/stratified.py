@@ -86,8 +86,9 @@ def remaining_errors(strata: Sequence[Stratum]) -> Estimate:
     trials = _effective_trials(strata, rate)
     low, high = clopper_pearson(min(rate, 1.0) * trials, trials)
     found, remaining = sum(s.mended_errors for s in strata), sum(s.remaining for s in strata)
-    errors = (min(max(share * unchecked - found, 0.0), remaining) for share in (rate, low, high))
-    return Estimate(*errors)
+    # Errors are whole, which matters where few decisions remain.
+    predicted = rate * unchecked, math.floor(low * unchecked), math.ceil(high * unchecked)
+    return Estimate(*(min(max(errors - found, 0), remaining) for errors in predicted))
 
 
 def _effective_trials(strata: Sequence[Stratum], rate: float) -> float:

@@ -1,5 +1,6 @@
 """Starting blind audits, and what they found. `gold.store.audits` keeps them and takes the answers."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from typing import NotRequired, TypedDict, cast
@@ -8,17 +9,22 @@ from council.cases import boxes_digest
 from council.errors import CouncilError
 from council.methods import GOLD_METHODS
 from council.policy import Policy
+from council.quality import AuditCounts
 from council.record import BoxFields, as_box
-from council_app.audits import recall_audit
+from council_app.audits import recall_audit, tasks
 from council_app.audits.sampler import SamplePlan, Sampler
 from council_app.settling import refresh
+from council_app.wording import listed
 from council_app.workspace import Workspace
 from gold import records
 from gold.store import audits, verdicts
 from gold.store.audits import AuditImage
+from metrics.agreement.totals import Totals
 from metrics.audits import gold_errors
 from metrics.audits.gold_errors import AuditedRate
 from metrics.intervals import trials_needed, upper_bound
+
+log = logging.getLogger("council")
 
 
 class MethodPlan(TypedDict):
@@ -50,6 +56,8 @@ class GoldFindings(TypedDict):
     methods: dict[str, AuditedRate]
     overall: AuditedRate
     """Of the audited methods together."""
+    objects: AuditCounts
+    """The same sample counted in objects at IoU 0.5, as the statement of quality gives it."""
     not_covered: dict[str, int]
     """Current gold images, by method, beyond the number that the sample was drawn from."""
     changed_since: int
@@ -137,7 +145,11 @@ def audit_recall(
 
 def close_audit(project: Workspace, audit_id: int) -> AuditResult:
     """End an audit early. Unlabelled images count as errors; if none was labelled, it is cancelled."""
-    audits.close(project.store, audit_id)
+    with project.store.writing():
+        unsent = tasks.unsent(project, audit_id)
+        audits.close(project.store, audit_id)
+    if unsent:
+        log.warning("%s had not sent a correction, so the earlier answer counts.", listed(unsent))
     return audit_result(project, audit_id)
 
 
@@ -169,12 +181,48 @@ def audit_result(project: Workspace, audit_id: int | None = None) -> AuditResult
     return result
 
 
+def latest_counts(project: Workspace) -> AuditCounts | None:
+    """Count the objects of the latest closed audit of the gold in which anything was labelled."""
+    for audit in reversed(audits.every(project.store)):
+        if audit.kind == "gold" and audit.closed_at and audit.labelled:
+            plan = cast(StoredGoldPlan, audits.plan_of(project.store, audit))
+            return _count_objects(project, plan, audits.sample_of(project.store, audit))
+    return None
+
+
+def _count_objects(
+    project: Workspace, plan: StoredGoldPlan, sample: Sequence[AuditImage]
+) -> AuditCounts:
+    current = project.policy
+    totals: Totals[str] = Totals(_as_audited(current, plan))
+    for drawn in sample:
+        if drawn.answer:
+            gold = gold_errors.with_ignored_as_crowds(current.renamed(drawn.boxes("gold")))
+            seen = current.renamed(drawn.answer.boxes)
+            totals.compare(drawn.stratum, totals.hold(gold), totals.hold(seen))
+            totals.end_image()
+    by_method = {method: totals.accuracy(method) for method in totals.finish()}
+    covered = Counter({method: plan["strata"][method] for method in by_method})
+    return gold_errors.count_objects(
+        by_method,
+        covered,
+        unlabelled=sum(drawn.answer is None for drawn in sample),
+        changed=sum(_has_changed(project, drawn) for drawn in sample if drawn.answer),
+        not_covered=max(sum(_gold_by_method(project).values()) - covered.total(), 0),
+    )
+
+
+def _as_audited(current: Policy, plan: StoredGoldPlan) -> Policy:
+    """Return the pairs of labels that were accepted at the draw, under their present names."""
+    return Policy(pairs=tuple((current.present(a), current.present(b)) for a, b in plan["pairs"]))
+
+
 def _gold_findings(project: Workspace, audit: audits.Audit) -> GoldFindings:
     plan = cast(StoredGoldPlan, audits.plan_of(project.store, audit))
     sample = audits.sample_of(project.store, audit)
     refresh(project)
     current, found = project.policy, []
-    policy = Policy(pairs=tuple((current.present(a), current.present(b)) for a, b in plan["pairs"]))
+    policy = _as_audited(current, plan)
     for drawn in sample:
         if (answer := drawn.answer) is None:
             continue
@@ -189,11 +237,12 @@ def _gold_findings(project: Workspace, audit: audits.Audit) -> GoldFindings:
         method: gold_errors.error_rate(images, sampled[method], labelled[method], disagree[method])
         for method, images in plan["strata"].items()
     }
-    withheld = audits.withheld(project.store)
+    withheld, objects = audits.withheld(project.store), _count_objects(project, plan, sample)
     return GoldFindings(
         iou=plan["iou"],
         methods=rates,
         overall=gold_errors.overall(rates),
+        objects=objects,
         not_covered=dict(Counter(_gold_by_method(project)) - Counter(plan["strata"])),
         changed_since=sum(_has_changed(project, drawn) for drawn in sample),
         disagreements=sorted(

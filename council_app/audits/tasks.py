@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 from council.errors import ConflictError, CouncilError
 from council_app.reviewing.edits import Edit, checked_boxes, draft_of, keep_draft
 from council_app.reviewing.tasks import Frame, frame
+from council_app.wording import listed
 from council_app.workspace import Workspace
 from gold.store import Store, audits, cases, holds, pictures, reviews
 
@@ -54,11 +55,11 @@ def hand_out(
     keep: Sequence[str] = (),
     tab: str = "",
 ) -> list[AuditTask]:
-    """The next unlabelled images that nobody else holds, and that the auditor did not annotate."""
+    """The next unlabelled images that nobody else holds, and that are new to the auditor."""
     store = project.store
     with store.writing():
         waiting = (key for key in audits.unlabelled_after(store, after) if key != after)
-        wanted = (key for key in waiting if not _annotated(store, key, auditor))
+        wanted = (key for key in waiting if not _earlier_work(store, key, auditor))
         keys = holds.hand_out(store, holds.Holder(auditor, tab), wanted, count, [after, *keep])
         return [task(project, key, auditor, tab=tab) for key in keys]
 
@@ -115,7 +116,10 @@ def complete(
     age: float | None = None,
     close: bool = True,
 ) -> list[AuditProgress]:
-    """Give or correct an answer. With `close`, an audit ends with its last; else with `finish`."""
+    """Give or correct an answer.
+
+    With `close`, the last answer ends its audit, unless somebody has a correction left to send.
+    """
     store = project.store
     save_draft(project, key, edit, auditor, tab=tab, age=age)
     if edit.basis != "blank" or (edit.boxes is None and not edit.unusable):
@@ -123,24 +127,43 @@ def complete(
     boxes = () if edit.unusable else checked_boxes(project, cases.get(store, key), edit.boxes or ())
     answer = audits.AuditAnswer(boxes=boxes, unusable=edit.unusable)
     with store.writing():
-        audits.submit(store, key, answer, auditor=auditor, seconds=edit.seconds, close_last=close)
+        stamped = audits.submit(
+            store, key, answer, auditor=auditor, seconds=edit.seconds, close_last=False
+        )
         reviews.clear_draft(store, key, auditor, blind=True)
+        for audit in stamped:
+            if close and audit.labelled == audit.images and not unsent(project, audit.id):
+                audits.close(store, audit.id)
     return progress(project)
 
 
 def finish(project: Workspace) -> list[AuditProgress]:
-    """Close each open audit of which every image is labelled."""
+    """Close each open audit of which every image is labelled, unless a correction would be lost."""
     with project.store.writing():
         labelled = [a for a in progress(project) if a["open"] and a["labelled"] == a["images"]]
         for audit in labelled:
+            if auditors := unsent(project, audit["id"]):
+                raise ConflictError(
+                    f"{listed(auditors)} changed an answer and {'have' if auditors[1:] else 'has'} "
+                    "not sent it. The audit can be finished once that is saved or discarded"
+                )
             audits.close(project.store, audit["id"])
     return progress(project)
 
 
-def _annotated(store: Store, key: str, auditor: str) -> bool:
-    """Whoever drew an image's boxes would only repeat their own mistakes."""
+def unsent(project: Workspace, audit_id: int) -> list[str]:
+    """Name the auditors who have changed an answer in a draft, and have not sent the change."""
+    drafted = audits.drafted_again(project.store, audit_id)
+    return sorted({who for key, who, answer in drafted if _draft(project, key, who, answer)})
+
+
+def _earlier_work(store: Store, key: str, auditor: str) -> str | None:
+    """Say what the auditor did on the image before, which would lead them to repeat it."""
     annotations = cases.get(store, key, with_excluded=True).annotations
-    return auditor.casefold() in {a.annotator.casefold() for a in annotations if a.annotator}
+    name = auditor.casefold()
+    if name in {a.annotator.casefold() for a in annotations if a.annotator}:
+        return "annotated"
+    return "reviewed" if name in map(str.casefold, audits.reviewers_of(store, key)) else None
 
 
 def _draft(
@@ -148,7 +171,7 @@ def _draft(
 ) -> Edit | None:
     """None if it says what the answer does, or is of an earlier audit: each starts from scratch."""
     draft = draft_of(project.store, key, auditor, blind=True)
-    if draft is None or draft.version != _version(project.store, key, auditor):
+    if draft is None or draft.version != _current_version(project.store, key):
         return None
     renamed = project.policy.renamed
     boxes = tuple(renamed(draft.boxes or ()))
@@ -162,9 +185,15 @@ def _draft(
 
 
 def _version(store: Store, key: str, auditor: str) -> str:
-    """Unlike a review's, it owes nothing to the raters or to any revision."""
+    """Return the task's version, or refuse if the auditor may not label this image."""
+    version = _current_version(store, key)
+    if work := _earlier_work(store, key, auditor):
+        raise ConflictError(f"{auditor} {work} {key}, so someone else must audit it")
+    return version
+
+
+def _current_version(store: Store, key: str) -> str:
+    """The version follows from the audit and the pixels, so it tells nothing about the gold."""
     if (audit := audits.latest_open(store, key)) is None:
         raise ConflictError(f"{key} is in no open audit")
-    if _annotated(store, key, auditor):
-        raise ConflictError(f"{auditor} annotated {key}, so someone else must audit it")
     return f"audit-{audit}-{(pictures.current(store, key).pixels or '')[:16]}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from council.quality import audit_clause
 from council_app.cli.output import say, say_next, show, show_json, show_table
 
 if TYPE_CHECKING:
@@ -80,7 +81,11 @@ def _show_gold(found: GoldFindings) -> None:
         )
     if len(rows) > LISTED:
         say(f"--json lists the other {len(rows) - LISTED:,} disagreements.")
-    say("Intervals are exact; 'Under' is the one-sided 95% bound. The auditor's slips count too.")
+    say(
+        "These rates count images, and one bad box makes an image disagree. Intervals are exact; "
+        "'Under' is the one-sided 95% bound. The auditor's slips count too."
+    )
+    show(f"In objects, {audit_clause(found['objects'])}.")
     if found["changed_since"]:
         say(f"The gold of {found['changed_since']:,} sampled images has changed since the draw.")
     if beyond := found["not_covered"]:

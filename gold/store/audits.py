@@ -91,6 +91,28 @@ def answers_by(store: Store, auditor: str, key: str | None = None) -> dict[str, 
     return {key: AuditAnswer.model_validate_json(answer) for key, answer in rows}
 
 
+def reviewers_of(store: Store, key: str) -> list[str]:
+    """List everyone who is known to have worked on the image with its boxes in view."""
+    rows = store.db.execute(
+        "SELECT reviewer FROM answers WHERE key = ?1"
+        " UNION SELECT reviewer FROM reviews WHERE key = ?1 AND reviewer NOTNULL"
+        " UNION SELECT reviewer FROM drafts WHERE key = ?1 AND NOT blind"
+        " UNION SELECT reviewer FROM votes_seen WHERE key = ?1",
+        (key,),
+    )
+    return [reviewer for (reviewer,) in rows]
+
+
+def drafted_again(store: Store, audit_id: int) -> list[tuple[str, str, AuditAnswer]]:
+    """List the key, auditor and answer of each labelled image of which that auditor has a draft."""
+    rows = store.db.execute(
+        "SELECT key, auditor, answer FROM blind AS image WHERE audit = ? AND EXISTS"
+        " (SELECT 1 FROM drafts WHERE (key, reviewer, blind) = (image.key, image.auditor, 1))",
+        (audit_id,),
+    )
+    return [(key, who, AuditAnswer.model_validate_json(answer)) for key, who, answer in rows]
+
+
 def every(store: Store) -> list[Audit]:
     """Oldest first."""
     rows = store.db.execute(

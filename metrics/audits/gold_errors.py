@@ -1,6 +1,7 @@
 """How often a blind auditor disagrees with the gold, for each method, with exact intervals."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Literal, TypedDict
 
 from council import overlap
@@ -8,7 +9,9 @@ from council.cases import Annotation, Box
 from council.geometry import TOLERANCE, covers
 from council.layout import Layout, all_can_pair
 from council.policy import Policy
+from council.quality import AuditCounts
 from gold.predictions.truth import is_ignored
+from metrics.agreement.comparisons import Accuracy
 from metrics.intervals import CONFIDENCE, clopper_pearson, upper_bound
 
 Difference = Literal["unusable", "gold_lacks_a_box", "gold_has_an_extra_box", "label", "position"]
@@ -106,4 +109,42 @@ def overall(by_method: Mapping[str, AuditedRate]) -> AuditedRate:
         rate=mean(rates) if len(rates) == len(rows) else None,
         interval=(mean([r["interval"][0] for r in rows]), mean([r["interval"][1] for r in rows])),
         upper_bound=mean([row["upper_bound"] for row in rows]),
+    )
+
+
+def with_ignored_as_crowds(gold: Sequence[Box]) -> list[Box]:
+    """Mark as crowds the boxes that scoring ignores, so that no auditor has to draw them."""
+    return [replace(box, crowd=is_ignored(box.crowd, box.attributes)) for box in gold]
+
+
+def count_objects(
+    by_method: Mapping[str, Accuracy],
+    gold_images: Mapping[str, int],
+    *,
+    unlabelled: int,
+    changed: int,
+    not_covered: int,
+) -> AuditCounts:
+    """Sum an auditor's findings by object, where the gold was the reference of each comparison.
+
+    The rates weigh each method by its `gold_images`, since every method gets a sample of one size.
+    """
+    counts, weighted = [0, 0, 0], [0.0, 0.0, 0.0]
+    for method, row in by_method.items():
+        wrong = row["mislabelled"] + row["loose"] + row["missed"]
+        for n, count in enumerate((row["matched"] + wrong, row["extra"], wrong)):
+            counts[n] += count
+            weighted[n] += count * gold_images[method] / row["images"]
+    (boxes, missing, wrong), (all_boxes, all_missing, all_wrong) = counts, weighted
+    has_rates = boxes and not unlabelled
+    return AuditCounts(
+        images=sum(row["images"] for row in by_method.values()),
+        boxes=boxes,
+        missing=missing,
+        wrong=wrong,
+        missing_rate=round(all_missing / all_boxes, 4) if has_rates else None,
+        wrong_rate=round(all_wrong / all_boxes, 4) if has_rates else None,
+        unlabelled=unlabelled,
+        changed_since=changed,
+        not_covered=not_covered,
     )

@@ -5,7 +5,8 @@ import pytest
 
 from council import Box
 from council.errors import ConflictError
-from council_app.audits import gold_audit
+from council_app.audits import gold_audit, tasks
+from council_app.reviewing import Edit
 from gold.store import audits, pictures, verdicts
 from gold.store.audits import AuditAnswer
 from tests.factories import AWAY, HERE, NEARLY, case, fill, review
@@ -171,3 +172,44 @@ def test_bad_usage(project, cli, arguments, cause):
     assert result.code == 2
     assert cause in result.err
     assert not audits.every(project.store)
+
+
+def sent(project, key, auditor, boxes, send=tasks.complete, **options):
+    version = tasks.task(project, key, auditor)["version"]
+    return send(project, key, Edit(version=version, basis="blank", boxes=boxes), auditor, **options)
+
+
+def test_nobody_audits_an_image_that_they_answered_or_reviewed(project):
+    for question in project.questions():
+        if question["key"] == "disputed":
+            project.answer(question, 1, "Ada")
+    review(project, "agreed-0", boxes=[Box("graffiti", HERE)])
+    gold_audit.audit_gold(project, methods=["GT-005", "GT-010"])
+    for auditor, theirs in {"ada": "disputed", "A Reviewer": "agreed-0"}.items():
+        handed = tasks.hand_out(project, auditor, count=9)
+        assert {task["key"] for task in handed} == {"disputed", "agreed-0"} - {theirs}
+        with pytest.raises(ConflictError, match=f"reviewed {theirs}, so someone else"):
+            tasks.task(project, theirs, auditor)
+
+
+def test_an_audit_does_not_end_over_another_auditors_unsent_correction(project):
+    gold_audit.audit_gold(project, methods=["GT-008"])
+    sent(project, "accepted-0", "Ann", ())
+    sent(project, "accepted-0", "Ann", RIGHT.boxes, tasks.save_draft)
+    for n in (1, 2, 3):
+        (audit,) = sent(project, f"accepted-{n}", "Bob", RIGHT.boxes)
+    assert audit["open"]
+    with pytest.raises(ConflictError, match="Ann changed an answer and has not sent it"):
+        tasks.finish(project)
+    sent(project, "accepted-0", "Ann", RIGHT.boxes, close=False)
+    assert not tasks.finish(project)[0]["open"]
+    assert gold_audit.audit_result(project)["gold"]["disagreements"] == []
+
+
+def test_objects_are_counted_and_weighed_by_each_methods_share_of_the_gold(project):
+    gold_audit.audit_gold(project, images=4)
+    one_more = AuditAnswer(boxes=[*RIGHT.boxes, Box("graffiti", AWAY)])
+    label_all(project, lambda key: one_more if key.startswith("agreed") else NOTHING)
+    counts = gold_audit.audit_result(project)["gold"]["objects"]
+    assert (counts["images"], counts["boxes"], counts["missing"], counts["wrong"]) == (8, 8, 4, 4)
+    assert (counts["missing_rate"], counts["wrong_rate"]) == (12 / 16, 4 / 16)

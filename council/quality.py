@@ -1,0 +1,235 @@
+"""The statement of quality: its fields, and the sentences that `status`, the report and the card share.
+
+It counts objects, since one bad box in twenty does not make a wrong image.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+Kind = Literal["unanimous", "narrow", "judges", "suggestion", "one_annotator"]
+"""The kinds of decision that no person made, each of which spot checks sample."""
+
+KINDS: dict[Kind, str] = {
+    "unanimous": "unanimous raters or a clear majority",
+    "narrow": "a narrow majority",
+    "judges": "the judges",
+    "suggestion": "suggestions",
+    "one_annotator": "one annotator",
+}
+
+
+class WrongRate(TypedDict):
+    """The wrong decisions that remain, drops included, for each gold box that is covered."""
+
+    rate: float
+    low: float
+    high: float
+    """`low` and `high` are a 95% interval, rounded outward."""
+    checked: int
+    """The answered spot checks on gold images."""
+
+
+class KindRate(WrongRate):
+    """One kind's part of the whole rate."""
+
+    errors: int
+    """How many of its checks found an error."""
+    decisions: int
+    """How many it covers that no person has seen."""
+
+
+class Wrong(WrongRate):
+    by_kind: dict[Kind, KindRate]
+    not_covered: dict[str, int]
+    """Gold boxes that the rate says nothing about, by the causes in `NOT_COVERED`."""
+    drops_not_covered: int
+    """Decisions to drop an object for which no spot check has been answered yet."""
+
+
+class AuditCounts(TypedDict):
+    """What a blind auditor found, in objects."""
+
+    images: int
+    boxes: int
+    """The gold boxes on those images."""
+    missing: int
+    """Objects that the auditor drew and the gold lacks."""
+    wrong: int
+    """Gold boxes that the auditor did not draw, or drew with another label or outline."""
+    missing_rate: float | None
+    wrong_rate: float | None
+    """Both are for each gold box, weighted by method. They are None if the audit ended early."""
+    unlabelled: int
+    changed_since: int
+    not_covered: int
+    """These three count images: left undone, with other gold now, and outside the draw."""
+
+
+class ReferenceCounts(TypedDict):
+    """What `compare --record` found against an expert's file."""
+
+    images: int
+    boxes: int
+    missing: int
+    wrong: int
+    f1: float | None
+    changed_since: bool
+    """Whether any gold box has been added, removed, moved or relabelled since."""
+
+
+class FailedJudges(TypedDict):
+    """The spot checks for which the judges stopped deciding."""
+
+    checked: int
+    errors: int
+    rate: float
+    low: float
+    high: float
+    overridden: bool
+    """Whether `trust_judges = true` in council.toml lets them decide all the same."""
+
+
+class Quality(TypedDict):
+    boxes: dict[str, int]
+    """Gold boxes by who settled them, under the names in `SETTLED`."""
+    wrong: Wrong | None
+    """None until each kind of decision in the gold has been sampled."""
+    unsampled: list[Kind]
+    """The kinds that `wrong` waits for."""
+    open_doubts: int
+    """A detector's doubts about the gold that nobody has answered."""
+    audit: AuditCounts | None
+    reference: ReferenceCounts | None
+    failed_judges: FailedJudges | None
+
+
+SETTLED = {
+    "raters": "settled by the raters",
+    "judges": "settled by the judges",
+    "reviewer": "settled by a person",
+    "suggestion": "accepted as suggested",
+    "unchecked": "left as drawn under a detector's doubt",
+    "imported": "imported as gold",
+}
+NOT_COVERED = {
+    "later": "that no answered check stands for yet",
+    "unchecked": "in doubt",
+    "imported": "imported as gold",
+    "whole_image": "settled image by image",
+}
+
+
+def sentences(quality: Quality) -> list[str]:
+    """Say who settled the gold, how many decisions are wrong, and what others found in it."""
+    return [_who_settled(quality), _wrong(quality), _found_by_others(quality)]
+
+
+def judges_notice(failed: FailedJudges) -> str:
+    """Say that the judges failed their spot checks, and what follows from it."""
+    failure = (
+        f"The judges were wrong in {failed['errors']:,} of {_count(failed['checked'], 'spot check')}"
+        f" (95% interval {outward(failed['low'], failed['high'], '%')})"
+    )
+    if failed["overridden"]:
+        return f"{failure}, and decide only because council.toml has `trust_judges = true`."
+    return (
+        f"{failure}, so they no longer decide: their decisions are questions again, with their "
+        "votes as advice, until the seats change or council.toml has `trust_judges = true`."
+    )
+
+
+def outward(low: float, high: float, unit: str = "") -> str:
+    """Write an interval in hundredths, rounded so that it holds the exact one."""
+    return f"{_hundredths(low, 'down')}{unit} to {_hundredths(high, 'up')}{unit}"
+
+
+def _hundredths(share: float, way: Literal["down", "up", "nearest"] = "nearest") -> str:
+    """Values under ten keep one decimal."""
+    steps = 10 if share < 0.1 else 1
+    exact = round(share * 100 * steps, 6)
+    rounded = {"down": math.floor(exact), "up": math.ceil(exact), "nearest": round(exact)}[way]
+    return f"{rounded / steps:g}"
+
+
+def _who_settled(quality: Quality) -> str:
+    boxes = quality["boxes"]
+    total = sum(boxes.values())
+    parts = [
+        f"{'all' if boxes[who] == total > 1 else f'{boxes[who]:,}'} {words}"
+        for who, words in SETTLED.items()
+        if boxes.get(who)
+    ]
+    text = f"The gold has {_count(total, 'box')}{': ' if parts else ''}{_listed(parts)}"
+    if doubts := quality["open_doubts"]:
+        text += f"; a detector has {_count(doubts, 'open doubt')} about it"
+    return text + "."
+
+
+def _wrong(quality: Quality) -> str:
+    wrong, unknown = quality["wrong"], "How many of its decisions are wrong is unknown"
+    if wrong is None and quality["unsampled"]:
+        kinds = _listed([KINDS[kind] for kind in quality["unsampled"]], " or by ", ", by ")
+        return f"{unknown}, since no spot check on a gold image has tested those by {kinds}."
+    if wrong is None:
+        return f"{unknown}, since spot checks do not reach this gold."
+    if wrong["by_kind"]:
+        text = (
+            f"By {_count(wrong['checked'], 'random spot check')}, wrong decisions (drops included) "
+            f"remain at about {_hundredths(wrong['rate'])} for every 100 boxes "
+            f"(95% interval {outward(wrong['low'], wrong['high'])})"
+        )
+    else:
+        text = "A person has made or checked every decision"
+    left_out = [
+        f"{_count(boxes, 'box')} {NOT_COVERED[why]}" for why, boxes in wrong["not_covered"].items()
+    ]
+    if drops := wrong["drops_not_covered"]:
+        left_out.append(f"{_count(drops, 'drop')} {NOT_COVERED['later']}")
+    return f"{text}, leaving out {_listed(left_out)}." if left_out else f"{text}."
+
+
+def _found_by_others(quality: Quality) -> str:
+    audit, reference = quality["audit"], quality["reference"]
+    parts = [audit_clause(audit)] if audit else []
+    if reference:
+        since = ", and the gold has changed since" if reference["changed_since"] else ""
+        images = _count(reference["images"], "image")
+        parts.append(f"a reference for {images} showed {_findings(reference)}{since}")
+    text = (
+        "; ".join(parts) or "how many objects it lacks is unknown, since it has had no blind audit"
+    )
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def audit_clause(audit: AuditCounts) -> str:
+    """Say what an audit found and what it does not cover, as part of a sentence."""
+    text = f"a blind audit of {_count(audit['images'], 'image')} found {_findings(audit)}"
+    notes = []
+    if audit["missing_rate"] is not None and audit["wrong_rate"] is not None:
+        rates = _hundredths(audit["missing_rate"]), _hundredths(audit["wrong_rate"])
+        notes.append("{} and {} for every 100 boxes, weighted by method".format(*rates))
+    if audit["unlabelled"]:
+        notes.append(f"it ended with {_count(audit['unlabelled'], 'image')} unlabelled")
+    if audit["not_covered"]:
+        notes.append(f"it leaves out {_count(audit['not_covered'], 'gold image')}")
+    if audit["changed_since"]:
+        notes.append(f"the gold of {audit['changed_since']:,} of its images has changed since")
+    return f"{text} ({'; '.join(notes)})" if notes else text
+
+
+def _findings(counts: AuditCounts | ReferenceCounts) -> str:
+    return (
+        f"{_count(counts['missing'], 'object')} missing and "
+        f"{counts['wrong']:,} of {_count(counts['boxes'], 'box')} wrong"
+    )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun == 'box' else 's'}"
+
+
+def _listed(parts: Sequence[str], last: str = " and ", between: str = ", ") -> str:
+    return last.join(filter(None, [between.join(parts[:-1]), *parts[-1:]]))
