@@ -15,7 +15,7 @@ from council.shapes import MOST_POINTS, Mask, Polygon, Rotated, bounds, corners
 
 Population = Literal["ordinary", "trap", "control"]
 Ratings = dict[str, int | None]
-SettledBy = Literal["raters", "judges", "reviewer"]
+SettledBy = Literal["raters", "judges", "reviewer", "suggestion"]
 Name = Annotated[str, Field(min_length=1)]
 
 STRICT = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
@@ -60,6 +60,8 @@ class Box:
     """How many raters drew it."""
     unchecked: bool = False
     """One person drew it, and neither a detector nor anyone else has confirmed it."""
+    chance: float | None = None
+    """Of a box that a suggestion settled: the model's own estimate that the suggestion is right."""
 
     def __post_init__(self) -> None:
         if self.polygon or self.rotated or self.mask:

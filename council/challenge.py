@@ -9,6 +9,9 @@ from council.cases import Box, Case, Model, Name, boxes_digest
 from council.objects.grouping import content
 from council.objects.model import ImageObject
 
+BEYOND_LIMIT, FAINT = "beyond_limit", "faint"
+"""Why a doubt is not asked: `--limit` leaves it out, or its detection is not credible either."""
+
 
 class Doubt(Model):
     """A place where the detector disagrees with the person."""
@@ -21,6 +24,8 @@ class Doubt(Model):
     likelihood: float
     asked: bool = True
     """False when it lies beyond the limit on questions."""
+    faint: bool = False
+    """Its detection is not credible. It counts as a doubt only if it is asked."""
 
 
 class Challenge(Model):
@@ -76,12 +81,11 @@ def find_objects(case: Case, challenge: Challenge) -> list[ImageObject]:
             found.candidates.append(seen)
             found.supporters.append([])
             found.kind, found.options, found.rivals = doubt.kind, ((0,), (1,)), ((0, 1),)
-        objects.append(_in_doubt(found, doubt) if doubt else found)
+        objects.append(_in_doubt(found, challenge, doubt) if doubt else found)
     for doubt in challenge.doubts:
         if doubt.box is None:
-            objects.append(
-                _in_doubt(ImageObject([], [_machine_box(challenge, doubt)], [[]]), doubt)
-            )
+            missed = ImageObject([], [_machine_box(challenge, doubt)], [[]])
+            objects.append(_in_doubt(missed, challenge, doubt))
     return sorted(objects, key=lambda found: content(found.candidates[0]))
 
 
@@ -90,6 +94,10 @@ def _machine_box(challenge: Challenge, doubt: Doubt) -> Box:
     return replace(seen, source="machine", score=None, support=0)
 
 
-def _in_doubt(found: ImageObject, doubt: Doubt) -> ImageObject:
-    found.likelihood, found.reason = doubt.likelihood, None if doubt.asked else "beyond_limit"
-    return found
+def _in_doubt(one: ImageObject, challenge: Challenge, doubt: Doubt) -> ImageObject:
+    one.likelihood = doubt.likelihood
+    if doubt.detection is not None:
+        one.score = challenge.detections[doubt.detection].score
+    if not doubt.asked:
+        one.reason = FAINT if doubt.faint else BEYOND_LIMIT
+    return one

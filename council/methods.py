@@ -23,6 +23,7 @@ class Method(StrEnum):
     MAJORITY = "GT-009"
     ANSWERED = "GT-010"
     DETECTOR_CHECKED = "GT-011"
+    SUGGESTED = "GT-012"
 
     def __repr__(self) -> str:
         return repr(self.value)
@@ -56,6 +57,9 @@ METHODS: dict[str, MethodNames] = {
     ),
     Method.DETECTOR_CHECKED: MethodNames(
         "One annotation, checked by a detector", "detector_checked", "detector_checked"
+    ),
+    Method.SUGGESTED: MethodNames(
+        "Some question took its suggestion", "accepted_suggestion", "suggestion_resolved"
     ),
 }
 

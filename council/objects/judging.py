@@ -86,6 +86,13 @@ def choice_of(found: ImageObject, docket: Docket, ballot: Ballot | None) -> Choi
     return tuple(kept)
 
 
+def repeats(ours: ImageObject, a: Box, theirs: ImageObject, b: Box, policy: Policy) -> bool:
+    """Whether step K takes these boxes of two objects for one object that is kept twice."""
+    if {rater for rater, _ in ours.members}.isdisjoint([r for r, _ in theirs.members]):
+        return may_be_one_object(a, b, policy)
+    return policy.same_label(a.label, b.label) and overlap.iou(a, b) >= geometry.MATCH_FLOOR
+
+
 class _Guards:
     """Steps K to M, which send some of the judges' decisions on to a person."""
 
@@ -122,14 +129,9 @@ class _Guards:
         for i, near in enumerate(sweep.overlaps([box.xyxy for _, box, _ in standing])):
             for j in sorted(j for j in near if i < j):
                 (ours, a, first), (theirs, b, second) = standing[i], standing[j]
-                if (first or second) and ours is not theirs and self._same(ours, a, theirs, b):
+                voted_on = (first or second) and ours is not theirs
+                if voted_on and repeats(ours, a, theirs, b, self.policy):
                     yield self._duplicate([name for name in (first, second) if name])
-
-    def _same(self, ours: ImageObject, a: Box, theirs: ImageObject, b: Box) -> bool:
-        if {rater for rater, _ in ours.members}.isdisjoint([r for r, _ in theirs.members]):
-            return may_be_one_object(a, b, self.policy)
-        one_label = self.policy.same_label(a.label, b.label)
-        return one_label and overlap.iou(a, b) >= geometry.MATCH_FLOOR
 
     def _duplicate(self, boxes: list[str]) -> Decision:
         kept = self.retained[boxes[0]]

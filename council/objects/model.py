@@ -33,7 +33,7 @@ class ImageObject:
     """The boxes that could be gold: one for each rival label or outline."""
     supporters: list[list[int]]
     """For each candidate, the raters who drew it so."""
-    decided_by: Literal["raters", "judges"] | None = None
+    decided_by: Literal["raters", "judges", "suggestion"] | None = None
     decided: Choice = ()
     """These two hold what stands without a person."""
     narrow: bool = False
@@ -56,6 +56,10 @@ class ImageObject:
     """Each seat's scores, in the order of `votes`. None where it gave none."""
     likelihood: float | None = None
     """For a detector's doubt: the chance that the annotation is wrong here."""
+    score: float | None = None
+    """For a detector's doubt: the score of its detection, if it has one."""
+    chance: float | None = None
+    """Where it took its suggestion: the chance that the model gave that."""
     _id: str | None = None
 
     @property
@@ -79,8 +83,9 @@ class ImageObject:
         """Its gold boxes."""
         if self.answer:
             return [self._as_answered(box) for box in self.answer.boxes]
-        if self.decided_by == "judges":
-            return [replace(self.candidates[n], settled_by="judges") for n in self.decided]
+        if (by := self.decided_by) in ("judges", "suggestion"):
+            chosen = [self.candidates[n] for n in self.decided]
+            return [replace(box, settled_by=by, chance=self.chance) for box in chosen]
         return [self.candidates[0]] if self.decided else []
 
     def answered(self, choice: Choice, label: str | None = None) -> QuestionAnswer:
@@ -95,4 +100,4 @@ class ImageObject:
         same = [c for c in self.candidates if (c.xyxy, c.crowd) == (box.xyxy, box.crowd)]
         alike = [c for c in same if c.polygon == box.polygon and c.mask == box.mask]
         known = next((c for c in alike if c.label == box.label), alike[0] if alike else box)
-        return replace(known, label=box.label, settled_by="reviewer", unchecked=False)
+        return replace(known, label=box.label, settled_by="reviewer", unchecked=False, chance=None)

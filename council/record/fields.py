@@ -32,6 +32,7 @@ class BoxFields(TypedDict):
     mask: NotRequired[MaskFields]
     settled_by: NotRequired[SettledBy]
     support: NotRequired[int]
+    chance: NotRequired[float]
     unchecked: NotRequired[bool]
 
 
@@ -143,8 +144,17 @@ class AnswerFields(TypedDict):
     asked: Kind
     candidates: list[BoxFields]
     kept: list[BoxFields]
-    instead_of: Literal["raters", "judges"] | None
+    instead_of: Literal["raters", "judges", "suggestion"] | None
     """Who had settled it already, as in a spot check."""
+
+
+class SuggestionFields(TypedDict):
+    question: str
+    asked: Kind
+    candidates: list[BoxFields]
+    kept: list[BoxFields]
+    """Empty where the object was dropped."""
+    chance: float
 
 
 class DetectorCheck(TypedDict):
@@ -154,6 +164,8 @@ class DetectorCheck(TypedDict):
     machine_boxes: int
     unchecked_boxes: int
     """These two are counted among the gold boxes."""
+    open_doubts: NotRequired[int]
+    """The doubts that nobody has settled, asked or not. Rules before version 3 do not count them."""
 
 
 class EditSummary(Proceedings, total=False):
@@ -180,6 +192,7 @@ class EditSummary(Proceedings, total=False):
     drop_below: int
     dropped_unasked: list[BoxFields]
     answers: list[AnswerFields]
+    suggestions: list[SuggestionFields]
     detector: DetectorCheck
 
 

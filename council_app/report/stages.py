@@ -8,6 +8,7 @@ STAGES = {
     "detector": "checked by a detector",
     "council": "settled by the judges",
     "reviewed": "settled by a person",
+    "suggested": "finished with suggestions or open doubts",
     "imported": "imported as gold",
 }
 """Those that give gold, with what they say of an image."""
@@ -18,6 +19,7 @@ _BY_METHOD: dict[str, str] = {
     Method.ANSWERED: "reviewed",
     Method.UNUSABLE: "unusable",
     Method.DETECTOR_CHECKED: "detector",
+    Method.SUGGESTED: "suggested",
 }
 
 
