@@ -12,18 +12,27 @@ from council.objects import judging
 from council.objects.answers import apply_answers, give_ids
 from council.objects.model import ImageObject, QuestionAnswer
 from council.objects.questions import find_objects
+from council.objects.suggestions import AcceptedSuggestion, apply_suggestions
 from council.policy import Policy
 from council.rules import Rules
 from council.verdict import Verdict
 
 
 def settle(
-    case: Case, policy: Policy, read: ReadBallots, answers: Sequence[QuestionAnswer], rules: Rules
+    case: Case,
+    policy: Policy,
+    read: ReadBallots,
+    answers: Sequence[QuestionAnswer],
+    rules: Rules,
+    suggestions: Sequence[AcceptedSuggestion] = (),
 ) -> Verdict:
     """An image with several raters."""
     raters = case.raters
     objects = find_objects([rater.boxes for rater in raters], policy, rules)
     verdict = _ask(objects, len(raters), policy, read, answers)
+    if suggestions:
+        apply_suggestions(objects, suggestions, policy)
+        verdict.reasons = _reasons(objects)
     if verdict.reasons:
         return verdict
     given = agreement.given_ratings(raters, policy)
@@ -51,13 +60,20 @@ def check(
     """One annotation, or imported gold, that a detector was held against."""
     verdict = _ask(challenge.find_objects(case, held), 1, policy, read, answers)
     verdict.challenge, gold = held, case.gold
-    if verdict.reasons and gold is None:
+    if verdict.reasons and gold is None and rules.version < 3:
         return verdict
+    verdict.faint = [x for x in verdict.objects if x.reason == challenge.FAINT and not x.answer]
+    if verdict.faint:
+        verdict.objects = [x for x in verdict.objects if x.reason != challenge.FAINT or x.answer]
     given = agreement.given_ratings(case.annotations, policy)
     still_open = [found for found in verdict.objects if not found.settled_by]
     unchecked = [replace(x.candidates[0], unchecked=True) for x in still_open if x.members]
+    if rules.version >= 3:
+        unchecked = [replace(box, settled_by=box.settled_by or "raters") for box in unchecked]
     if not _conclude(verdict, dict(gold.ratings) if gold else agreement.medians(given), unchecked):
         verdict.method_id, verdict.origin = Method.DETECTOR_CHECKED, "detector"
+    if still_open and gold is None:
+        verdict.method_id, verdict.origin = Method.SUGGESTED, "suggestion"
 
     # Imported gold stays as it came until its last question is closed, or an answer changes it.
     if gold and still_open and boxes_digest(verdict.boxes) == held.checked:
@@ -99,20 +115,26 @@ def _ask(
         for found in still_open:
             if found.proposals:
                 found.reason = AWAITING_BALLOTS
-    reasons = {str(found.reason) for found in still_open}
-    verdict.reasons = [AWAITING_BALLOTS] if AWAITING_BALLOTS in reasons else sorted(reasons)
+    verdict.reasons = _reasons(objects)
     return verdict
 
 
+def _reasons(objects: Sequence[ImageObject]) -> list[str]:
+    reasons = {str(one.reason) for one in objects if not one.settled_by}
+    return [AWAITING_BALLOTS] if AWAITING_BALLOTS in reasons else sorted(reasons)
+
+
 def _conclude(verdict: Verdict, ratings: Ratings, unchecked: Sequence[Box] = ()) -> bool:
-    """Gather the gold. True if a person or the judges had a part in it, which names the method."""
+    """Gather the gold. Return whether anyone but the raters had a part, which names the method."""
     boxes, settled_by = list(unchecked), set()
     for found in verdict.objects:
         boxes += found.kept
         settled_by.add(found.settled_by)
     boxes.sort(key=attrgetter("xyxy", "label"))
     verdict.boxes, verdict.ratings, verdict.reasons, verdict.origin = boxes, ratings, [], "rules"
-    if "reviewer" in settled_by:
+    if "suggestion" in settled_by:
+        verdict.method_id, verdict.origin = Method.SUGGESTED, "suggestion"
+    elif "reviewer" in settled_by:
         verdict.method_id, verdict.origin = Method.ANSWERED, "review"
     elif "judges" in settled_by:
         verdict.method_id, verdict.origin = Method.COUNCIL, "council"

@@ -51,6 +51,6 @@ SECOND = Rules(
 
 CURRENT = Rules(
     version=3,
-    method_versions=SECOND.method_versions,
+    method_versions=SECOND.method_versions | {Method.SUGGESTED: "1.0.0"},
     object_method_versions=SECOND.object_method_versions,
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from council.ballots import Ballot
 from council.cases import Box, Ratings
-from council.challenge import Challenge
+from council.challenge import BEYOND_LIMIT, Challenge
 from council.docket import Docket
 from council.layout import Layout
 from council.methods import AWAITING_BALLOTS, GOLD_METHODS, Method
@@ -31,6 +31,8 @@ class Verdict:
     """Every object that somebody drew, where the image was settled object by object."""
     answers: Sequence[QuestionAnswer] = ()
     """The stored answers that count on the image as it is now."""
+    faint: Sequence[ImageObject] = ()
+    """Faint detections that raise no doubt, but which the answers may yet make worth asking."""
     challenge: Challenge | None = None
     """The detector's, where one was held against the image."""
     layout: Layout | None = field(default=None, repr=False, compare=False)
@@ -42,8 +44,12 @@ class Verdict:
 
     @property
     def questions(self) -> list[ImageObject]:
-        """The objects that are open to be asked. Imported gold can have some, and stays gold."""
-        return [x for x in self.objects if not x.settled_by and x.reason != "beyond_limit"]
+        """Return the objects that can be asked, with those that took their suggestion.
+
+        An image that was finished, or that a detector doubts, has some and is gold.
+        """
+        unanswered = (x for x in self.objects if x.settled_by in (None, "suggestion"))
+        return [x for x in unanswered if x.reason != BEYOND_LIMIT]
 
     @property
     def awaits_ballots(self) -> bool:

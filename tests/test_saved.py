@@ -9,7 +9,7 @@ from council_app import Project, releasing, reviewing
 from gold.store import reviews, verdicts
 
 SAVED = Path(__file__).parent / "saved"
-METHODS = {"format-1": [1] * 8 + [0] * 3, "format-2": [2] + [1] * 10}
+METHODS = {"format-1": [1] * 8 + [0] * 4, "format-2": [2] + [1] * 10 + [0]}
 AP = {"format-1": 0.67909790979, "format-2": 0.56556655666}
 
 

@@ -10,7 +10,14 @@ from council.evidence import Evidence
 from council.layout import Layout
 from council.methods import MACHINE_SCOPE, METHODS, PROTOCOL, SCOPE, Method
 from council.policy import Policy
-from council.record.fields import BoxFields, EditSummary, GoldRecord, Outvoted, RaterFields
+from council.record.fields import (
+    BoxFields,
+    EditSummary,
+    GoldRecord,
+    Outvoted,
+    RaterFields,
+    SuggestionFields,
+)
 from council.record.proceedings import proceedings
 from council.record.sources import sources_of
 from council.review import Review
@@ -18,7 +25,7 @@ from council.verdict import Verdict
 
 _OPTIONAL = (
     *("source", "score", "area", "track_id", "attributes"),
-    *("polygon", "rotated", "settled_by", "support"),
+    *("polygon", "rotated", "settled_by", "support", "chance"),
 )
 
 
@@ -78,6 +85,8 @@ def build(
             summary |= _of_whole_image(evidence, verdict, policy, sources)
         if verdict.challenge:
             summary |= _of_challenge(case, verdict.challenge, verdict.boxes)
+            if rules.version >= 3:
+                _add_open_doubts(summary, verdict)
         if verdict.mapping:
             summary["semantic_mapping"] = verdict.mapping
     record: GoldRecord = {
@@ -109,6 +118,7 @@ def renamed(record: GoldRecord, renames: Mapping[str, str]) -> GoldRecord:
     if summary["resolution"].get("origin") != "existing_gold":
         boxes += summary.get("dropped_unasked", ())
         boxes += [b for a in summary.get("answers", ()) for b in (*a["candidates"], *a["kept"])]
+        boxes += [b for s in summary.get("suggestions", ()) for b in (*s["candidates"], *s["kept"])]
     for box in boxes:
         box["label"] = renames.get(box["label"], box["label"])
     record["labels"] = sorted({box["label"] for box in record["boxes"]})
@@ -176,9 +186,25 @@ def _of_objects(
             }
             for found in answered
         ]
+    if verdict.method_id == Method.SUGGESTED and (accepted := _suggestions(verdict)):
+        how["suggestions"] = accepted
     if evidence.case.gold:
         how["rating_policy"] = "as_supplied"
     return how
+
+
+def _suggestions(verdict: Verdict) -> list[SuggestionFields]:
+    return [
+        {
+            "question": one.id,
+            "asked": one.kind,
+            "candidates": [_brief(box) for box in one.candidates],
+            "kept": [_brief(box) for box in one.kept],
+            "chance": one.chance or 0.0,
+        }
+        for one in verdict.objects
+        if one.settled_by == "suggestion"
+    ]
 
 
 def _of_challenge(case: Case, held: Challenge, gold: Sequence[Box]) -> EditSummary:
@@ -188,11 +214,19 @@ def _of_challenge(case: Case, held: Challenge, gold: Sequence[Box]) -> EditSumma
         "detector": {
             "model": held.model,
             "checked": "imported_gold" if case.gold else "annotation",
-            "doubts": len(held.doubts),
+            "doubts": sum(doubt.asked or not doubt.faint for doubt in held.doubts),
             "machine_boxes": sum(box.source == "machine" and not box.support for box in gold),
             "unchecked_boxes": sum(box.unchecked for box in gold),
         },
     }
+
+
+def _add_open_doubts(summary: EditSummary, verdict: Verdict) -> None:
+    if open_doubts := sum(not one.settled_by for one in verdict.objects):
+        summary["detector"]["open_doubts"] = open_doubts
+    # A person may have been asked about a detection that lay beyond the limit at first.
+    if any(x.answer and x.likelihood is not None and not x.members for x in verdict.objects):
+        summary["scope"] = MACHINE_SCOPE
 
 
 def _brief(box: Box) -> BoxFields:

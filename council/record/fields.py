@@ -165,7 +165,7 @@ class DetectorCheck(TypedDict):
     unchecked_boxes: int
     """These two are counted among the gold boxes."""
     open_doubts: NotRequired[int]
-    """The doubts that nobody has settled, asked or not. Rules before version 3 do not count them."""
+    """The doubts that nobody has settled, asked or not. It is left out where there is none."""
 
 
 class EditSummary(Proceedings, total=False):

@@ -92,7 +92,9 @@ def checked_boxes(project: Workspace, case: Case, boxes: Iterable[Box]) -> tuple
         box = _placed(given, drawn.get(shape)) if shape else given
         if (xyxy := clip(box.xyxy, case.width, case.height)) is None:
             raise CouncilError(f"the box {list(box.xyxy)} has no area inside {case.key}")
-        inside.append(replace(box, xyxy=xyxy, settled_by=None, support=None, unchecked=False, chance=None))
+        inside.append(
+            replace(box, xyxy=xyxy, settled_by=None, support=None, unchecked=False, chance=None)
+        )
     return tuple(inside)
 
 

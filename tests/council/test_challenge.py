@@ -6,6 +6,7 @@ from council.challenge import Challenge, Doubt, challenged_boxes
 from council.evidence import Evidence
 from council.policy import Policy
 from council.record import build
+from council.rules import SECOND
 from tests.factories import AWAY, HALF, HERE, ballot, case
 
 SINGLE = case([HERE])
@@ -35,7 +36,8 @@ def test_a_challenge_of_other_boxes_does_not_count():
 
 def test_a_machine_s_box_enters_only_by_a_decision_and_is_marked():
     challenge = held(SINGLE, MISSED)
-    assert resolve(SINGLE, challenge=challenge).reasons == ["awaiting_ballots"]
+    before = resolve(SINGLE, challenge=challenge)
+    assert before.awaits_ballots and [box.xyxy for box in before.boxes] == [HERE]
     verdict = resolve(SINGLE, [ballot(p2="keep")] * 3, challenge=challenge)
     record = build(Evidence(SINGLE), verdict, Policy())
     assert record["boxes"][1] == {
@@ -48,9 +50,24 @@ def test_a_machine_s_box_enters_only_by_a_decision_and_is_marked():
     assert record["edit_summary"]["scope"] == "human_annotations_and_detector_proposals"
 
 
-def test_a_doubt_beyond_the_limit_leaves_an_annotation_unresolved():
-    verdict = resolve(SINGLE, challenge=held(SINGLE, MISSED.model_copy(update={"asked": False})))
-    assert (verdict.reasons, verdict.questions, verdict.docket) == (["beyond_limit"], [], None)
+def test_an_open_doubt_leaves_the_label_as_drawn_and_is_counted():
+    challenge = held(SINGLE, LOOSE, MISSED.model_copy(update={"asked": False}))
+    verdict = resolve(SINGLE, challenge=challenge)
+    assert (verdict.method_id, len(verdict.questions)) == ("GT-012", 1)
+    assert [(box.xyxy, box.unchecked) for box in verdict.boxes] == [(HERE, True)]
+    record = build(Evidence(SINGLE), verdict, Policy())
+    assert record["edit_summary"]["detector"]["open_doubts"] == 2
+    assert resolve(SINGLE, challenge=challenge, rules=SECOND).method_id == "GT-007"
+
+
+def test_a_faint_detection_is_no_doubt_until_it_is_asked():
+    faint = MISSED.model_copy(update={"faint": True})
+    assert resolve(SINGLE, challenge=held(SINGLE, faint)).method_id == "GT-012"
+    challenge = held(SINGLE, faint.model_copy(update={"asked": False}))
+    verdict = resolve(SINGLE, challenge=challenge)
+    assert (verdict.method_id, verdict.questions, verdict.docket) == ("GT-011", [], None)
+    kept = resolve(SINGLE, challenge=challenge, answers=[verdict.faint[0].answered((0,))])
+    assert (kept.method_id, len(kept.boxes)) == ("GT-010", 2)
 
 
 def test_imported_gold_stays_gold_until_an_answer_changes_it():

@@ -50,6 +50,14 @@ def gold(project):
     return {record["key"]: record for record in project.gold()}
 
 
+def without_doubt(project):
+    """The keys of the gold images on which no doubt is left."""
+    methods = {
+        key: r["edit_summary"]["resolution"]["method_id"] for key, r in gold(project).items()
+    }
+    return {key for key, method in methods.items() if method != "GT-012"}
+
+
 def side_with_the_detector(project):
     for question in list(project.questions()):
         by_machine = [n for n, boxes in enumerate(question["options"], 1) if boxes[0]["machine"]]
@@ -62,7 +70,8 @@ def test_agreement_is_gold_as_drawn_and_each_disagreement_is_a_question(labelled
     assert (result["blind_labels"], result["not_covered"]) == (["pothole"], 1)
     assert {q["key"] for q in labelled.questions()} == set(result["kinds"])
     records = gold(labelled)
-    assert records.keys() == {*(f"ok{n}" for n in range(8)), "blind", "empty", "two raters"}
+    assert records.keys() == FOUND.keys()
+    assert records.keys() - without_doubt(labelled) == set(result["kinds"])
     assert records["ok0"]["edit_summary"]["resolution"]["method_id"] == "GT-011"
     assert tuple(records["ok0"]["boxes"][0]["xyxy"]) == HERE
     assert [box.get("unchecked", False) for box in records["blind"]["boxes"]] == [False, True]
@@ -96,9 +105,9 @@ def test_the_limit_keeps_the_likeliest_and_a_higher_one_loses_no_answer(labelled
     assert (result["questions"], result["beyond_limit"]) == (2, 2)
     assert [question["key"] for question in labelled.questions()] == likeliest[:2]
     side_with_the_detector(labelled)
-    assert gold(labelled).keys() & set(likeliest) == set(likeliest[:2])
+    assert without_doubt(labelled) & set(likeliest) == set(likeliest[:2])
     labelled.challenge(FOUND, model="m", limit=0)
-    assert gold(labelled).keys() & set(likeliest) == set(likeliest[:2])
+    assert without_doubt(labelled) & set(likeliest) == set(likeliest[:2])
     labelled.challenge(FOUND, model="m")
     assert [question["key"] for question in labelled.questions()] == likeliest[2:]
 
@@ -128,9 +137,9 @@ def test_ballots_that_would_be_set_aside_are_counted_first(labelled, cli, tmp_pa
     with monkeypatch.context() as patch:
         patch.setattr(detectors, "save_challenges", Mock(side_effect=CouncilError("not saved")))
         assert "will set aside 3 ballots" in cli(*command).err
-    assert "missed" in gold(labelled)
+    assert "missed" in without_doubt(labelled)
     assert cli(*command, "--json").json["ballots_set_aside"] == 3
-    assert "missed" not in gold(labelled)
+    assert "missed" not in without_doubt(labelled)
 
 
 def test_imported_gold_stays_gold_and_a_stored_run_can_challenge_it(objects_project, cli):
@@ -156,7 +165,7 @@ def test_two_shapes_agree_by_their_true_overlap(objects_project, cli):
         for key, ring in (("same", falling), ("crossed", rising))
     }
     assert objects_project.challenge(found, model="m")["kinds"]["outline"] == 1
-    assert gold(objects_project).keys() == {"same"}
+    assert without_doubt(objects_project) == {"same"}
     side_with_the_detector(objects_project)
     (box,) = gold(objects_project)["crossed"]["boxes"]
     assert (box["source"], list(map(tuple, box["polygon"][0]))) == ("machine", rising)
