@@ -60,7 +60,8 @@ def _raters(told: Explanation) -> Iterator[str]:
     if told["raters"] or told["excluded_raters"]:
         yield "Raters"
     for name, rater in zip(rater_names(told), told["raters"], strict=True):
-        usable = rater["report"] == "usable"
+        usable = rater["report"] != "unusable"
+        name += " (incomplete)" if rater["report"] == "incomplete" else ""
         yield f"  {name}: {_annotation(rater['boxes'], rater['ratings']) if usable else 'unusable'}"
     yield from (f"  {name}: excluded" for name in told["excluded_raters"])
     for labels in told["semantic_mapping"]:
