@@ -13,6 +13,8 @@ from council.geometry import FAR, XYXY, check_xyxy
 from council.methods import GOLD_METHODS, Method
 from council.shapes import MOST_POINTS, Mask, Polygon, Rotated, bounds, corners
 
+Report = Literal["usable", "unusable", "incomplete"]
+"""An annotation is incomplete if the import could not read one of its marks as a labelled box."""
 Population = Literal["ordinary", "trap", "control"]
 Ratings = dict[str, int | None]
 SettledBy = Literal["raters", "judges", "reviewer", "suggestion"]
@@ -121,7 +123,7 @@ class Annotation:
     id: Name
     boxes: tuple[Box, ...]
     annotator: str | None = None
-    report: Literal["usable", "unusable"] = "usable"
+    report: Report = "usable"
     ratings: Ratings = field(default_factory=dict)
 
     @property

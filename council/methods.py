@@ -71,6 +71,7 @@ REASONS = {
     "reopened": "Its review was reopened, or its annotations or pixels changed after the review.",
     "too_few_annotations": "Fewer than two people labelled it.",
     "report_conflict": "Some raters call it unusable and others do not.",
+    "incomplete_annotation": "A rater marked something that could not be read as a labelled box.",
     "crowd_conflict": "Some raters mark a box as a crowd, and others do not.",
     "image_missing": "Something is in doubt, and its picture is missing or unreadable.",
     "picture_size_changed": "Its picture is not of the size at which it was labelled.",
