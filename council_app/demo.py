@@ -24,10 +24,12 @@ def make_demo(folder: Path, tell: Callable[[str], object] = lambda step: None) -
     source, page = folder / "source", folder / "report.html"
     if folder.exists() and any(folder.iterdir()) and not _is_a_demo(source):
         raise CouncilError(f"{folder} holds other files. Name a new folder: `council demo DIR`")
-    shutil.copytree(SAMPLE, source, copy_function=shutil.copyfile, dirs_exist_ok=True)
-    if not (folder / "council.toml").exists():
-        shutil.copyfile(source / "council.toml", folder / "council.toml")
-    (source / "council.toml").unlink()
+    for original in filter(Path.is_file, SAMPLE.rglob("*")):
+        name = original.relative_to(SAMPLE)
+        # The user may have edited a file of an earlier demo, so none is written over.
+        if not (copy := (folder if name == Path("council.toml") else source) / name).exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(original, copy)
     with Project(folder) as project:
         tell("  council import source/annotations.jsonl")
         project.import_paths(source / "annotations.jsonl")

@@ -1,12 +1,17 @@
-"""The guard on every file that a command writes where the user says: no input is written over."""
+"""The guard on every file that a command writes or deletes among the user's own.
+
+Such a file is replaced or deleted only if its content proves that council made it.
+"""
 
 import gzip
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from urllib.parse import quote
 
 from council.errors import InputError
 from council_app.workspace import Workspace
@@ -16,15 +21,24 @@ from gold.store import sources
 HEAD_BYTES = 2**20
 """How much of an existing file is searched for the mark."""
 
+Mark = bytes | re.Pattern[bytes]
+"""Something near the start of one kind of output, which no other file has."""
+
+# `remove` deletes the pages that have these marks, because they show pictures.
+REPORT = b"<title>How the gold was reached"
+FEEDBACK = b"<title>Feedback on your boxes"
+DRY_RUN = b"<title>What the judges would be sent</title>"
+EXPLANATION = b"Software\0council explain"
+
 
 @contextmanager
-def writing(project: Workspace | None, path: str | PathLike[str], *marks: bytes) -> Iterator[Path]:
+def writing(project: Workspace | None, path: str | PathLike[str], *marks: Mark) -> Iterator[Path]:
     """A path to write to, which becomes `path` if the block succeeds. See `check_file`."""
     with whole(check_file(project, path, *marks)) as partial:
         yield partial
 
 
-def check_file(project: Workspace | None, path: str | PathLike[str], *marks: bytes) -> Path:
+def check_file(project: Workspace | None, path: str | PathLike[str], *marks: Mark) -> Path:
     """The real path, if a file may be written there.
 
     An existing file is replaced only if it is empty, or is an earlier output of the same kind: one
@@ -37,7 +51,7 @@ def check_file(project: Workspace | None, path: str | PathLike[str], *marks: byt
         raise InputError(path, None, "this is not a file. Name one")
     if project and sources.is_input(project.store, real):
         raise InputError(path, None, "the project was imported from this file. Name another path")
-    if real.stat().st_size and not _has_mark(real, marks):
+    if real.stat().st_size and not is_ours(real, *marks):
         raise InputError(
             path, None, "this command did not make the file there. Name another path, or remove it"
         )
@@ -65,9 +79,20 @@ def _outside_project(project: Workspace | None, path: str | PathLike[str]) -> Pa
     return real
 
 
-def _has_mark(path: Path, marks: tuple[bytes, ...]) -> bool:
+def explanation_paths(project: Workspace, key: str) -> tuple[Path, Path]:
+    """Return where an image's explanation goes, and where it goes if that name is taken."""
+    folder, name = project.folder / "explanations", quote(key, safe="")[-200:]
+    return folder / f"{name}.png", folder / f"{name} (council).png"
+
+
+def is_ours(path: Path, *marks: Mark) -> bool:
+    """Say whether there is a file at this path that has one of the marks."""
     try:
-        return any(mark in head for head in _heads(path) for mark in marks)
+        return path.is_file() and any(
+            mark in head if isinstance(mark, bytes) else mark.search(head)
+            for head in _heads(path)
+            for mark in marks
+        )
     except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
         return False
 

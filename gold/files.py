@@ -31,19 +31,21 @@ def sync(path: Path) -> None:
 def scratch(folder: Path) -> Iterator[Path]:
     """An unused hidden path in `folder`. Whatever is still there afterwards is removed."""
     folder.mkdir(parents=True, exist_ok=True)
-    _sweep(folder)
+    _sweep_once(folder)
     lock = folder / f".partial-{secrets.token_hex(6)}.lock"
     lock.touch()  # Where no file can be made, this fails, and FileLock might try for ever.
     with _holding(lock) as path:
         yield path
 
 
-@cache
-def _sweep(folder: Path) -> None:
-    """Remove what killed processes left. Once, since listing a large folder is slow."""
+def sweep(folder: Path) -> None:
+    """Remove the scratch files that killed processes left in a folder."""
     for lock in folder.glob(f".partial-{'[0-9a-f]' * 12}.lock"):
         with suppress(OSError), _holding(lock, patience=0):  # One that is in use times out.
             pass
+
+
+_sweep_once = cache(sweep)  # Listing a large folder is slow.
 
 
 @contextmanager

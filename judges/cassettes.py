@@ -76,8 +76,13 @@ def rewrite(path: Path, change: Callable[[CastBallot], CastBallot]) -> int:
     """Put each line through `change`, all or nothing, and return how many it changed.
 
     Other lines keep their bytes. A last line that was cut off is dropped, since it may name an
-    image. Hold the run lock, or lines that a run appends meanwhile are lost.
+    image. A file that is no cassette is left alone. Hold the run lock, or lines that a run appends
+    meanwhile are lost.
     """
+    with path.open("rb") as file:
+        first = file.readline()
+    if not first.endswith(b"\n") and not re.match(rb'\{"format": ?\d+, ?"run_id":', first):
+        return 0
     partial, changed = path.with_name(f".{path.name}.partial"), 0
     try:
         with partial.open("wb") as file:

@@ -141,6 +141,9 @@ def _show_removed(done: Removed) -> None:
         "Still in these prediction runs, which never change": done["prediction_runs"],
         "The same picture is still in the project as": done["same_picture"],
         "Your own files, which council leaves alone, as it does your exports": done["pictures"],
+        "Not known to be pages of council, so left alone; see whether they show it": done[
+            "other_files"
+        ],
     }
     for title, items in lists.items():
         if items:

@@ -26,7 +26,9 @@ def writer_of(format: str) -> ModuleType:
     return import_module(f"gold.formats.writers.{format.replace('-', '_')}")
 
 
-def check_target(project: Workspace, path: Path, marks: tuple[bytes, ...], is_folder: bool) -> None:
+def check_target(
+    project: Workspace, path: Path, marks: tuple[outputs.Mark, ...], is_folder: bool
+) -> None:
     packing = path.suffix.lower()
     if packing in PICTURE_SUFFIXES:
         raise InputError(path, None, "this is a picture's name, and an export is no picture")

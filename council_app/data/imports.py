@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -14,13 +14,14 @@ from council.policy import Policy
 from council_app.data import changes
 from council_app.wording import some
 from council_app.workspace import Workspace
+from gold.files import scratch
 from gold.formats.detect import recognise
 from gold.formats.entries import read_entries
 from gold.formats.finder import Finder
 from gold.formats.ledger import Imported, SetAside
 from gold.formats.readers import native
 from gold.formats.readers.base import Place, ReadContext
-from gold.formats.sources import ARCHIVE_SUFFIXES, Source, open_source
+from gold.formats.sources import Source, is_archive, open_source
 from gold.importer import archives, result
 from gold.importer.annotators import Author, name_paths
 from gold.importer.from_cases import add_cases
@@ -28,7 +29,7 @@ from gold.importer.from_entries import add_entries
 from gold.importer.intake import ImportOptions, Intake
 from gold.importer.withdrawal import withdraw
 from gold.store import cases as stored_cases
-from gold.store import history, pictures
+from gold.store import history, own_files, pictures
 from gold.store.staging import staging
 
 AnyPath = str | PathLike[str]
@@ -64,9 +65,9 @@ def import_paths(
     `human` accepts boxes with scores as a person's work. `restore` lets removed images back in.
     """
     options = ImportOptions(as_gold=as_gold, replace=replace, human=human, restore=restore)
-    with _intake(project, options) as intake:
+    with _intake(project, options) as intake, _opened(project, paths, keep=not dry_run) as sources:
         with project.store.reading():
-            authors = _read(project, intake, paths, images, format, annotators)
+            authors = _read(project, intake, sources, images, format, annotators)
             for author in authors:
                 if not human:
                     author.scores.refuse_detector(author.path)
@@ -106,8 +107,12 @@ def read_reference(
 ) -> Reference:
     """Read labels as an import would, join them to the project's images, and store nothing."""
     policy = project.policy
-    with _intake(project, ImportOptions(ignore_stored=True)) as intake, project.store.reading():
-        _read(project, intake, paths, images, format, ())
+    with (
+        _intake(project, ImportOptions(ignore_stored=True)) as intake,
+        _opened(project, paths, keep=False) as sources,
+        project.store.reading(),
+    ):
+        _read(project, intake, sources, images, format, ())
         intake.staging.flush()
         known, found = set(intake.staging.known_keys()), list(intake.staging.cases())
     return Reference(
@@ -135,23 +140,39 @@ def _with_present_labels(case: Case, policy: Policy) -> Case:
 @contextmanager
 def _intake(project: Workspace, options: ImportOptions) -> Iterator[Intake]:
     with changes.one_at_a_time(project), staging(project.store) as staged:
-        intake = Intake(staged, project.settings.ratings, options)
-        try:
-            yield intake
-        finally:
-            if intake.opened_archive:
-                archives.delete_unused(project.store)
+        yield Intake(staged, project.settings.ratings, options)
+
+
+@contextmanager
+def _opened(
+    project: Workspace, paths: AnyPath | Sequence[AnyPath], *, keep: bool
+) -> Iterator[list[Source]]:
+    """Open each PATH. With `keep`, the project keeps those pictures of an archive that it uses."""
+    store = project.store
+    given = [Path(p) for p in ([paths] if isinstance(paths, str | PathLike) else paths)]
+    packed = {path for path in given if is_archive(path) and path.is_file()}
+    with ExitStack() as cleanup:
+        temporary = project.folder
+        if packed and keep:
+            cleanup.callback(own_files.delete_unused, store)
+        elif packed:
+            temporary = cleanup.enter_context(scratch(archives.place_to_unpack(store)))
+        yield [
+            archives.unpack_into_project(store, path)
+            if keep and path in packed
+            else open_source(path, temporary)
+            for path in given
+        ]
 
 
 def _read(
     project: Workspace,
     intake: Intake,
-    paths: AnyPath | Sequence[AnyPath],
+    given: Sequence[Source],
     images: AnyPath | None,
     format: str | None,
     annotators: Sequence[str],
 ) -> list[Author]:
-    given = [Path(p) for p in ([paths] if isinstance(paths, str | PathLike) else paths)]
     people = [n.strip() for n in ([annotators] if isinstance(annotators, str) else annotators)]
     if len(people) not in (0, 1, len(given)) or not all(people):
         raise CouncilError("give --annotator once for all the paths, or once for each")
@@ -160,11 +181,9 @@ def _read(
     settings, ledger = project.settings, intake.ledger
     named = [] if images is None else [Finder(Path(images).resolve())]
     contexts = []
-    for path in given:
-        intake.opened_archive |= path.name.lower().endswith(ARCHIVE_SUFFIXES)
-        source = open_source(path, project.folder / archives.FOLDER)
+    for source in given:
         found, files = recognise(source, format, settings.imports.csv, ledger)
-        ledger.sources.append({"path": str(path), "format": found})
+        ledger.sources.append({"path": str(source.path), "format": found})
         finders = [*named, *_beside(source, source.root, search=not source.is_one_file)]
         context = ReadContext(
             source, found, files, finders, settings.imports, settings.ratings, ledger

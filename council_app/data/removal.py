@@ -4,22 +4,28 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import quote
 
 import msgspec
 from typing_extensions import TypedDict
 
 from council.errors import CouncilError
+from council_app import outputs
 from council_app.data import changes
 from council_app.running import calibration
 from council_app.settling import refresh, removed_images
 from council_app.settling.run_lock import only_paid_run
 from council_app.wording import some
 from council_app.workspace import Workspace
-from gold import releases
-from gold.store import cases, history, pictures, removal
+from gold import files, releases
+from gold.store import cases, own_files, redactions, removal
 
 log = logging.getLogger("council")
+
+_FOLDERS_WITH_PICTURES = (
+    *(own_files.ARCHIVES, own_files.UPLOADS, redactions.FOLDER),
+    *("", "explanations", "feedback"),
+)
+"""A command that was killed may have left a half-written copy or page in one of these."""
 
 
 class Removed(TypedDict):
@@ -34,7 +40,9 @@ class Removed(TypedDict):
     prediction_runs: list[str]
     """These two still hold them, since they never change."""
     pictures: list[str]
-    """The user's own files, which are left where they are."""
+    """The user's own pictures, which are left where they are."""
+    other_files: list[str]
+    """Files that lie where a page of these images would, but are not known to be council's."""
     same_picture: list[str]
     """The keys of other images with one of those pictures."""
     dry_run: bool
@@ -53,20 +61,24 @@ def remove_images(
         raise CouncilError("name the key of an image to remove")
     with changes.one_at_a_time(project), only_paid_run(project):
         refresh(project)
-        found = [cases.get(store, key, with_excluded=True) for key in keys]
-        paths = [pictures.current(store, key).path for key in keys]
-        left, pages = removal.traces(store, keys), list(_pages(project, keys))
-        own = [project.folder / name for name in left.files]
+        stored = [cases.get(store, key, with_excluded=True) for key in keys]
+        left, places = removal.traces(store, keys), dict(_places_of_pages(project, keys))
+        pages = [path for path, mark in places.items() if outputs.is_ours(path, mark)]
+        copies = [*own_files.unused(store, without=keys), *removal.redacted_copies(store, left)]
+        shown = removal.picture_paths(store, keys)
         result = Removed(
             keys=keys,
-            annotations=sum(len(case.annotations) + bool(case.gold) for case in found),
+            annotations=sum(len(case.annotations) + bool(case.gold) for case in stored),
             reviews=removal.count_rows(store, "reviews", keys),
             answers=removal.count_rows(store, "answers", keys),
             ballots=removal.count_rows(store, "ballots", keys),
-            files=[str(path) for path in (*own, *pages) if path.exists()],
+            files=[str(path) for path in (*copies, *pages)],
             releases=_releases_with(project, set(keys)),
             prediction_runs=_runs_with(project, set(keys)),
-            pictures=sorted({str(p) for p in paths if p and p not in own and p.is_file()}),
+            pictures=sorted(
+                str(p) for p in shown if p.is_file() and not own_files.is_own(store, p)
+            ),
+            other_files=sorted(str(p) for p in places.keys() - set(pages) if p.is_file()),
             same_picture=removal.same_picture(store, keys),
             dry_run=dry_run,
         )
@@ -83,11 +95,10 @@ def remove_images(
             return result
         calibration.erase(project, keys)
         for page in pages:
-            page.unlink(missing_ok=True)
-        with store.writing():
-            removal.erase(store, left)
-            summary, hashes = f"Removed {some(len(keys), 'image')}", map(history.key_hash, keys)
-            history.add(store, "remove", summary, images=len(keys), key_hashes=hashes)
+            page.resolve().unlink(missing_ok=True)
+        for name in _FOLDERS_WITH_PICTURES:
+            files.sweep(project.folder / name)
+        removal.erase(store, left)
         if not removed_images.finish(project):
             log.warning(
                 "Another program is reading council.db. The next command clears its old pages."
@@ -95,11 +106,14 @@ def remove_images(
     return result
 
 
-def _pages(project: Workspace, keys: Sequence[str]) -> Iterator[Path]:
-    """The generated files in the project that may show these images, such as the report."""
+def _places_of_pages(project: Workspace, keys: Sequence[str]) -> Iterator[tuple[Path, bytes]]:
+    """Yield each path where a page may show these images, with the mark that such a page has."""
     folder = project.folder
-    yield from (folder / "explanations" / f"{quote(key, safe='')[-200:]}.png" for key in keys)
-    yield from (folder / "report.html", folder / "dry-run.html", *folder.glob("feedback/*.html"))
+    for key in keys:
+        yield from ((path, outputs.EXPLANATION) for path in outputs.explanation_paths(project, key))
+    yield folder / "report.html", outputs.REPORT
+    yield folder / "dry-run.html", outputs.DRY_RUN
+    yield from ((path, outputs.FEEDBACK) for path in folder.glob("feedback/*.html"))
 
 
 def _releases_with(project: Workspace, keys: set[str]) -> list[str]:

@@ -4,6 +4,7 @@ Tasks carry no boxes: someone who starts from another's tends to keep them, and 
 """
 
 import json
+import re
 from collections.abc import Mapping
 from functools import partial
 from os import PathLike
@@ -30,8 +31,9 @@ from gold.store import outgoing
 LOCAL_FILES = "/data/local-files/?d={name}"
 """How Label Studio names a file below its LOCAL_FILES_DOCUMENT_ROOT."""
 
-_MARKS = {
-    "label-studio": (b'"meta":{"council":"rework"}',),
+_MARKS: dict[str, tuple[outputs.Mark, ...]] = {
+    # Label Studio's own export of the finished tasks repeats `meta`, and must not be replaced.
+    "label-studio": (re.compile(rb'\A\[\n{"data":.*"meta":{"council":"rework"}},?\n'),),
     "cvat": (b"<meta><task><name>rework</name>",),
 }
 

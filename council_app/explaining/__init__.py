@@ -4,7 +4,6 @@ from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import cast
-from urllib.parse import quote
 
 from PIL.Image import Image
 from PIL.PngImagePlugin import PngInfo
@@ -18,9 +17,6 @@ from gold import files
 from gold.store import pictures
 
 __all__ = ["Explanation", "explain", "narrate", "picture", "write_picture"]
-
-_MARK = "council explain"
-"""In each picture that is written, so that only such a picture is ever written over."""
 
 
 class _Displayed(dict[str, object]):
@@ -46,11 +42,13 @@ def picture(project: Workspace, told: Explanation) -> Image:
 def write_picture(
     project: Workspace, told: Explanation, path: str | PathLike[str] | None = None
 ) -> Path:
-    """As a PNG, by default in the project's `explanations` folder."""
+    """Write the picture as a PNG, by default in the project's `explanations` folder."""
     if path is None:
-        target = project.folder / "explanations" / f"{quote(told['key'], safe='')[-200:]}.png"
-    else:
-        target = outputs.check_file(project, path, _MARK.encode())
+        usual, spare = outputs.explanation_paths(project, told["key"])
+        path = (
+            spare if usual.exists() and not outputs.is_ours(usual, outputs.EXPLANATION) else usual
+        )
+    target = outputs.check_file(project, path, outputs.EXPLANATION)
     with files.whole(target) as partial:
         partial.write_bytes(_png(picture(project, told)))
     return target
@@ -58,6 +56,6 @@ def write_picture(
 
 def _png(drawn: Image) -> bytes:
     data, info = BytesIO(), PngInfo()
-    info.add_text("Software", _MARK)
+    info.add_text(*outputs.EXPLANATION.split(b"\0"))
     drawn.save(data, "PNG", compress_level=1, pnginfo=info)
     return data.getvalue()

@@ -1,7 +1,6 @@
 """Cases and pictures that arrive in a request. No name in it is ever used as a path."""
 
 import shutil
-import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,24 +9,23 @@ from fastapi import UploadFile
 
 from council.cases import Case
 from council.errors import InputError
-from council_app.data import imports
+from council_app.data import changes, imports
 from council_app.reviewing.tasks import refuse_if_withheld
 from council_app.workspace import Workspace
 from gold import files, images
 from gold.formats.ledger import Imported
 from gold.formats.readers import native
 from gold.formats.sources import File
-
-_one_at_a_time = threading.Lock()
+from gold.store import own_files
 
 
 def submit(
     project: Workspace, lines: UploadFile, pictures: Sequence[UploadFile], *, replace: bool
 ) -> Imported:
-    """All or nothing. A picture is kept in `uploads/`, under the hash of its bytes."""
-    folder = project.folder / "uploads"
+    """Import all the cases or none. A picture is kept in `uploads/`, under the hash of its bytes."""
+    folder = project.folder / own_files.UPLOADS
     added: list[Path] = []
-    with _one_at_a_time, files.scratch(folder) as partial:
+    with changes.one_at_a_time(project), files.scratch(folder) as partial:
         _copy(lines, partial)
         found = native.read(File(str(partial), "cases.jsonl", lines.filename or "cases"))
         cases = [case for case, _ in found]
@@ -36,6 +34,7 @@ def submit(
             for picture, keys in zip(pictures, _owners(cases, pictures), strict=True):
                 target = folder / _name_for(picture, partial)
                 if not target.exists():
+                    own_files.record(project.store, {target: target.name})
                     files.publish(partial, target)
                     added.append(target)
                 paths |= dict.fromkeys(keys, target)

@@ -9,7 +9,7 @@ import filelock
 from council.cast import CastBallot
 from council_app.workspace import Workspace
 from gold.importer import archives
-from gold.store import Store, ballots, cases, removal
+from gold.store import Store, ballots, cases, own_files, removal
 from gold.store.pictures import stamp_of
 from judges import cassettes
 
@@ -39,9 +39,10 @@ def finish(project: Workspace) -> bool:
     if left.keys:
         for path in sorted(project.cassettes.glob("[!.]*.jsonl")):
             _stub_lines(store, path, left)
-        for name in left.files:
-            (project.folder / name).unlink(missing_ok=True)
-        archives.delete_unused(store)
+        for path in removal.redacted_copies(store, left):
+            path.unlink()
+        archives.record_earlier_files(store)
+        own_files.delete_unused(store)
     return removal.clear_free_pages(store)
 
 

@@ -8,16 +8,17 @@ import shutil
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from hashlib import sha256
 from io import BufferedIOBase
 from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
 from council.errors import InputError
-from gold.files import digest_of, scratch
+from gold.files import digest_of
 from gold.formats import names
 
 GIB = 2**30
@@ -111,8 +112,12 @@ class Source:
         return ["/".join([*filterfalse(wrapper.fullmatch, path[:-1]), path[-1]]) for path in paths]
 
 
-def open_source(path: Path, archives: Path) -> Source:
-    """An archive is unpacked into a folder under `archives`, named for its bytes."""
+def is_archive(path: Path) -> bool:
+    return path.name.lower().endswith(ARCHIVE_SUFFIXES)
+
+
+def open_source(path: Path, temporary: Path) -> Source:
+    """List what a PATH holds. An archive is unpacked into the `temporary` folder."""
     if not path.exists():
         raise InputError(path, None, "there is no such file or folder")
     real = Path(os.path.abspath(path))  # noqa: PTH100 - pictures lie beside a link, not its target
@@ -120,10 +125,15 @@ def open_source(path: Path, archives: Path) -> Source:
         return Source(path, real, _files(real, path))
     if not path.is_file():
         raise InputError(path, None, "a pipe or device cannot be imported. Save it to a file first")
-    if not path.name.lower().endswith(ARCHIVE_SUFFIXES):
+    if not is_archive(path):
         return Source(path, real.parent, [File(str(real), path.name, str(path))])
-    root = archives / digest_of(path)[:16]
-    _unpack(path, root)
+    if not (root := temporary / digest_of(path)[:16]).exists():
+        unpack(path, root)
+    return unpacked_source(path, root)
+
+
+def unpacked_source(path: Path, root: Path) -> Source:
+    """List an archive that has been unpacked into the folder `root`."""
     return Source(path, root, _files(root, path), is_archive=True)
 
 
@@ -151,23 +161,39 @@ def _files(root: Path, shown: Path) -> list[File]:
     return sorted(found, key=lambda file: file.name)
 
 
-def _unpack(archive: Path, target: Path) -> None:
-    """Unpack into `target`, without overwriting the files that an earlier import left there."""
-    try:
-        with scratch(target.parent) as partial:
-            partial.mkdir()
-            for name, stream in _members(archive, shutil.disk_usage(partial).free):
-                (path := partial / name).parent.mkdir(parents=True, exist_ok=True)
+def unpack(archive: Path, folder: Path) -> dict[str, str]:
+    """Unpack an archive into a new folder, and return each file's SHA-256 by its name."""
+    digests = {}
+    with _reading(archive):
+        folder.mkdir(parents=True)
+        for name, stream in _members(archive, shutil.disk_usage(folder).free):
+            try:
+                (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
                 with path.open("xb") as file:
-                    shutil.copyfileobj(stream, file)
-            for kept in [path for path in target.rglob("*") if path.is_file()]:
-                (partial / kept.relative_to(target)).unlink(missing_ok=True)
-            if target.exists():
-                shutil.copytree(partial, target, copy_function=os.replace, dirs_exist_ok=True)
-            else:
-                partial.rename(target)
-    except FileExistsError as error:
-        raise InputError(archive, name, "the archive holds this name twice") from error
+                    digests[name] = _digest(stream, file.write)
+            except FileExistsError as error:
+                raise InputError(archive, name, "the archive holds this name twice") from error
+    return digests
+
+
+def member_digests(archive: Path) -> dict[str, str]:
+    """Return what `unpack` would, without writing anything."""
+    with _reading(archive):
+        return {name: _digest(stream) for name, stream in _members(archive, MOST_ARCHIVE_BYTES)}
+
+
+def _digest(stream: BufferedIOBase, copy: Callable[[bytes], object] = len) -> str:
+    digest = sha256()
+    while chunk := stream.read(2**18):
+        digest.update(chunk)
+        copy(chunk)
+    return digest.hexdigest()
+
+
+@contextmanager
+def _reading(archive: Path) -> Iterator[None]:
+    try:
+        yield
     except _DAMAGE as error:
         cause = f"the archive cannot be unpacked ({' '.join(str(error).split())})"
         raise InputError(archive, None, cause) from error

@@ -63,7 +63,6 @@ class Intake:
         self.category_ids: list[tuple[str, str]] = []
         self.image_ids: list[tuple[str, str]] = []
         """These two are the COCO IDs in the files, with their labels and keys."""
-        self.opened_archive = False
         self.restored: set[str] = set()
         self.unread: set[str] = set()
         """Keys whose annotations a file lists, though they had to be left out."""

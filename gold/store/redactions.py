@@ -37,12 +37,15 @@ def find(store: Store, original: str) -> Copy | Literal["not_redacted", "text_wi
 
 
 def keep(store: Store, original: str, suffix: str, content: bytes, blanks: list[XYXY]) -> None:
-    path = store.path.parent / FOLDER / f"{original}{suffix}"
-    with files.whole(path) as partial:
-        partial.write_bytes(content)
-    row = original, path.name, stamp_of(path), sha256(content).hexdigest(), json.dumps(blanks)
+    """Store a copy. Its row comes first, so that a crash leaves no copy that `remove` would miss."""
+    digest = sha256(content).hexdigest()
+    # With the hash of its own bytes in it, the name cannot be that of a file of the user's.
+    name = f"{original[:32]}-{digest[:32]}{suffix}"
     with store.writing() as db:
-        db.execute("REPLACE INTO redactions VALUES (?, ?, ?, ?, ?)", row)
+        row = original, name, digest, json.dumps(blanks)
+        db.execute("REPLACE INTO redactions VALUES (?, ?, NULL, ?, ?)", row)
+    with files.whole(store.path.parent / FOLDER / name) as partial:
+        partial.write_bytes(content)
 
 
 def withhold(store: Store, original: str) -> None:

@@ -14,8 +14,6 @@ from gold.formats import names
 from gold.store import Store, detectors, history, pictures, redactions
 from gold.store.history import key_hash
 
-OWN_FOLDERS = ("archives/", "uploads/")
-"""Where the project keeps pictures of its own. All other pictures are the user's."""
 _PENDING = "unfinished removal"
 _IN_LIST = "IN (SELECT value FROM json_each(?1))"
 """SQL for a test against the first parameter, a JSON list."""
@@ -28,13 +26,11 @@ class Traces(NamedTuple):
     pixels: list[str]
     """Hashes by which ballots know their pictures, where no other image has the same."""
     files: list[str]
-    """Relative to the project."""
+    """The redacted copies, relative to the project. `pixels` has the hashes of their bytes too."""
 
 
 def traces(store: Store, keys: Sequence[str]) -> Traces:
-    pixels = _unshared(store, keys, "pixels", "sha256")
-    paths = _unshared(store, keys, "path")
-    files = [path for path in paths if path.replace("\\", "/").startswith(OWN_FOLDERS)]
+    pixels, files = _unshared_pixels(store, keys), []
     query = f"SELECT name, sha256 FROM redactions WHERE name NOTNULL AND original {_IN_LIST}"
     for name, sha256 in store.db.execute(query, (json.dumps(pixels),)).fetchall():
         files.append(f"{redactions.FOLDER}/{name}")
@@ -42,12 +38,32 @@ def traces(store: Store, keys: Sequence[str]) -> Traces:
     return Traces(list(keys), pixels, files)
 
 
-def _unshared(store: Store, keys: Sequence[str], *columns: str) -> list[str]:
-    """The values in these columns of `pictures` that these images have, and no other has."""
-    theirs = " UNION ".join(f"SELECT {c} FROM pictures WHERE key {_IN_LIST}" for c in columns)
-    others = " EXCEPT ".join(f"SELECT {c} FROM pictures WHERE key NOT {_IN_LIST}" for c in columns)
-    rows = store.db.execute(f"{theirs} EXCEPT {others}", (json.dumps(keys),))
-    return [value for (value,) in rows if value]
+def _unshared_pixels(store: Store, keys: Sequence[str]) -> list[str]:
+    """Return the hashes of the pictures that these images have or had, and no other image does."""
+    rows = store.db.execute(
+        "SELECT hash FROM (SELECT key, pixels AS hash FROM pictures"
+        " UNION ALL SELECT key, sha256 FROM pictures UNION ALL SELECT key, pixels FROM former_pictures)"
+        f" WHERE hash != '' GROUP BY hash HAVING min(key {_IN_LIST})",
+        (json.dumps(keys),),
+    )
+    return [digest for (digest,) in rows]
+
+
+def picture_paths(store: Store, keys: Sequence[str]) -> set[Path]:
+    """Return where these images' pictures are, and where their earlier ones were."""
+    rows = store.db.execute(
+        f"SELECT path FROM pictures WHERE key {_IN_LIST}"
+        f" UNION SELECT path FROM former_pictures WHERE key {_IN_LIST}",
+        (json.dumps(keys),),
+    )
+    return {store.path.parent / path for (path,) in rows}
+
+
+def redacted_copies(store: Store, left: Traces) -> list[Path]:
+    """Return the redacted copies in `left` that still have the bytes which the project wrote."""
+    written, folder = set(left.pixels), store.path.parent / redactions.FOLDER
+    paths = (store.path.parent / name for name in left.files)
+    return [p for p in paths if p.parent == folder and p.is_file() and digest_of(p) in written]
 
 
 def same_picture(store: Store, keys: Sequence[str]) -> list[str]:
@@ -67,25 +83,46 @@ def count_rows(store: Store, table: str, keys: Sequence[str]) -> int:
 
 
 def erase(store: Store, left: Traces) -> None:
-    """Delete the images' rows, and note what is left to do. Call inside `store.writing()`."""
+    """Delete the images' rows in one transaction, and note what is left to do outside the database.
+
+    The caller holds the change lock. So whatever is slow to work out can be read beforehand.
+    """
+    keys = left.keys
+    query = f"SELECT key, name FROM image_names WHERE key {_IN_LIST}"
+    known_as = {*store.db.execute(query, (json.dumps(keys),)), *zip(keys, keys, strict=True)}
+    hashes = [row for key, name in known_as for row in _hashes_of(store, key, name)]
+    paths = _sources_named_after(store, keys, {names.stem(name) for _, name in known_as})
+    with store.writing() as db:
+        db.executemany(
+            "INSERT INTO removed VALUES (?, ?, ?, ?, ?)"
+            " ON CONFLICT DO UPDATE SET is_whole = max(is_whole, excluded.is_whole)",
+            hashes,
+        )
+        db.executemany("DELETE FROM sources WHERE path = ?", zip(paths))
+        _clear_jobs(store, {name for _, name in known_as})
+        _delete_rows(store, left)
+        earlier = pending(store) or Traces([], [], [])
+        _set_pending(store, Traces(*(a + b for a, b in zip(earlier, left, strict=True))))
+        summary = f"Removed {len(keys):,} image{'s' * (len(keys) != 1)}"
+        history.add(store, "remove", summary, images=len(keys), key_hashes=map(key_hash, keys))
+
+
+def _delete_rows(store: Store, left: Traces) -> None:
+    """Delete the images from every table that has a `key`, and from those that name them otherwise."""
     db, listed, gone = store.db, (json.dumps(left.keys),), set(left.keys)
-    known_as = db.execute(
-        f"SELECT key, name FROM image_names WHERE key {_IN_LIST}", listed
-    ).fetchall()
-    for key, name in [*known_as, *zip(left.keys, left.keys, strict=True)]:
-        _erase_name(store, key, name, gone)
     for (name,) in db.execute("SELECT name FROM selections").fetchall():
         if gone.intersection(detectors.keys_for(store, name)):
             db.execute("DELETE FROM selections WHERE name = ?", (name,))
     # Their COCO IDs stay taken, so that old results never point at another image.
+    ids = db.execute(f"SELECT * FROM coco_ids WHERE kind LIKE '%image' AND name {_IN_LIST}", listed)
     db.executemany(
-        "UPDATE OR REPLACE coco_ids SET name = ? WHERE kind LIKE '%image' AND name = ?",
-        [(f"removed {history.key_hash(key)[:16]}", key) for key in left.keys],
+        "UPDATE OR REPLACE coco_ids SET name = ? WHERE (kind, id, name) = (?, ?, ?)",
+        [(f"removed {key_hash(key)[:16]}", kind, id_, key) for kind, id_, key in ids],
     )
     db.execute(f"DELETE FROM redactions WHERE original {_IN_LIST}", (json.dumps(left.pixels),))
     db.execute(
-        f"DELETE FROM ballots WHERE json_extract(CAST(body AS TEXT), '$.shown.image') {_IN_LIST}"
-        " AND key NOT IN (SELECT key FROM cases)",
+        "DELETE FROM ballots WHERE key IN (SELECT key FROM ballots EXCEPT SELECT key FROM cases)"
+        f" AND json_extract(CAST(body AS TEXT), '$.shown.image') {_IN_LIST}",
         (json.dumps(left.pixels),),
     )
     tables = db.execute(
@@ -94,29 +131,27 @@ def erase(store: Store, left: Traces) -> None:
     )
     for (table,) in tables.fetchall():
         db.execute(f"DELETE FROM main.{table} WHERE key {_IN_LIST}", listed)
-    earlier = pending(store) or Traces([], [], [])
-    _set_pending(store, Traces(*(a + b for a, b in zip(earlier, left, strict=True))))
 
 
-def _erase_name(store: Store, key: str, name: str, gone: set[str]) -> None:
-    """Keep hashes of one of an image's names, and delete it from imported paths and jobs."""
-    db = store.db
-    remember_removed(store, key, name, pictures.path_of(store, key) if name == key else None)
-    # A file of one image's annotations is named after the image.
-    for (path,) in db.execute("SELECT path FROM sources").fetchall():
-        if Path(path).stem == names.stem(name) and _brought_only(store, path, gone):
-            db.execute("DELETE FROM sources WHERE path = ?", (path,))
-    db.execute(
-        "UPDATE jobs SET body = json_remove(body, '$.error', '$.result', '$.progress')"
-        " WHERE instr(body, ?)",
-        (json.dumps(name, ensure_ascii=False)[1:-1],),
+def _sources_named_after(store: Store, keys: Sequence[str], stems: set[str]) -> list[str]:
+    """Find the imported files that hold only these images' annotations, and are named after one."""
+    paths = [p for (p,) in store.db.execute("SELECT path FROM sources") if Path(p).stem in stems]
+    query = (
+        "SELECT path FROM origins WHERE path IN (SELECT value FROM json_each(?2))"
+        f" GROUP BY path HAVING min(key {_IN_LIST})"
     )
+    rows = store.db.execute(query, (json.dumps(keys), json.dumps(paths))) if paths else ()
+    return [path for (path,) in rows]
 
 
-def _brought_only(store: Store, path: str, keys: set[str]) -> bool:
-    rows = store.db.execute("SELECT key FROM origins WHERE path = ?", (path,))
-    brought = {key for (key,) in rows}
-    return bool(brought) and brought <= keys
+def _clear_jobs(store: Store, image_names: set[str]) -> None:
+    """Delete the messages of each run over HTTP that mentions one of these names."""
+    quoted = [json.dumps(name, ensure_ascii=False)[1:-1] for name in image_names]
+    store.db.execute(
+        "UPDATE jobs SET body = json_remove(body, '$.error', '$.result', '$.progress')"
+        " WHERE EXISTS (SELECT 1 FROM json_each(?) WHERE instr(body, value))",
+        (json.dumps(quoted),),
+    )
 
 
 def key_with_fingerprint(store: Store, fingerprint: str) -> str | None:
@@ -156,18 +191,15 @@ def _spellings(name: str) -> list[tuple[str, bool, str]]:
     return [(key_hash("/".join(parts[n:])), n == 0, suffix) for n in range(len(parts))]
 
 
-def remember_removed(store: Store, key: str, name: str, picture: Path | None) -> None:
-    """Record the hashes of a removed image's key, of one of its names, and of its picture."""
+def _hashes_of(store: Store, key: str, name: str) -> list[tuple[str, str, bool, str, int | None]]:
+    """Return the rows of `removed` for an image's key, one of its names, and its picture."""
+    picture = pictures.path_of(store, key) if name == key else None
     rows: list[tuple[str, bool, str, int | None]] = [
         (*spelling, None) for known_as in {key, name} for spelling in _spellings(known_as)
     ]
     if picture and picture.is_file():
         rows.append((digest_of(picture), True, "", picture.stat().st_size))
-    store.db.executemany(
-        "INSERT INTO removed VALUES (?, ?, ?, ?, ?)"
-        " ON CONFLICT DO UPDATE SET is_whole = max(is_whole, excluded.is_whole)",
-        [(key_hash(key), *row) for row in rows],
-    )
+    return [(key_hash(key), *row) for row in rows]
 
 
 def forget_removed(store: Store, images: Iterable[str]) -> None:
