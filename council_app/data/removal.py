@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from council.errors import CouncilError
 from council_app import outputs
 from council_app.data import changes
-from council_app.running import calibration
+from council_app.running import trial_folder
 from council_app.settling import refresh, removed_images
 from council_app.settling.run_lock import only_paid_run
 from council_app.wording import some
@@ -93,7 +93,7 @@ def remove_images(
         )
         if dry_run:
             return result
-        calibration.erase(project, keys)
+        trial_folder.erase(project, keys)
         for page in pages:
             page.resolve().unlink(missing_ok=True)
         for name in _FOLDERS_WITH_PICTURES:

@@ -48,6 +48,14 @@ def keep(store: Store, original: str, suffix: str, content: bytes, blanks: list[
         partial.write_bytes(content)
 
 
+def delete_all(store: Store) -> None:
+    """Delete every copy that still has the bytes that were written."""
+    rows = store.db.execute("SELECT original FROM redactions").fetchall()
+    for copy in [find(store, original) for (original,) in rows]:
+        if isinstance(copy, Copy):
+            copy.path.unlink()
+
+
 def withhold(store: Store, original: str) -> None:
     with store.writing() as db:
         db.execute("REPLACE INTO redactions (original) VALUES (?)", (original,))

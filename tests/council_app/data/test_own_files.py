@@ -162,6 +162,17 @@ def test_remove_deletes_our_pages_and_not_the_users_of_the_same_names(demo, cli)
     assert (demo / "cassettes" / "keys.jsonl").read_bytes() == b'["street-02"]'
 
 
+def test_a_project_of_the_users_in_calibration_is_left_alone(demo, cli):
+    with Project.init(demo / "calibration") as theirs:
+        theirs.import_paths(demo / "source" / "annotations.jsonl")
+    write(demo / "calibration" / "redacted" / "a.png")
+    before = contents(demo / "calibration")
+    assert "Move your project" in cli("judges", "calibrate", "--dry-run", "-C", demo).err
+    assert cli("remove", "street-01", "--yes", "-C", demo).code == 0
+    assert contents(demo / "calibration") == before
+    assert cli("status", "--json", "-C", demo / "calibration").json["images"] == 40
+
+
 def test_a_second_demo_keeps_an_edited_file(demo):
     edited = demo / "source" / "cassette.jsonl"
     edited.write_bytes(text := edited.read_bytes() + b"\n")
@@ -197,6 +208,7 @@ def test_an_export_that_came_back_with_someones_work_is_not_replaced(demo, tmp_p
         "remove street-01",
         "split",
         "audit gold",
+        "judges calibrate --trials 5",
     ],
 )
 def test_a_dry_run_changes_no_file_and_no_gold(demo, cli, monkeypatch, command):

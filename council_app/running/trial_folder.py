@@ -1,0 +1,100 @@
+"""The folder `calibration/`, which holds a calibration's trials as a project of their own.
+
+The user may have a folder, or even a project, of that name. Theirs is never written over.
+"""
+
+import shutil
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+
+import tomlkit
+from filelock import FileLock, Timeout
+from tomlkit.exceptions import TOMLKitError
+
+from council.cast import CastBallot
+from council.errors import ConflictError, InputError
+from council_app.workspace import Workspace
+from gold.files import scratch, whole
+from gold.store import Store, cases, redactions
+from judges import cassettes
+
+NAME = "calibration"
+_MARK = "# Written by `council judges calibrate`, which replaces it.\n"
+
+
+@contextmanager
+def opened(
+    project: Workspace, settings: Mapping[str, object], *, dry_run: bool
+) -> Iterator[Workspace]:
+    """Open the trials' project under these settings. A dry run gets a copy, which is not kept."""
+    folder = project.folder / NAME
+    if not _is_ours(folder) and any(folder.glob("council.*")):
+        raise InputError(folder, None, "a calibration needs this folder. Move your project from it")
+    with _copy_of(folder) if dry_run else _locked(folder) as place:
+        with whole(place / "council.toml") as partial:
+            partial.write_text(_MARK + tomlkit.dumps(settings), encoding="utf-8")
+        with Workspace(place) as trial_project:
+            yield trial_project
+
+
+def erase(project: Workspace, keys: Collection[str]) -> None:
+    """Erase whatever the trials' project holds of these images."""
+    if not _is_ours(folder := project.folder / NAME):
+        return
+    prefixes = tuple(f"{key}/" for key in keys)
+
+    def stubbed(cast: CastBallot) -> CastBallot:
+        return cassettes.stub(cast) if cast.key.startswith(prefixes) else cast
+
+    with _locked(folder):
+        for path in folder.glob("cassettes/*.jsonl"):
+            cassettes.rewrite(path, stubbed)
+        # The next calibration makes the rest again, from the project and the cassettes.
+        with _store_in(folder) as store:
+            redactions.delete_all(store)
+        for name in ("council.db", "council.db-wal", "council.db-shm"):
+            (folder / name).unlink(missing_ok=True)
+
+
+def _is_ours(folder: Path) -> bool:
+    """Say whether a calibration wrote the settings in this folder."""
+    try:
+        text = (folder / "council.toml").read_text(encoding="utf-8")
+        settings = tomlkit.parse(text).unwrap()
+    except (OSError, UnicodeError, TOMLKitError):
+        return False
+    if text.startswith(_MARK):
+        return True
+    # Earlier releases wrote no mark. Their settings have no comments, and their trials no raters.
+    has_our_keys = "labels" in settings and bool(settings.keys() & {"semantic", "same_objects"})
+    if not has_our_keys or text != tomlkit.dumps(settings):
+        return False
+    if not (folder / "council.db").exists():
+        return (folder / "cassettes").is_dir()
+    with _store_in(folder) as store:
+        return not cases.raters(store)
+
+
+def _store_in(folder: Path) -> AbstractContextManager[Store]:
+    return closing(Store(folder / "council.db"))
+
+
+@contextmanager
+def _copy_of(folder: Path) -> Iterator[Path]:
+    """Yield a temporary folder with the answers that earlier calibrations paid for."""
+    with scratch(folder.parent) as copy:
+        (copy / "cassettes").mkdir(parents=True)
+        for path in folder.glob("cassettes/*.jsonl"):
+            shutil.copyfile(path, copy / "cassettes" / path.name)
+        yield copy
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[Path]:
+    try:
+        held = FileLock(folder / ".calibration.lock").acquire(blocking=False)
+    except Timeout as error:
+        raise ConflictError("a calibration of this project is running") from error
+    with held:
+        yield folder
