@@ -116,11 +116,11 @@ def test_remove_takes_every_picture_that_was_uploaded_under_a_key(project):
 @pytest.mark.parametrize("archive_is_gone", [False, True])
 def test_an_earlier_formats_copies_are_known_by_proof(tmp_path, archive_is_gone):
     folder = shutil.copytree(SAVED / "format-2", tmp_path / "old")
-    picture = write(tmp_path / "set" / "street-02.jpg", png("white"))
+    picture = write(tmp_path / "set" / "street-08.jpg", png("white"))
     shutil.make_archive(tmp_path / "ada", "zip", picture.parent)
     unpacked = f"archives/{sha256((tmp_path / 'ada.zip').read_bytes()).hexdigest()[:16]}"
-    write(folder / unpacked / "street-02.jpg", picture.read_bytes())
-    ours = [folder / unpacked / "street-02.jpg"]
+    write(folder / unpacked / "street-08.jpg", picture.read_bytes())
+    ours = [folder / unpacked / "street-08.jpg"]
     ours += [
         write(folder / "uploads" / sha256(png(c)).hexdigest(), png(c)) for c in ("red", "blue")
     ]
@@ -128,8 +128,8 @@ def test_an_earlier_formats_copies_are_known_by_proof(tmp_path, archive_is_gone)
     with sqlite3.connect(folder / "council.db") as db:
         source = str(tmp_path / "ada.zip")
         db.execute("INSERT INTO sources (path, annotator, dialect) VALUES (?, '', '')", (source,))
-        db.execute("REPLACE INTO origins VALUES ('street-02', 'ada', ?, NULL)", (source,))
-        for key, path in zip(("street-02", "street-06"), ours, strict=False):
+        db.execute("REPLACE INTO origins VALUES ('street-08', 'ada', ?, NULL)", (source,))
+        for key, path in zip(("street-08", "street-06"), ours, strict=False):
             db.execute(
                 "UPDATE pictures SET path = ? WHERE key = ?", (str(path.relative_to(folder)), key)
             )
@@ -137,7 +137,7 @@ def test_an_earlier_formats_copies_are_known_by_proof(tmp_path, archive_is_gone)
     if archive_is_gone:
         (tmp_path / "ada.zip").unlink()
     with Project(folder) as project:
-        project.remove_images(["street-02", "street-06"])
+        project.remove_images(["street-08", "street-06"])
     assert [path.exists() for path in ours + theirs] == [False] * 3 + [True] * 2
 
 
