@@ -14,7 +14,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.harness import Bench, Row, process
-from council_app.settling.judge_picture import hides
+from council.pictures import hides
 from gold import images
 from gold.images import redaction
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import product
+from typing import Self
 
 from typing_extensions import TypedDict
 
@@ -50,6 +51,14 @@ class SeatChecks:
             self._answered_as.setdefault(cast.seat, set()).add(cast.cast_by)
         if cast.shared_server:
             self._shared.add(cast.seat)
+
+    def merge(self, other: Self) -> None:
+        """Add the ballots that `other` has gathered."""
+        for seat, sight in other._sight.items():
+            self._sight.setdefault(seat, Counter()).update(sight)
+        for seat, names in other._answered_as.items():
+            self._answered_as.setdefault(seat, set()).update(names)
+        self._shared |= other._shared
 
     def result(self) -> list[SeatCheck]:
         seats = list(self._sight)

@@ -1,31 +1,25 @@
 """Which pixels the judges may be shown for an image."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
-from council.geometry import XYXY, area, intersection
+from council.cases import Case
+from council.errors import InputError
+from council.pictures import JudgePicture, hides
 from council_app.workspace import Workspace
+from gold.images import upright_size
 from gold.store import cases, pictures, redactions
 
-MOST_HIDDEN = 0.25
-"""With more of a box blanked than this, judges would vote on the blank and not on the object."""
-
-
-class JudgePicture(NamedTuple):
-    path: Path
-    sha256: str
-    """Of the first file seen with these pixels, so that new metadata sets no ballot aside."""
+__all__ = ["JudgePicture", "picture_for_judges", "picture_problem", "size_problem"]
 
 
 def picture_for_judges(project: Workspace, key: str) -> JudgePicture | str:
-    """The file to show, or else the reason for review. Nothing else ever goes to a judge."""
-    found = pictures.current(project.store, key)
-    if found.problem or not found.path or not found.pixels:
+    """Return the file to show, or else the reason for review. Nothing else ever goes to a judge."""
+    picture = pictures.current(project.store, key)
+    if picture.problem or not picture.path or not picture.pixels:
         return "image_missing"
     if not project.settings.redact:
-        return JudgePicture(found.path, found.pixels)
-    if isinstance(copy := redactions.find(project.store, found.pixels), str):
+        return JudgePicture(picture.path, picture.pixels)
+    if isinstance(copy := redactions.find(project.store, picture.pixels), str):
         return copy
     drawn = cases.get(project.store, key).annotations if copy.blanks else ()
     if hides(copy.blanks, (box.xyxy for annotation in drawn for box in annotation.boxes)):
@@ -33,8 +27,17 @@ def picture_for_judges(project: Workspace, key: str) -> JudgePicture | str:
     return JudgePicture(copy.path, copy.sha256)
 
 
-def hides(blanks: list[XYXY], boxes: Iterable[XYXY]) -> bool:
-    """Blanks that overlap count twice, which errs towards a person."""
-    return any(
-        sum(intersection(blank, box) for blank in blanks) > MOST_HIDDEN * area(box) for box in boxes
-    )
+def picture_problem(case: Case, picture: JudgePicture) -> str | None:
+    """Say what the picture's header shows to be wrong, if anything."""
+    return size_problem(picture.path, case.width, case.height)
+
+
+def size_problem(path: Path, width: int | None, height: int | None) -> str | None:
+    """Say why a file is no picture of the size that was labelled, on which boxes would be astray."""
+    try:
+        size = upright_size(path)
+    except InputError as error:
+        return error.cause
+    if (width or size[0], height or size[1]) != size:
+        return f"it is {size[0]}×{size[1]}, but was labelled at {width}×{height}"
+    return None

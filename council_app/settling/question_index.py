@@ -6,10 +6,9 @@ from council import overlap, sweep
 from council.cases import Box, digest
 from council.methods import AWAITING_BALLOTS, Method
 from council.objects.model import Choice, ImageObject
+from council.outcome import Outcome
 from council.policy import Policy
 from council.verdict import Verdict
-from council_app.settling.derive import Deriver, Outcome
-from gold.store import questions
 from gold.store.questions import Dispute, Lean, QuestionRow, Stage
 
 SAME_OBJECT_IOU = 0.5
@@ -17,20 +16,18 @@ SAME_OBJECT_IOU = 0.5
 _UNSEEN = {"image_missing", "picture_size_changed"}
 
 
-def update(derive: Deriver, outcomes: Sequence[Outcome]) -> None:
-    """Replace the rows of these images, inside `store.writing()`."""
-    keys = [outcome.evidence.case.key for outcome in outcomes]
-    rows: list[QuestionRow] = []
-    disputes: list[Dispute] = []
-    for key, outcome in zip(keys, outcomes, strict=True):
-        verdict, reviewed = outcome.verdict, None
-        asked = list(_open_rows(key, verdict))
-        rows += asked
-        # Or a spot check that was wrong enough to need the editor would leave the sample uncounted.
-        if verdict.method_id == Method.REVIEWED:
-            verdict, reviewed = derive(key, with_review=False).verdict, verdict.boxes
-        disputes += _disputes(key, verdict, reviewed, derive.policy, asked)
-    questions.replace(derive.store, keys, rows, disputes)
+def rows(
+    outcome: Outcome, unreviewed: Outcome, policy: Policy
+) -> tuple[list[QuestionRow], list[Dispute]]:
+    """Return an image's rows of the index. It reads nothing else, and may run in another process.
+
+    `unreviewed` is the outcome before a review of the whole image, or else `outcome` itself.
+    """
+    key, verdict = outcome.evidence.case.key, outcome.verdict
+    asked = list(_open_rows(key, verdict))
+    # Or a spot check that was wrong enough to need the editor would leave the sample uncounted.
+    reviewed = verdict.boxes if verdict.method_id == Method.REVIEWED else None
+    return asked, list(_disputes(key, unreviewed.verdict, reviewed, policy, asked))
 
 
 def is_advised(verdict: Verdict) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import Self
 
 from council.methods import Method
 from council.record import EditSummary, GoldRecord, method_of
@@ -42,6 +43,15 @@ class Counting:
         detector: object = record["edit_summary"].get("detector")
         if isinstance(detector, dict) and "model" in detector:
             groups["detectors"][str(detector["model"])] += 1
+
+    def merge(self, other: Self) -> None:
+        """Add the counts of further images, which another process may have taken."""
+        self._images.update(other._images)
+        self._totals.update(other._totals)
+        self._raters |= other._raters
+        self._seats.merge(other._seats)
+        for name, group in other._groups.items():
+            self._groups[name].update(group)
 
     def _add_boxes(self, record: GoldRecord) -> None:
         groups = self._groups

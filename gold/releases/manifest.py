@@ -11,7 +11,7 @@ from council.seat_checks import SeatCheck
 from council.spot_checks import SpotChecks
 from gold.records import decode
 
-FORMAT = 2
+FORMAT = 3
 """Format 1 names no rules, and has none of the fields that are marked `NotRequired` here."""
 
 
@@ -85,7 +85,7 @@ def read_manifest(path: Path) -> Manifest:
         manifest = decode(path.read_bytes())
     except ValueError as error:
         raise InputError(path, None, str(error)) from error
-    if (found := manifest.get("format")) not in (1, FORMAT):
+    if (found := manifest.get("format")) not in range(1, FORMAT + 1):
         cause = f"its format is {found!r}, and this council reads up to {FORMAT}"
         raise InputError(path, None, f"{cause}. Upgrade vlm-council")
     version = rules.get("version") if isinstance(rules := manifest.get("rules"), dict) else None

@@ -1,26 +1,30 @@
-"""Writing a release from the store, an image at a time."""
+"""Writing a release from the store, a batch of images at a time."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from copy import copy
+from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from council.ballots import read_ballot
-from council.cases import Annotation, Model
-from council.cast import CastBallot
-from council.challenge import Challenge
-from council.evidence import Evidence
-from council.record import public_ids
 from council.spot_checks import SpotChecks
 from gold import releases
 from gold.files import digest_of
-from gold.privacy import Json, PrivacyFilter, last_part, mask_prose
-from gold.records import decode, encode
+from gold.privacy import Json, PrivacyFilter
+from gold.records import encode
 from gold.releases import SealedImage, card, line_digest
 from gold.releases.counts import Counting, count_left_out
 from gold.releases.evidence import SealedEvidence, Terms, derive
 from gold.releases.manifest import FORMAT, Counts, LeftOutCounts, LeftOutImage, Manifest
-from gold.store import Store, answers, ballots, cases, detectors, outgoing, reviews, verdicts
+from gold.releases.publishing import Publisher
+from gold.store import Store, cases, outgoing, verdicts
+from gold.store import evidence as stored_evidence
 from gold.store import labels as stored_labels
+from gold.store.evidence import StoredImage
+
+BATCH = 250
 
 
 def write(
@@ -35,7 +39,8 @@ def write(
     public = _public_terms(terms, privacy)
     privacy.spot_checks(spot_checks)
     folder.mkdir()
-    counts = _write_images(folder, _Publisher(store, terms, privacy).lines(), public)
+    publisher = Publisher(terms, privacy, frozenset(cases.excluded(store)))
+    counts = _write_images(store, folder, publisher, public)
     labels = (
         stored_labels.present(store).keys() | terms.policy.labels.keys() | counts["labels"].keys()
     )
@@ -73,111 +78,61 @@ def _public_terms(terms: Terms, privacy: PrivacyFilter) -> Terms:
     return terms.model_copy(update={"policy": policy.model_copy(update=ordered), "seats": seats})
 
 
-def _write_images(folder: Path, lines: Iterator[bytes], public: Terms) -> Counts:
-    counting = Counting(public)
+class _Part(NamedTuple):
+    """A batch of images, as their lines in each of the three files."""
+
+    gold: bytes
+    evidence: bytes
+    images: bytes
+    counting: Counting
+    withheld: Counter[str]
+
+
+def _write_images(store: Store, folder: Path, publisher: Publisher, public: Terms) -> Counts:
+    counting, withheld = Counting(public), Counter[str]()
+    parts = map(partial(_seal, publisher, public), _gold_images(store, publisher.terms))
     with (
         (folder / releases.GOLD).open("wb") as gold,
         (folder / releases.EVIDENCE).open("wb") as evidence,
         (folder / releases.IMAGES).open("wb") as images,
     ):
-        for line in lines:
-            # The record is derived from the published line, so what is sealed always verifies.
-            entry = SealedEvidence.model_validate_json(line)
-            derived = derive(entry, public)
-            counting.add(derived, entry.sha256)
-            record = encode(derived.record) + b"\n"
-            listed = SealedImage(
-                entry.case.key, entry.sha256, line_digest(record), line_digest(line)
-            )
-            gold.write(record)
-            evidence.write(line)
-            images.write(encode(listed) + b"\n")
+        for part in parts:
+            gold.write(part.gold)
+            evidence.write(part.evidence)
+            images.write(part.images)
+            counting.merge(part.counting)
+            withheld += part.withheld
+    publisher.privacy.withheld += withheld
     return counting.result()
 
 
-class _Publisher:
-    """Gathers each gold image's evidence, as JSON that is fit to publish."""
+def _gold_images(store: Store, terms: Terms) -> Iterator[list[StoredImage]]:
+    """Load the gold images in batches, with only the ballots and answers that count for them."""
+    rows = outgoing.gold_rows(store)
+    while batch := list(islice(rows, BATCH)):
+        fingerprints = {row.key: row.fingerprint for row in batch if row.fingerprint}
+        images = stored_evidence.load(store, [row.key for row in batch], terms.seats, fingerprints)
+        for row, image in zip(batch, images, strict=True):
+            if not row.has_answers:
+                image.pieces.pop("answers", None)
+        yield images
 
-    def __init__(self, store: Store, terms: Terms, privacy: PrivacyFilter) -> None:
-        self.store, self.terms, self.privacy = store, terms, privacy
-        self.excluded = set(cases.excluded(store))
 
-    def lines(self) -> Iterator[bytes]:
-        return (encode(self._entry(row)) + b"\n" for row in outgoing.gold_rows(self.store))
-
-    def _entry(self, row: outgoing.GoldRow) -> Json:
-        case = decode(row.case)
-        ids = self._publish_case(case)
-        entry: Json = {"case": case, "sha256": row.sha256}
-        if review := reviews.latest(self.store, row.key):
-            entry["review"] = self._with_boxes(review)
-            if review.basis_annotation:
-                entry["review"]["basis_annotation"] = ids.get(review.basis_annotation)
-        elif row.fingerprint:
-            cast = ballots.standing(self.store, row.fingerprint, self.terms.seats)
-            if row.pixels != row.sha256:
-                entry["pixels"] = row.pixels
-            entry["shown"] = vars(next(filter(None, cast)).shown)
-            entry["ballots"] = [one and self._ballot(one, row.key) for one in cast]
-        if row.has_answers:
-            # Oldest first, since a later answer about a place replaces an earlier one.
-            entry["answers"] = list(map(self._with_boxes, answers.standing(self.store, row.key)))
-        if row.is_challenged and (challenge := self._challenge(row.key)):
-            entry["challenge"] = fields = challenge.model_dump(mode="json", exclude_defaults=True)
-            fields["model"] = self.privacy.location(challenge.model)
-            self.privacy.boxes(fields.get("detections", ()))
-        return entry
-
-    def _challenge(self, key: str) -> Challenge | None:
-        """Not one that was made of other boxes than the image has now."""
-        found = detectors.challenge_of(self.store, key)
-        return found if found and found.applies_to(cases.get(self.store, key)) else None
-
-    def _publish_case(self, case: Json) -> dict[str, str]:
-        """Change a stored case in place, and return what each annotation's ID became."""
-        privacy = self.privacy
-        kept = [a for a in case["annotations"] if a.get("annotator") not in self.excluded]
-        stored = [Annotation(a["id"], (), a.get("annotator")) for a in kept]
-        ids = dict(zip([a.id for a in stored], public_ids(stored), strict=True))
-        case["annotations"] = kept
-        for annotation in kept:
-            annotation["id"] = ids[annotation["id"]]
-            if name := annotation.get("annotator"):
-                annotation["annotator"] = privacy.pseudonyms[name]
-            if ratings := annotation.get("ratings"):
-                annotation["ratings"] = dict(sorted(ratings.items()))
-            privacy.boxes(annotation["boxes"])
-        privacy.image(case)
-        if gold := case.get("gold"):
-            privacy.boxes(gold.get("boxes", ()))
-            privacy.imported_gold(gold)
-        return ids
-
-    def _with_boxes(self, decision: Model) -> Json:
-        fields = decision.model_dump(mode="json", exclude_defaults=True)
-        self.privacy.boxes(fields.get("boxes", ()))
-        return fields
-
-    def _ballot(self, cast: CastBallot, key: str) -> Json:
-        ballot = {
-            "run_id": cast.replay_source or cast.run_id,
-            "cast_by": last_part(cast.cast_by),
-            "prompt_version": cast.prompt_version,
-            "replayed": bool(cast.replay_source),
-            "sight_check": cast.sight_check,
-            "shared_server": cast.shared_server,
-        }
-        ballot = {name: value for name, value in ballot.items() if value}
-        if cast.outcome == "refused":
-            self.privacy.withheld["providers' reasons for refusing"] += 1
-            return ballot | {"outcome": "refused"}  # They may quote the request.
-        if (text := mask_prose(cast.text)) != cast.text:
-            evidence = Evidence(cases.get(self.store, key), challenge=self._challenge(key))
-            docket = evidence.resolve(self.terms.policy).docket
-            if docket and read_ballot(text, docket) != read_ballot(cast.text, docket):
-                return ballot | {"text": cast.text}  # It was a label, such as /m/01g317.
-            self.privacy.withheld["paths, addresses and keys in judges' answers"] += 1
-        return ballot | {"text": text}
+def _seal(publisher: Publisher, public: Terms, images: Sequence[StoredImage]) -> _Part:
+    """Publish a batch of images and derive their records. It changes none of its arguments."""
+    privacy = copy(publisher.privacy)
+    privacy.withheld, counting = Counter(), Counting(public)
+    lines = list(map(publisher._replace(privacy=privacy).line, images))
+    records, listed = [], []
+    for line in lines:
+        # The record is derived from the published line, so what is sealed always verifies.
+        entry = SealedEvidence.model_validate_json(line)
+        derived = derive(entry, public)
+        counting.add(derived, entry.sha256)
+        records.append(record := encode(derived.record) + b"\n")
+        image = SealedImage(entry.case.key, entry.sha256, line_digest(record), line_digest(line))
+        listed.append(encode(image) + b"\n")
+    return _Part(b"".join(records), b"".join(lines), b"".join(listed), counting, privacy.withheld)
 
 
 def _write_left_out(store: Store, path: Path) -> LeftOutCounts:

@@ -81,17 +81,35 @@ def forget(store: Store, cassette: str) -> None:
 
 
 def standing(store: Store, fingerprint: str, seats: Sequence[Seat]) -> list[CastBallot | None]:
-    """Each seat's compatible ballot: the latest that is preferred, or else the earliest."""
-    chosen: dict[tuple[str, str], bytes] = {}
-    for model, provider, preferred, body in store.db.execute(
-        "SELECT model, provider, preferred, body FROM ballots WHERE fingerprint = ?"
-        " ORDER BY at, cassette, rowid",
-        (fingerprint,),
+    """Return each seat's ballot on a docket, or None for a seat that has none."""
+    lines = standing_lines(store, [fingerprint], seats).get(fingerprint, [None] * len(seats))
+    return [CastBallot.model_validate_json(line) if line else None for line in lines]
+
+
+def standing_lines(
+    store: Store, fingerprints: Iterable[str], seats: Sequence[Seat]
+) -> dict[str, list[bytes | None]]:
+    """Return each seat's ballot as JSON, for those of these dockets on which any was ever cast.
+
+    Of a seat's ballots, the one that stands is the latest that is preferred, or else the earliest.
+    """
+    chosen: dict[str, dict[tuple[str, str], bytes]] = {}
+    for fingerprint, model, provider, preferred, body in store.db.execute(
+        "SELECT fingerprint, model, provider, preferred, body FROM ballots"
+        " WHERE fingerprint IN (SELECT value FROM json_each(?))"
+        " ORDER BY fingerprint, at, cassette, rowid",
+        (json.dumps(list(fingerprints)),),
     ):
-        if preferred or (model, provider) not in chosen:
-            chosen[model, provider] = body
-    bodies = [chosen.get((seat.model, seat.provider)) for seat in seats]
-    return [CastBallot.model_validate_json(body) if body else None for body in bodies]
+        by_seat = chosen.setdefault(fingerprint, {})
+        if preferred or (model, provider) not in by_seat:
+            by_seat[model, provider] = body
+    names = [(seat.model, seat.provider) for seat in seats]
+    return {fingerprint: list(map(by_seat.get, names)) for fingerprint, by_seat in chosen.items()}
+
+
+def exist(store: Store, fingerprint: str) -> bool:
+    query = "SELECT 1 FROM ballots WHERE fingerprint = ?"
+    return store.db.execute(query, (fingerprint,)).fetchone() is not None
 
 
 def spending(store: Store) -> list[Spending]:

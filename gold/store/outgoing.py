@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from council.methods import Method
-from gold.store import Store, cases, pictures
+from gold.store import Store, pictures
 
 BATCH = 100
 """Pictures that are hashed in one transaction."""
@@ -12,19 +12,14 @@ BATCH = 100
 
 class GoldRow(NamedTuple):
     key: str
-    case: bytes
-    sha256: str | None
-    pixels: str | None
     fingerprint: str | None
-    """Of its docket, where it has ballots."""
+    """The fingerprint of its docket, where ballots count for it."""
     has_answers: bool
-    is_challenged: bool
 
 
 def pseudonyms(store: Store) -> dict[str, str]:
-    """Every rater's, by name."""
-    known = cases.Pseudonyms(store)
-    return {name: known[name] for name in cases.raters(store)}
+    """Return every rater's pseudonym, by name."""
+    return dict(store.db.execute("SELECT name, 'rater-' || number FROM raters ORDER BY number"))
 
 
 def reviewers(store: Store) -> list[str]:
@@ -45,12 +40,10 @@ def records(store: Store) -> Iterator[tuple[bytes, bool]]:
 
 
 def gold_rows(store: Store) -> Iterator[GoldRow]:
-    """Of each image that has a record, in key order."""
+    """List the images that have a record, in key order."""
     rows = store.db.execute(
-        """SELECT records.key, cases.body, sha256, pixels, iif(ballots, fingerprint, NULL),
-            answers > 0, records.key IN (SELECT key FROM challenges)
-        FROM records JOIN cases USING (key) JOIN verdicts USING (key) LEFT JOIN pictures USING (key)
-        ORDER BY records.key"""
+        "SELECT key, iif(ballots, fingerprint, NULL), answers > 0"
+        " FROM records JOIN verdicts USING (key) ORDER BY records.key"
     )
     return map(GoldRow._make, rows)
 

@@ -149,7 +149,9 @@ def test_the_card_leaves_out_unused_methods_and_keeps_labels_as_text(project):
     assert "GT-004" not in text
 
 
-def test_sealing_and_verifying_hold_one_image_at_a_time(project):
+def test_sealing_and_verifying_hold_one_batch_at_a_time(project, monkeypatch):
+    monkeypatch.setattr("gold.releases.sealing.BATCH", 10)
+
     def peak():
         tracemalloc.start()
         assert releasing.verify(releasing.release(project)["path"])["ok"]

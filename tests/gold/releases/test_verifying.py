@@ -150,7 +150,7 @@ def test_a_consistent_forgery_has_another_id(copy, sealed):
     assert not releasing.verify(copy.rename(copy.with_name(sealed.name)))["ok"]
 
 
-@pytest.mark.parametrize("later", ['{"format": 3}', '{"format": 2, "rules": {"version": 999}}'])
+@pytest.mark.parametrize("later", ['{"format": 4}', '{"format": 2, "rules": {"version": 999}}'])
 def test_a_missing_file_fails_and_a_later_format_or_rules_are_refused(copy, later):
     (copy / "manifest.json").write_text(later)
     resum(copy)

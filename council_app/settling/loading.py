@@ -1,0 +1,78 @@
+"""Loading evidence for the rules, and confirming afterwards that it was the right evidence.
+
+An image's picture and ballots matter only if it has a docket, and only the rules know its docket.
+So `load` guesses, the rules run, and `correct` looks at what their docket calls for. The few images
+for which the guess was wrong are settled again.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+from council.cast import Seat, Shown
+from council.outcome import Outcome
+from council.pictures import JudgePicture
+from council_app.settling.judge_picture import picture_for_judges
+from council_app.workspace import Workspace
+from gold.store import ballots, evidence, pictures
+from gold.store.evidence import StoredImage
+
+
+class DocketHashes(NamedTuple):
+    """The parts of a `Shown` that follow from a docket alone."""
+
+    proposals: str
+    definitions: str
+    vocabulary: str
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> Self | None:
+        shown = outcome.shown
+        return cls(shown.proposals, shown.definitions, shown.vocabulary) if shown else None
+
+    def on(self, picture: JudgePicture) -> Shown:
+        return Shown(image=picture.sha256, **self._asdict())
+
+
+def load(project: Workspace, keys: Sequence[str], seats: Sequence[Seat]) -> list[StoredImage]:
+    """Load these images' evidence, with the ballots that are likely to count."""
+    return _load(project, keys, seats, evidence.likely_fingerprints(project.store, keys))
+
+
+def _load(
+    project: Workspace, keys: Sequence[str], seats: Sequence[Seat], fingerprints: dict[str, str]
+) -> list[StoredImage]:
+    # The pictures come first, since reviews and answers stand only on the pixels that they saw.
+    looked_at = {key: picture_for_judges(project, key) for key in fingerprints}
+    images = evidence.load(project.store, keys, seats, fingerprints)
+    for image in images if looked_at else ():
+        if image.key in looked_at:
+            image.picture, image.is_looked_at = looked_at[image.key], True
+    return images
+
+
+def reload(
+    project: Workspace, key: str, seats: Sequence[Seat], fingerprint: str = ""
+) -> StoredImage:
+    """Load one image with its picture as it is now, and with the ballots of this docket."""
+    return _load(project, [key], seats, {key: fingerprint})[0]
+
+
+def correct(
+    project: Workspace, image: StoredImage, seats: Sequence[Seat], docket: DocketHashes | None
+) -> StoredImage | None:
+    """Check an image that has proved to have a docket, and fill in its `picture`.
+
+    Returns None if it was settled on the right evidence, and else the evidence to settle it on.
+    `docket` is None where the picture was taken to be kept from the judges.
+    """
+    store, key, guess = project.store, image.key, image.picture
+    if not image.is_looked_at:
+        image.picture, image.is_looked_at = picture_for_judges(project, key), True
+        guessed_right = image.picture == guess or not (guess or isinstance(image.picture, str))
+        if not guessed_right or (image.pieces and pictures.last_pixels(store, key) != image.pixels):
+            return reload(project, key, seats)
+    if docket and isinstance(image.picture, JudgePicture):
+        fingerprint = docket.on(image.picture).fingerprint
+        if fingerprint != image.fingerprint and ballots.exist(store, fingerprint):
+            return reload(project, key, seats, fingerprint)
+    return None

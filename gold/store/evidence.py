@@ -1,0 +1,119 @@
+"""Loading the evidence of many images at once, for settling and for sealing."""
+
+import json
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from council.cases import Case
+from council.cast import CastBallot, Seat
+from council.evidence import Evidence
+from council.pictures import JudgePicture
+from gold.store import Store, answers, ballots, cases, detectors, reviews
+from gold.store.pictures import GONE, stamp_of
+
+
+class Piece(NamedTuple):
+    """One kind of evidence that only some images have."""
+
+    field: str
+    """The field of `Evidence` that it fills."""
+    table: str
+    read: Callable[[Store, str], object]
+    """It is called only for the keys that have a row in the table."""
+
+
+PIECES = (
+    Piece("review", "reviews", reviews.latest),
+    Piece("answers", "answers", answers.standing),
+    Piece("challenge", "challenges", detectors.challenge_of),
+)
+
+
+@dataclass(slots=True)
+class StoredImage:
+    """An image's evidence as it was loaded. The case and the ballots are still JSON.
+
+    It is cheap to send to another process, which then does the parsing.
+    """
+
+    key: str
+    case: bytes | None
+    """It has every rater, and is None for a key that no image has."""
+    pieces: dict[str, Any]
+    """The `PIECES` that the image has, by field."""
+    sha256: str | None
+    pixels: str | None
+    size: tuple[int, int] | None
+    """These three describe the picture's file, as it was when it was last looked at."""
+    picture: JudgePicture | str | None = None
+    """See `Evidence.picture`. Until `is_looked_at`, it is a guess."""
+    is_looked_at: bool = False
+    fingerprint: str | None = None
+    """The fingerprint of the docket on which `ballots` were cast."""
+    ballots: Sequence[bytes | None] = ()
+
+    def cast_ballots(self) -> list[CastBallot | None]:
+        return [CastBallot.model_validate_json(line) if line else None for line in self.ballots]
+
+    def parse(
+        self, seats: Sequence[Seat], excluded: Collection[str] = (), case: Case | None = None
+    ) -> Evidence:
+        """Return the evidence that the rules read. A given `case` replaces the stored one."""
+        if case is None:
+            case = cases.without(Case.model_validate_json(self.case or b""), excluded)
+        return Evidence(
+            case,
+            seats=seats,
+            ballots=self.cast_ballots(),
+            picture=self.picture,
+            picture_size=self.size,
+            **self.pieces,
+        )
+
+
+_HAS_PIECES = ", ".join(
+    f"EXISTS (SELECT 1 FROM {piece.table} AS piece WHERE piece.key = wanted.value)"
+    for piece in PIECES
+)
+_IMAGES = f"""
+    SELECT value, body, sha256, pixels, width, height, pictures.path IS NULL OR problem IS NOT NULL,
+        iif(coalesce(stamp, measured) IS NULL, pictures.path, NULL), {_HAS_PIECES}
+    FROM json_each(?) AS wanted
+    LEFT JOIN cases ON cases.key = value LEFT JOIN pictures ON pictures.key = value
+"""
+
+
+def load(
+    store: Store, keys: Sequence[str], seats: Sequence[Seat], fingerprints: Mapping[str, str]
+) -> list[StoredImage]:
+    """Load these images, each with the ballots of the docket that `fingerprints` gives for it."""
+    cast, images = ballots.standing_lines(store, fingerprints.values(), seats), []
+    rows = store.db.execute(_IMAGES, (json.dumps(keys),)).fetchall()
+    for key, case, sha256, pixels, width, height, is_missing, unseen, *has in rows:
+        pieces = {}
+        if any(has):
+            pieces = {p.field: p.read(store, key) for p, it in zip(PIECES, has, strict=True) if it}
+        image = StoredImage(key, case, pieces, sha256, pixels, width and (width, height))
+        if is_missing or (unseen and stamp_of(store.path.parent / unseen) == GONE):
+            image.picture = "image_missing"
+        if (fingerprint := fingerprints.get(key)) in cast:
+            image.fingerprint, image.ballots = fingerprint, cast[fingerprint]
+        images.append(image)
+    return images
+
+
+def likely_fingerprints(store: Store, keys: Sequence[str]) -> dict[str, str]:
+    """Guess the docket of each image that seems to have ballots, before the rules have drawn it up.
+
+    The guess is its last docket if that has ballots, and else that of the last ballot with its key.
+    """
+    rows = store.db.execute(
+        """SELECT value, coalesce(
+            (SELECT fingerprint FROM verdicts JOIN ballots USING (fingerprint)
+                WHERE verdicts.key = value),
+            (SELECT fingerprint FROM ballots WHERE key = value ORDER BY rowid DESC)
+        ) AS likely FROM json_each(?) WHERE likely IS NOT NULL""",
+        (json.dumps(keys),),
+    )
+    return dict(rows)
