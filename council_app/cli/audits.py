@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from council_app.cli.audit_tables import show_audit, show_plan, state_of
-from council_app.cli.options import flag
+from council_app.cli.options import flag, text
 from council_app.cli.output import (
     HERE,
     AsJson,
@@ -147,6 +147,10 @@ def gate(
         str, typer.Argument(metavar="CHALLENGER", help="A run's ID, or its model's name.")
     ],
     champion: Annotated[str, typer.Option(metavar="RUN", help="The run that it would replace.")],
+    release: Annotated[str | None, text("Score on this release, not the latest.", "ID")] = None,
+    split: Annotated[
+        str | None, text("validation or test by default; or another, or all.", "NAME")
+    ] = None,
     folder: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -154,7 +158,9 @@ def gate(
     from council_app.detectors import promotion_gate
 
     with open_project(folder) as project:
-        result = promotion_gate.gate(project, challenger, champion=champion)
+        result = promotion_gate.gate(
+            project, challenger, champion=champion, release=release, split=split
+        )
     if as_json:
         show_json(result)
     else:
@@ -170,6 +176,6 @@ def gate(
     outcomes = {check["check"]: check["outcome"] for check in result["checks"]}
     if result["passed"] and outcomes["recall_audit"] == "unchecked":
         say_next(f"`council audit recall {result['challenger']}` checks its recall blind.")
-    elif not result["passed"]:
+    elif not result["passed"] and outcomes["same_release"] == "passed":
         say_next(f"`council score {result['challenger']} --per-image` shows where it fails.")
     raise typer.Exit(0 if result["passed"] else 1)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from council.methods import METHODS
+from council_app.cli.options import text
 from council_app.cli.output import (
     HERE,
     AsJson,
@@ -23,19 +24,21 @@ from council_app.cli.output import (
 from council_app.wording import left_out, some
 
 if TYPE_CHECKING:
-    from council_app.releasing import Sealed
+    from council_app.releasing import Sealed, Summary
     from council_app.workspace import Workspace
-    from gold.releases.diffing import Diff
+    from gold.releases.diffing import Changed, Diff
 
 app = typer.Typer()
 
 MOST_SHOWN = 50
-_RELEASE = "A release's folder, its ID or the start of its ID."
+MOST_NUDGES_SHOWN = 5
+_RELEASE = "A release's name, its folder, its ID or the start of its ID."
 
 
 @app.command()
 def release(
     listing: Annotated[bool, typer.Option("--list", help="List the releases; seal none.")] = False,
+    name: Annotated[str | None, text("A name that works wherever its ID does.", "NAME")] = None,
     folder: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -44,16 +47,20 @@ def release(
 
     with open_project(folder) as project:
         if listing:
-            found = releasing.list_releases(project)
-            if as_json:
-                return show_json(found)
-            rows = [(r["gold_id"], r["images"], r["boxes"]) for r in found]
-            return show_table(["Release (oldest first)", "Images", "Boxes"], rows)
-        sealed = releasing.release(project)
+            return (show_json if as_json else _show_list)(releasing.list_releases(project))
+        sealed = releasing.release(project, name=name)
     (show_json if as_json else _show_release)(sealed)
     if unhashed := sealed["images"] - sealed["pictures_hashed"]:
         say(f"The pixels of {some(unhashed, 'image')} are not sealed, for want of a picture file.")
     return say_next("`council verify` checks it; `council report` shows how it was reached.")
+
+
+def _show_list(known: list[Summary]) -> None:
+    rows = [
+        (r["gold_id"], ", ".join(r["names"]), (r["sealed_at"] or "")[:10], r["images"], r["boxes"])
+        for r in known
+    ]
+    show_table(["Release (oldest first)", "Name", "Sealed", "Images", "Boxes"], rows, left=3)
 
 
 def _show_release(sealed: Sealed) -> None:
@@ -72,7 +79,8 @@ def _show_release(sealed: Sealed) -> None:
     if sealed["withheld"]:
         show(f"Withheld: {describe(sealed['withheld'])}.")
     state = "is sealed in" if sealed["created"] else "was there already, in"
-    show(f"Release {sealed['gold_id']} {state} {sealed['path']}")
+    names = f" ({', '.join(sealed['names'])})" if sealed["names"] else ""
+    show(f"Release {sealed['gold_id']}{names} {state} {sealed['path']}")
 
 
 @app.command()
@@ -128,42 +136,48 @@ def diff(
     (show_json if as_json else _show_diff)(found)
 
 
-def _show_diff(found: Diff) -> None:
-    moved = (("Added", found["added"]), ("Removed", found["removed"]))
-    for title, images in moved:
+def _show_diff(result: Diff) -> None:
+    _show_changes("Changed", result["changed"], MOST_SHOWN)
+    for title, images in (("Removed", result["removed"]), ("Added", result["added"])):
         if images:
             rows = [(row["key"], row["method_id"], row["why"]) for row in images[:MOST_SHOWN]]
             show_table([title, "Method", "Why"], rows, left=3)
             _say_rest(len(images))
-    if changed := found["changed"]:
-        rows = [
-            (row["key"], ", ".join(row["what"]) or "only its evidence", "; ".join(row["why"]))
-            for row in changed[:MOST_SHOWN]
-        ]
-        show_table(["Changed", "What", "Why"], rows, left=3)
-        _say_rest(len(changed))
-    if found["history"]:
-        rows = [(str(one["number"]), one["at"], one["summary"]) for one in found["history"]]
+    _show_changes("Only nudged", result["nudged"], MOST_NUDGES_SHOWN)
+    if result["history"]:
+        rows = [(str(one["number"]), one["at"], one["summary"]) for one in result["history"]]
         show_table(["Change", "When", "What was done in between"], rows[-MOST_SHOWN:], left=3)
         _say_rest(len(rows))
-    if found["settings"]:
-        show(f"Settings that differ: {', '.join(found['settings'])}.")
+    if result["settings"]:
+        show(f"Settings that differ: {', '.join(result['settings'])}.")
+    confirmed = len(result["new_evidence"])
     show(
-        f"{len(found['added']):,} added, {len(found['removed']):,} removed, "
-        f"{len(changed):,} changed, {found['unchanged']:,} unchanged."
+        f"{len(result['changed']):,} changed, {len(result['removed']):,} removed, "
+        f"{len(result['added']):,} added, {len(result['nudged']):,} only nudged, "
+        f"{result['unchanged']:,} unchanged"
+        + (f" ({confirmed:,} of them on other evidence)." if confirmed else ".")
     )
 
 
-def _say_rest(count: int) -> None:
-    if count > MOST_SHOWN:
-        say(f"… and {count - MOST_SHOWN:,} more; see --json.")
+def _show_changes(title: str, changes: list[Changed], most: int) -> None:
+    if changes:
+        rows = [(r["key"], ", ".join(r["what"]), "; ".join(r["why"])) for r in changes[:most]]
+        show_table([title, "What", "Why"], rows, left=3)
+        _say_rest(len(changes), most)
+
+
+def _say_rest(count: int, shown: int = MOST_SHOWN) -> None:
+    if count > shown:
+        say(f"… and {count - shown:,} more; see --json.")
 
 
 def _project_unless_folders(
     folder: Path, *names: str | None
 ) -> AbstractContextManager[Workspace | None]:
     """Whoever was sent a release has no project, and needs none."""
+    from gold.releases import SUMS
+
     has_project = (folder / "council.toml").exists()
-    if all(name and (not has_project or Path(name).is_dir()) for name in names):
+    if all(name and (not has_project or Path(name, SUMS).exists()) for name in names):
         return nullcontext()
     return open_project(folder)

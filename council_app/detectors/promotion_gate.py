@@ -1,33 +1,53 @@
 """The promotion gate: two stored runs in, a decision out."""
 
 import logging
+from typing import TypedDict
 
 from council.scoring import GateSettings
 from council_app.audits import recall_audit
 from council_app.detectors import dependence, scores
 from council_app.workspace import Workspace
+from gold import releases
 from gold.predictions import runs
-from metrics.detection.gate import GateDecision, GateFigures, decide, safe_miou
+from metrics.detection.gate import GateDecision, GateFigures, decide, not_comparable, safe_miou
 from metrics.detection.resampling import Sampled
 from metrics.detection.scorecard import Scorecard
 
 log = logging.getLogger("council.scoring")
 
 
-class GateResult(GateDecision):
+class _Named(TypedDict):
     challenger: str
     champion: str
+    gold_id: str
+    """The release on which both are scored."""
+
+
+class GateResult(GateDecision, _Named):
     warnings: list[str]
     """Such as that a model helped to make the gold. They do not refuse."""
 
 
-def gate(project: Workspace, challenger: str, *, champion: str) -> GateResult:
-    """Whether the challenger may replace the champion, with every reason. It stores nothing."""
-    stored = [runs.find(project.predictions, name) for name in (challenger, champion)]
-    names, paired = [run.run_id for run in stored], stored[0].gold_id == stored[1].gold_id
-    opened = (
-        scores.open_runs(project, names) if paired else [scores.open_run(project, n) for n in names]
-    )
+def gate(
+    project: Workspace,
+    challenger: str,
+    *,
+    champion: str,
+    release: str | None = None,
+    split: str | None = None,
+) -> GateResult:
+    """Decide whether the challenger may replace the champion, and give every reason.
+
+    Both runs are scored on one `release`, by default the latest. If either lacks some of its
+    images, that alone is the refusal. `split` is chosen as in `score`. Nothing is stored.
+    """
+    names = [runs.find(project.predictions, name).run_id for name in (challenger, champion)]
+    gold_id = releases.find(project.store, release).id
+    named = _Named(challenger=names[0], champion=names[1], gold_id=gold_id)
+    try:
+        opened = scores.open_runs(project, names, split=split, release=release or gold_id)
+    except scores.NotCoveredError as error:
+        return GateResult(**named, warnings=[], **not_comparable(str(error)))
     dependent = [
         text for one in opened for text in dependence.warnings(project, one.run, one.truth)
     ]
@@ -40,10 +60,10 @@ def gate(project: Workspace, challenger: str, *, champion: str) -> GateResult:
     (new, ours), (old, theirs) = (
         _figures(one.card(project.settings.scoring).headline, settings) for one in opened
     )
-    gain = ours.gain_over(theirs).get("ap") if paired else None
+    gain = ours.gain_over(theirs).get("ap")
     audit = recall_audit.for_gate(project, names[0])
     decision = decide(new, old, gain["interval"] if gain else None, audit, settings)
-    return GateResult(challenger=names[0], champion=names[1], warnings=warnings, **decision)
+    return GateResult(**named, warnings=warnings, **decision)
 
 
 def _figures(card: Scorecard, settings: GateSettings) -> tuple[GateFigures, Sampled]:

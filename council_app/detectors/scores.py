@@ -9,7 +9,9 @@ from council.policy import Policy
 from council.scoring import ScoringSettings
 from council_app.detectors import dependence
 from council_app.detectors.prediction_runs import truth_of
+from council_app.wording import some
 from council_app.workspace import Workspace
+from gold import releases
 from gold.predictions import runs
 from gold.predictions.truth import Truth, TruthImage
 from metrics.detection.figures import ImageRow, ScoreFigures
@@ -18,6 +20,11 @@ from metrics.detection.scorecard import Extra, Scorecard
 EVERY_SPLIT = "all"
 HELD_OUT = ("validation", "test")
 """The splits that are scored by default, in order of preference."""
+MOST_NAMED = 10
+
+
+class NotCoveredError(CouncilError):
+    """A run was added before some of the images on which it is to be scored."""
 
 
 class RunFigures(ScoreFigures):
@@ -33,7 +40,7 @@ class OpenRun(NamedTuple):
     found: Boxes
     """Aligned with the truth's boxes."""
     left_out: list[str]
-    """Why some of the release's images are not scored."""
+    """Warnings that say which gold is not scored, and why."""
 
     def card(self, settings: ScoringSettings) -> Scorecard:
         return Scorecard(self.truth, self.found, settings)
@@ -151,6 +158,7 @@ def open_runs(
         )
     loaded = [runs.load(project.predictions, run) for run in stored]
     with_shapes &= loaded[0].shape is not None
+    is_default = truth is None and release is None
     truth = truth or truth_of(project, release or stored[0].gold_id, with_shapes=with_shapes)
     images, left_out = _of_split(truth, split, loaded)
     learned = {key for run in stored for key in run.learned_on}
@@ -161,12 +169,18 @@ def open_runs(
             raise CouncilError(
                 "a refining step learnt from all of these images; score another split"
             )
+    if is_default and (latest := releases.ids(project.store)[-1]) != truth.gold_id:
+        left_out.append(
+            f"this scores release {str(truth.gold_id)[:8]}, to which the run was added, and there is "
+            f"a newer one, {latest[:8]}; `--release latest` scores on that"
+        )
     opened, by_key = [], {image.key: image for image in images}
     for run, found in zip(stored, loaded, strict=True):
-        if lacking := set(truth.boxes.keys).difference(found.keys):
-            raise CouncilError(
-                f"run {run.run_id} did not cover {len(lacking):,} images of release "
-                f"{truth.gold_id}, such as {min(lacking)!r}. Add it again, on that release"
+        if lacking := sorted(by_key.keys() - set(found.keys)):
+            raise NotCoveredError(
+                f"run {run.run_id} lacks {some(len(lacking), 'image')} of release {truth.gold_id}: "
+                f"{', '.join(map(repr, lacking[:MOST_NAMED]))}{', …' * (len(lacking) > MOST_NAMED)}. "
+                "Run the detector on those too, and add its output again"
             )
         found = found.renamed([truth.policy.present(label) for label in found.labels])
         # Equal scores count in the run's own order of images, so nothing else can change them.

@@ -1,6 +1,7 @@
 """Sealing the current gold, checking a release, and comparing two."""
 
 import logging
+from collections.abc import Iterable
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -18,7 +19,7 @@ from gold import files, releases
 from gold.releases import Release, diffing, sealing, verifying
 from gold.releases.evidence import Terms
 from gold.releases.manifest import LeftOutCounts
-from gold.store import outgoing
+from gold.store import Store, outgoing
 
 MOST_PROBLEMS = 1000
 
@@ -27,6 +28,9 @@ log = logging.getLogger("council")
 
 class Summary(TypedDict):
     gold_id: str
+    names: list[str]
+    sealed_at: str | None
+    """The project keeps these two, outside the release. One that was copied in has no date."""
     path: str
     images: int
     boxes: int
@@ -35,7 +39,7 @@ class Summary(TypedDict):
     pictures_hashed: int
     withheld: dict[str, int]
     caveats: list[str]
-    """What stands against calling its judges independent and able to see."""
+    """Warnings about judges that share a server or skipped the sight check."""
 
 
 class Sealed(Summary):
@@ -55,13 +59,18 @@ class Verified(TypedDict):
     more_problems: int
 
 
-def release(project: Workspace) -> Sealed:
-    """Seal the current gold with its evidence. The same evidence gives the same release."""
+def release(project: Workspace, *, name: str | None = None) -> Sealed:
+    """Seal the current gold with its evidence. The same evidence gives the same release.
+
+    A `name`, such as "v1", then works wherever the release's ID does, and never moves to another.
+    """
     store = project.store
     with files.scratch(project.releases) as partial:
         target = project.releases / seal(project, partial).id
         earlier = releases.ids(store)
         with store.writing():
+            if name is not None:
+                releases.give_name(store, target.name, name)
             if created := not target.exists():
                 files.publish(partial, target)
             elif not all(map(Release(target).is_intact, releases.SEALED)):
@@ -69,7 +78,7 @@ def release(project: Workspace) -> Sealed:
             releases.note_sealed(store, target.name)
     sealed = Release(target)
     lost = _lost(Release(project.releases / earlier[-1]), sealed) if earlier else {}
-    return Sealed(**summary(sealed), created=created, lost=lost)
+    return Sealed(**_summaries(store, [sealed])[0], created=created, lost=lost)
 
 
 def seal(project: Workspace, folder: Path) -> Release:
@@ -111,24 +120,30 @@ def _lost(last: Release, sealed: Release) -> dict[str, int]:
     return dict(lost)
 
 
-def summary(sealed: Release) -> Summary:
-    counts = sealed.manifest["counts"]
-    return Summary(
-        gold_id=sealed.id,
-        path=str(sealed.folder),
-        images=counts["images"],
-        boxes=counts["boxes"],
-        methods=counts["methods"],
-        left_out=sealed.manifest["left_out"],
-        pictures_hashed=counts["pictures_hashed"],
-        withheld=sealed.manifest.get("withheld", {}),
-        caveats=caveats(counts.get("seat_checks", [])),
-    )
+def _summaries(store: Store, sealed: Iterable[Release]) -> list[Summary]:
+    names, dates = releases.names(store), releases.sealed_at(store)
+    return [
+        Summary(
+            gold_id=one.id,
+            names=[name for name, gold_id in names.items() if gold_id == one.id],
+            sealed_at=dates.get(one.id),
+            path=str(one.folder),
+            images=(counts := one.manifest["counts"])["images"],
+            boxes=counts["boxes"],
+            methods=counts["methods"],
+            left_out=one.manifest["left_out"],
+            pictures_hashed=counts["pictures_hashed"],
+            withheld=one.manifest.get("withheld", {}),
+            caveats=caveats(counts.get("seat_checks", [])),
+        )
+        for one in sealed
+    ]
 
 
 def list_releases(project: Workspace) -> list[Summary]:
-    """Oldest first."""
-    return [summary(Release(project.releases / name)) for name in releases.ids(project.store)]
+    """List the project's releases, oldest first."""
+    store = project.store
+    return _summaries(store, [Release(project.releases / one) for one in releases.ids(store)])
 
 
 def verify(folder: str | PathLike[str], *, images: str | PathLike[str] | None = None) -> Verified:
@@ -151,7 +166,7 @@ def verify(folder: str | PathLike[str], *, images: str | PathLike[str] | None = 
 
 
 def locate(project: Workspace | None, name: str | PathLike[str] | None) -> Release:
-    """A release by its folder or, in a project, by its ID or the start of it; None is the latest."""
+    """Find a release by its folder or, in a project, by its name or ID. None means the latest."""
     return releases.find(project.store, name) if project else Release(name or ".")
 
 

@@ -14,7 +14,7 @@ from typing import cast
 
 import msgspec
 
-from council.errors import CouncilError, InputError, NotFoundError
+from council.errors import ConflictError, CouncilError, InputError, NotFoundError
 from council.evidence import Evidence
 from council.policy import Policy
 from council.record import GoldRecord
@@ -30,6 +30,9 @@ MANIFEST, CARD, SUMS = "manifest.json", "README.md", "SHA256SUMS"
 SEALED = (CARD, EVIDENCE, GOLD, IMAGES, LEFT_OUT, MANIFEST)
 """What SHA256SUMS lists. The release's ID is the start of that file's own hash."""
 ID = re.compile(r"[0-9a-f]{20}")
+NAME = re.compile(r"\w[\w.+-]{0,63}")
+LIKE_AN_ID = re.compile(r"(?=.*[a-f])[0-9a-f]{6,20}")
+"""A name is looked up before an ID, so none may hide one. Years and dates are fine as names."""
 
 decode_left_out = msgspec.json.Decoder(LeftOutImage).decode
 
@@ -126,14 +129,44 @@ def home(store: Store) -> Path:
 
 
 def sealed_at(store: Store) -> dict[str, str]:
-    """When each release was last sealed, oldest first. A release itself holds no date."""
+    """Return the time at which each release was first sealed. The latest release comes last.
+
+    A release itself holds no date and no name, so that the same evidence gives the same ID.
+    """
     return decode(store.get("releases") or "{}")
+
+
+def names(store: Store) -> dict[str, str]:
+    """Return each name that was given to a release, with that release's ID."""
+    return decode(store.get("release names") or "{}")
+
+
+def give_name(store: Store, gold_id: str, name: str) -> None:
+    """Name a release, inside `store.writing()`. A name is never taken from another release."""
+    if (
+        not NAME.fullmatch(name)
+        or name.casefold() == "latest"
+        or LIKE_AN_ID.fullmatch(name.lower())
+    ):
+        raise CouncilError(
+            f"{name!r} cannot name a release. Use letters, digits, dots and dashes, as in v1.2, "
+            "and neither 'latest' nor what could be the start of an ID"
+        )
+    if (owner := _named(store, name)) is None:
+        store.set("release names", encode(names(store) | {name: gold_id}).decode())
+    elif owner != gold_id:
+        raise ConflictError(f"{name!r} is the name of release {owner}. Choose another for this one")
+
+
+def _named(store: Store, name: str) -> str | None:
+    return {given.casefold(): one for given, one in names(store).items()}.get(name.casefold())
 
 
 def note_sealed(store: Store, gold_id: str) -> None:
     """Make it the latest, and note how far the history had come. Call inside `store.writing()`."""
-    times = {name: at for name, at in sealed_at(store).items() if name != gold_id}
-    store.set("releases", encode(times | {gold_id: now()}).decode())
+    times = sealed_at(store)
+    times[gold_id] = times.pop(gold_id, now())
+    store.set("releases", encode(times).decode())
     last = max((change.number for change in history.entries(store)), default=0)
     store.set(f"history at {gold_id}", str(last))
 
@@ -154,13 +187,14 @@ def ids(store: Store) -> list[str]:
 
 
 def find(store: Store, name: str | PathLike[str] | None = None) -> Release:
-    """The latest release; or the one with this ID, with an ID that starts so, or in this folder."""
+    """Find a release by its name, its ID, the start of its ID or its folder. None is the latest."""
     known = ids(store)
     if name is None or name == "latest":
         if not known:
             raise NotFoundError("there is no release yet; `council release` seals the gold")
         return Release(home(store) / known[-1])
-    found = [one for one in known if one.startswith(str(name).lower())]
+    start = _named(store, str(name)) or str(name).lower()
+    found = [one for one in known if one.startswith(start)]
     if len(found) > 1:
         raise CouncilError(f"{str(name)!r} is the start of several releases: {', '.join(found)}")
     if found:

@@ -1,4 +1,4 @@
-"""What changed from one release to another, and why."""
+"""Two releases are compared image by image, and each difference is given its cause."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,15 +9,14 @@ from typing import NamedTuple
 from typing_extensions import TypedDict
 
 from council.methods import METHODS
-from council.record import BoxFields, GoldRecord, method_of
+from council.record import method_of
 from gold.privacy import Json
-from gold.records import decode, encode
+from gold.records import decode
 from gold.releases import EVIDENCE, LEFT_OUT, Release, decode_left_out, decode_record
 from gold.releases.evidence import Terms
 from gold.releases.manifest import LeftOutImage
+from gold.releases.record_changes import DETAILS, effects
 from gold.store.history import Change, key_hash
-
-_DETAILS = ("image", "width", "height", "population", "split", "sequence", "frame", "camera")
 
 
 class Moved(TypedDict):
@@ -55,7 +54,13 @@ class Diff(TypedDict):
     added: list[Moved]
     removed: list[Moved]
     changed: list[Changed]
+    """An object, a label, a rating, a detail or the picture itself is different."""
+    nudged: list[Changed]
+    """The objects are the same, and some outlines moved a little."""
     unchanged: int
+    """The gold is identical. This counts the images in `new_evidence` too."""
+    new_evidence: list[Changed]
+    """The gold is identical, but was reached otherwise, as when another rater has confirmed it."""
 
 
 class _Row(NamedTuple):
@@ -75,8 +80,9 @@ def lost(before: Release, after: Release) -> Counter[str]:
 
 
 def diff(before: Release, after: Release, history: Sequence[Change] = ()) -> Diff:
+    """Compare two releases. The project's `history` between them lets the causes cite it."""
     causes = _Causes(before, after, history)
-    found = Diff(
+    result = Diff(
         before=before.id,
         after=after.id,
         settings=causes.settings,
@@ -86,31 +92,30 @@ def diff(before: Release, after: Release, history: Sequence[Change] = ()) -> Dif
         added=[],
         removed=[],
         changed=[],
+        nudged=[],
         unchanged=0,
+        new_evidence=[],
     )
     for key, rows in groupby(merge(_rows(before, 0), _rows(after, 1)), key=lambda row: row.key):
         sides = {row.side: row for row in rows}
         a, b = sides.get(0), sides.get(1)
         if a and a.evidence and b and b.evidence:
-            if change := _change(a, b, causes):
-                found["changed"].append(change)
-            else:
-                found["unchanged"] += 1
+            _add_change(result, a, b, causes)
         elif b and b.evidence:
             why = (
                 f"it was {_state(decode_left_out(a.record))}"
                 if a
                 else "it is new, or was a control"
             )
-            found["added"].append(
+            result["added"].append(
                 Moved(key=key, method_id=method_of(decode_record(b.record)), why=why)
             )
         elif a and a.evidence:
             why = causes.of_removal(key, decode(a.evidence), b and decode_left_out(b.record))
-            found["removed"].append(
+            result["removed"].append(
                 Moved(key=key, method_id=method_of(decode_record(a.record)), why=why)
             )
-    return found
+    return result
 
 
 class _Causes:
@@ -139,7 +144,7 @@ class _Causes:
             yield from list(self._of_raters(had, has)) or ["its annotations changed"]
         if old.get("gold") != new.get("gold"):
             yield "its imported gold changed"
-        if differing := {name for name in _DETAILS if old.get(name) != new.get(name)}:
+        if differing := {name for name in DETAILS if old.get(name) != new.get(name)}:
             cited = self._cite("split") if differing == {"split"} else ""
             yield f"it was given a split{cited}" if cited else "it was imported with other details"
         yield from self._of_renames(has)
@@ -232,16 +237,24 @@ def _state(line: LeftOutImage) -> str:
     return f"{state} ({', '.join(line['reasons'])})" if line["reasons"] else state
 
 
-def _change(a: _Row, b: _Row, causes: _Causes) -> Changed | None:
+def _add_change(result: Diff, a: _Row, b: _Row, causes: _Causes) -> None:
+    """Enter an image that is gold in both releases under the heading that fits it."""
     if (a.record, a.evidence) == (b.record, b.evidence):
-        return None
+        result["unchanged"] += 1
+        return
     old, new = _unnamed(decode(a.record)), _unnamed(decode(b.record))
-    why = list(causes.of_change(decode(a.evidence or b""), decode(b.evidence or b"")))
+    had, has = decode(a.evidence or b""), decode(b.evidence or b"")
+    why, (real, nudges) = list(causes.of_change(had, has)), effects(old, new)
+    if had["sha256"] and has["sha256"] and had["sha256"] != has["sha256"]:
+        real.append("its picture")
+    result["unchanged"] += not (real or nudges)
     if old == new and not why:
-        return None
+        return
     why = why or [f"the settings changed: {', '.join(causes.settings) or 'unknown'}"]
-    what = list(_effects(old, new))
-    return Changed(key=a.key, before=method_of(old), after=method_of(new), what=what, why=why)
+    before, after = method_of(old), method_of(new)
+    what = [*real, *nudges] + [f"{before} became {after}"] * (before != after)
+    change = Changed(key=a.key, before=before, after=after, what=what, why=why)
+    result["changed" if real else "nudged" if nudges else "new_evidence"].append(change)
 
 
 def _unnamed(value: Json) -> Json:
@@ -249,24 +262,3 @@ def _unnamed(value: Json) -> Json:
     if isinstance(value, dict):
         return {name: _unnamed(item) for name, item in value.items() if name != "annotator"}
     return [_unnamed(item) for item in value] if isinstance(value, list) else value
-
-
-def _effects(old: GoldRecord, new: GoldRecord) -> Iterator[str]:
-    if method_of(old) != method_of(new):
-        yield f"{method_of(old)} became {method_of(new)}"
-    had, has = (Counter(map(_drawn, record["boxes"])) for record in (old, new))
-    for sign, boxes in (("+", has - had), ("−", had - has)):
-        for label, count in sorted(Counter(label for label, _ in boxes.elements()).items()):
-            yield f"{sign}{count} {label}"
-    if had == has and old["boxes"] != new["boxes"]:
-        yield "the boxes' order, support or attributes"
-    for scale in old["ratings"] | new["ratings"]:
-        if (was := old["ratings"].get(scale)) != (now := new["ratings"].get(scale)):
-            yield f"{scale} {was} became {now}"
-    yield from (f"its {name}" for name in _DETAILS if old.get(name) != new.get(name))
-
-
-def _drawn(box: BoxFields) -> tuple[str, bytes]:
-    return box["label"], encode(
-        [box.get(n) for n in ("xyxy", "crowd", "polygon", "rotated", "mask")]
-    )

@@ -73,6 +73,12 @@ def decide(
     )
 
 
+def not_comparable(why: str) -> GateDecision:
+    """Refuse two runs that cannot be scored on the same gold, so that no other check applies."""
+    refusal = _check("same_release", False, why)
+    return GateDecision(passed=False, reasons=[f"same_release: {why}"], checks=[refusal])
+
+
 def safe_miou(confusion: NDArray[Any], safety: Sequence[bool], cost: float) -> float | None:
     """The mean IoU of the classes that have gold, less a penalty for each unsafe confusion.
 
@@ -113,11 +119,7 @@ def _soundness(challenger: GateFigures, champion: GateFigures) -> Iterator[Check
             verb = "disagree" if run.harness_divergent else "agree"
             detail = f"the two harnesses {verb} on the {role}'s AP50"
             yield _check("harness_divergent", not run.harness_divergent, detail)
-    if challenger.release == champion.release:
-        yield _check("same_release", True, f"both runs are on release {champion.release}")
-    else:
-        detail = f"the runs are on different releases, {challenger.release} and {champion.release}"
-        yield _check("same_release", False, detail)
+    yield _check("same_release", True, f"both runs cover release {challenger.release}")
 
 
 def _gain(

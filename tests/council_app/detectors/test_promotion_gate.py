@@ -76,11 +76,35 @@ def test_a_run_without_scores_is_refused(council):
     assert "scores" in refusals(gate(council, "vlm"))
 
 
-def test_runs_on_different_releases_are_refused(council, project):
+def test_a_run_that_lacks_images_of_the_latest_release_is_refused(council, project):
+    first = releasing.release(project, name="v1")["gold_id"]
     fill(project, case([], [], key="later"))
     releasing.release(project)
     council.add("newer")
-    assert "same_release" in refusals(gate(council, "newer"))
+    for challenger in ("all", "newer"):
+        decision = gate(council, challenger)
+        assert refusals(decision) == {"same_release"}
+        assert "lacks 1 image" in decision["reasons"][0]
+        assert "'later'" in decision["reasons"][0]
+    earlier = council("gate", "newer", "--champion", "half", "--release", "v1", "--json").json
+    assert (earlier["passed"], earlier["gold_id"]) == (True, first)
+
+
+def test_the_gate_decides_on_todays_gold_and_score_says_that_there_is_newer(council, project):
+    fill(project, *(case(SPOTS[:n:2], SPOTS[:n:2], key=key) for key, n in OBJECTS.items()))
+    latest = releasing.release(project)["gold_id"]
+    assert "ap_gain" in refusals(gate(council))
+    assert gate(council, "half", "all")["gold_id"] == latest
+    assert project.score("all")["ap"] == 1
+    assert f"a newer one, {latest[:8]}" in council("score", "all").err
+    assert "newer" not in council("score", "all", "--release", "latest").err
+
+
+def test_only_the_images_of_the_chosen_split_have_to_be_covered(council, project):
+    fill(project, case([], [], key="later", split="train"))
+    releasing.release(project)
+    assert gate(council)["passed"]
+    assert council("gate", "all", "--champion", "half", "--split", "all").code == 1
 
 
 def test_an_unknown_run_is_bad_input_and_not_a_refusal(council):

@@ -17,7 +17,7 @@ def test_release_verify_and_diff(project, cli):
     assert first in cli("verify", first[:6], *here).out
     shown = cli("diff", first, *here)
     assert (shown.code, "split" in shown.out) == (0, True)
-    assert "1 added, 0 removed, 0 changed, 7 unchanged" in shown.out
+    assert "0 changed, 0 removed, 1 added, 0 only nudged, 7 unchanged" in shown.out
 
 
 def test_whoever_is_sent_a_release_needs_no_project(project, cli, tmp_path, monkeypatch):

@@ -47,7 +47,6 @@ def test_what_lies_just_within_the_limits_passes(change):
         ("scores", {"champion": {"has_scores": False}}),
         ("harness_divergent", {"harness_divergent": True}),
         ("harness_divergent", {"champion": {"harness_divergent": True}}),
-        ("same_release", {"release": "r2"}),
         ("ap_gain", {"ap": 0.5049}),
         ("ap_interval", {"interval": (0.0, 0.1)}),
         ("ap_interval", {"interval": (-0.2, -0.1)}),
@@ -92,8 +91,8 @@ def test_unchecked_recall_is_stated_even_on_a_pass():
 
 
 def test_every_reason_is_listed():
-    decision = gate(ap=0.1, safe_miou=0.1, release="r2")
-    assert refusals(decision) == ["same_release", "ap_gain", "safe_miou"]
+    decision = gate(ap=0.1, safe_miou=0.1)
+    assert refusals(decision) == ["ap_gain", "safe_miou"]
 
 
 def test_confusing_a_safety_class_costs_more():

@@ -1,0 +1,80 @@
+"""Two gold records of one image are compared, to tell a real change from a nudged box."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from council import overlap, sweep
+from council.cases import Box, boxes_digest
+from council.geometry import TOLERANCE
+from council.record import GoldRecord, as_box
+
+DETAILS = ("image", "width", "height", "population", "split", "sequence", "frame", "camera")
+SAME_OUTLINE = 0.5 - TOLERANCE
+"""A box that still overlaps its former self by this IoU was only nudged."""
+SAME_OBJECT = 0.1
+"""Under this IoU, two boxes of one label are of different objects."""
+
+
+class Effects(NamedTuple):
+    """The differences between two records, in words."""
+
+    real: list[str]
+    nudges: list[str]
+
+
+def effects(old: GoldRecord, new: GoldRecord) -> Effects:
+    """Describe what changed in the boxes, the ratings and the image's details.
+
+    How the gold was reached plays no part: a box that gained a supporter is the same box.
+    """
+    had, has = ([as_box(box) for box in record["boxes"]] for record in (old, new))
+    pairs = _pairs(had, has)
+    real = [
+        *_counted("+{} {}", [box.label for n, box in enumerate(has) if n not in pairs]),
+        *_counted("−{} {}", [had[n].label for n in set(range(len(had))) - set(pairs.values())]),
+    ]
+    changes, nudged = [], []
+    for after, before in ((has[n], had[m]) for n, m in pairs.items()):
+        changes += _of_box(before, after)
+        if boxes_digest([before]) != boxes_digest([after]) and not any(_of_box(before, after)):
+            nudged.append(after.label)
+    real += _counted("{} {}", changes)
+    for scale in old["ratings"] | new["ratings"]:
+        if (was := old["ratings"].get(scale)) != (now := new["ratings"].get(scale)):
+            real.append(f"{scale} {was} became {now}")
+    real += [f"its {name}" for name in DETAILS if old.get(name) != new.get(name)]
+    return Effects(real, _counted("{} {} nudged", nudged))
+
+
+def _pairs(had: Sequence[Box], has: Sequence[Box]) -> dict[int, int]:
+    """Match each new box with the old box of the same object, where there is one."""
+    near = sweep.overlaps_among([box.xyxy for box in has], [box.xyxy for box in had])
+    fits = []
+    for new, others in enumerate(near):
+        for old in others:
+            iou, relabelled = overlap.iou(has[new], had[old]), has[new].label != had[old].label
+            if iou >= (SAME_OUTLINE if relabelled else SAME_OBJECT):
+                fits.append((iou < SAME_OUTLINE, relabelled, -iou, new, old))
+    pairs: dict[int, int] = {}
+    taken: set[int] = set()
+    for *_, new, old in sorted(fits):
+        if new not in pairs and old not in taken:
+            pairs[new] = old
+            taken.add(old)
+    return pairs
+
+
+def _of_box(before: Box, after: Box) -> Iterator[str]:
+    if before.label != after.label:
+        yield f"{before.label} relabelled {after.label}"
+    if overlap.iou(before, after) < SAME_OUTLINE:
+        yield f"{after.label} redrawn"
+    if before.crowd != after.crowd:
+        yield f"{after.label} {'now' if after.crowd else 'no longer'} a crowd"
+    if (before.attributes or {}, before.track_id) != (after.attributes or {}, after.track_id):
+        yield f"{after.label} with other attributes"
+
+
+def _counted(pattern: str, names: Sequence[str]) -> list[str]:
+    return [pattern.format(count, name) for name, count in sorted(Counter(names).items())]
