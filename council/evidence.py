@@ -8,6 +8,7 @@ from council.cases import Case
 from council.cast import CastBallot, Seat, voters
 from council.challenge import Challenge
 from council.objects.model import QuestionAnswer
+from council.objects.suggestions import AcceptedSuggestion
 from council.pictures import JudgePicture
 from council.policy import Policy
 from council.review import Review
@@ -25,6 +26,7 @@ class Evidence:
     """One for each seat, where the image has a docket."""
     answers: Sequence[QuestionAnswer] = ()
     challenge: Challenge | None = None
+    suggestions: Sequence[AcceptedSuggestion] = ()
     rules: Rules = field(default_factory=lambda: CURRENT)
     """Evidence that was read from a release is settled by that release's rules."""
     picture: JudgePicture | str | None = None

@@ -9,6 +9,7 @@ from council.challenge import Challenge
 from council.errors import CouncilError
 from council.evidence import Evidence
 from council.objects.model import QuestionAnswer
+from council.objects.suggestions import AcceptedSuggestion
 from council.policy import Policy
 from council.record import GoldRecord
 from council.review import Review
@@ -74,6 +75,7 @@ class SealedEvidence(Model):
     """One for each seat, where any of them voted."""
     answers: tuple[QuestionAnswer, ...] = ()
     challenge: Challenge | None = None
+    suggestions: tuple[AcceptedSuggestion, ...] = ()
 
     def as_evidence(self, terms: Terms) -> Evidence:
         seats = terms.seats
@@ -83,9 +85,8 @@ class SealedEvidence(Model):
             ballot.as_cast(self.case.key, seat, self.shown) if ballot and self.shown else None
             for ballot, seat in zip(self.ballots, seats, strict=False)
         ]
-        return Evidence(
-            self.case, self.review, seats, cast, self.answers, self.challenge, rules=terms.rules
-        )
+        pieces = self.answers, self.challenge, self.suggestions
+        return Evidence(self.case, self.review, seats, cast, *pieces, rules=terms.rules)
 
 
 class Derived(NamedTuple):

@@ -38,6 +38,8 @@ class Publisher(NamedTuple):
         if answers := pieces.get("answers"):
             # Oldest first, since a later answer about a place replaces an earlier one.
             entry["answers"] = list(map(self._with_boxes, answers))
+        if (accepted := pieces.get("suggestions")) and not review:
+            entry["suggestions"] = list(map(vars, accepted))
         # A challenge that was made of other boxes than the image has now is left out.
         challenge = pieces.get("challenge")
         if challenge and challenge.applies_to(image.parse((), self.excluded).case):
