@@ -42,7 +42,7 @@ def include_rater(project: Workspace, name: str, *, dry_run: bool = False) -> Ra
 def _change(project: Workspace, name: str, *, exclude: bool, dry_run: bool) -> RaterChange:
     store = project.store
     with changes.one_at_a_time(project):
-        name, before = _rater(store, name), set(cases.excluded(store))
+        name, before = rater_named(store, name), set(cases.excluded(store))
         after = before | {name} if exclude else before - {name}
         is_change = after != before
         keys, worked_on, too_few = [], [], 0
@@ -79,8 +79,8 @@ def _change(project: Workspace, name: str, *, exclude: bool, dry_run: bool) -> R
     )
 
 
-def _rater(store: Store, given: str) -> str:
-    """By name, in any letter case, or else by the pseudonym that a report shows."""
+def rater_named(store: Store, given: str) -> str:
+    """Find a rater by name, in any letter case, or else by the pseudonym that a report shows."""
     known, pseudonyms = cases.raters(store), cases.Pseudonyms(store)
     found = (
         [name for name in known if name == given]

@@ -1,29 +1,23 @@
 """Asking the judges about planted faults, in a project of their own, `calibration/`."""
 
-import shutil
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from hashlib import sha256
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import tomlkit
-from filelock import FileLock, Timeout
 
-from council.cast import CastBallot
-from council.errors import ConflictError, CouncilError
+from council.errors import CouncilError
 from council_app import running
-from council_app.running import seats
+from council_app.running import seats, trial_folder
 from council_app.settling import Deriver, picture_problem, refresh
 from council_app.settling.judge_picture import JudgePicture
 from council_app.workspace import Workspace
-from gold.files import whole
 from gold.images import upright_size
 from gold.store import cases, pictures
 from gold.store.labels import labels_of_compared_images
-from judges import cassettes
 from metrics.calibration.grades import Marks, mark, summarise
 from metrics.calibration.planted_faults import FAULTS, Trial, plant, trial_policy
 
@@ -58,13 +52,13 @@ def calibrate(
 
 def estimate(project: Workspace, *, trials: int = TRIALS, seed: int = 0) -> running.Estimate:
     """What `calibrate` would cost. No judge is called."""
-    with _trial_project(project, trials, seed) as (trial_project, _):
+    with _trial_project(project, trials, seed, dry_run=True) as (trial_project, _):
         return running.estimate(trial_project)
 
 
 @contextmanager
 def _trial_project(
-    project: Workspace, trials: int, seed: int
+    project: Workspace, trials: int, seed: int, *, dry_run: bool = False
 ) -> Iterator[tuple[Workspace, list[Trial]]]:
     """A project that holds these trials and no others, under the real one's labels and judges."""
     if trials < 1:
@@ -76,24 +70,21 @@ def _trial_project(
             "there is nothing to plant faults in: that takes an object that several raters drew "
             "alike, on an image with a picture file"
         )
-    folder = project.folder / "calibration"
-    with _locked(folder):
-        settings = tomlkit.parse(project.settings_path.read_text(encoding="utf-8-sig")).unwrap()
-        rules = trial_policy(project.policy)
-        trial_settings = {
-            "agreement": rules.agreement,
-            "redact": project.settings.redact,
-            "labels": rules.labels,
-            "semantic": {"pairs": rules.pairs},
-        }
-        if "judges" in settings:
-            trial_settings["judges"] = settings["judges"]
-        with whole(folder / "council.toml") as partial:
-            partial.write_text(tomlkit.dumps(trial_settings), encoding="utf-8")
-        with Workspace(folder) as trial_project:
-            _fill(trial_project, project, planted)
-            _copy_seat_state(project, trial_project)
-            yield trial_project, planted
+    settings = tomlkit.parse(project.settings_path.read_text(encoding="utf-8-sig")).unwrap()
+    rules = trial_policy(project.policy)
+    trial_settings = {
+        "agreement": rules.agreement,
+        "redact": project.settings.redact,
+        "labels": rules.labels,
+        "semantic": {"pairs": rules.pairs},
+    }
+    if "judges" in settings:
+        trial_settings["judges"] = settings["judges"]
+    with trial_folder.opened(project, trial_settings, dry_run=dry_run) as trial_project:
+        _fill(trial_project, project, planted)
+        _copy_seat_state(project, trial_project)
+        yield trial_project, planted
+        if not dry_run:
             _copy_seat_state(trial_project, project)
 
 
@@ -153,29 +144,3 @@ def _trials(project: Workspace, seed: int) -> Iterator[Trial]:
 def _sort_key(seed: int, label: str, key: str) -> bytes:
     """A seeded random order in which an image keeps its place when others are added."""
     return sha256(repr((seed, label, key)).encode()).digest()
-
-
-def erase(project: Workspace, keys: Collection[str]) -> None:
-    """Remove these images from what runs derive: the calibration's project and the dry run's page."""
-    (project.folder / "dry-run.html").unlink(missing_ok=True)
-    if not (folder := project.folder / "calibration").is_dir():
-        return
-    prefixes = tuple(f"{key}/" for key in keys)
-
-    def stubbed(cast: CastBallot) -> CastBallot:
-        return cassettes.stub(cast) if cast.key.startswith(prefixes) else cast
-
-    with _locked(folder):
-        for path in folder.glob("cassettes/*.jsonl"):
-            cassettes.rewrite(path, stubbed)
-        # The next calibration fills these again, from the project and the cassettes.
-        for name in ("council.db", "council.db-wal", "council.db-shm", "dry-run.html"):
-            (folder / name).unlink(missing_ok=True)
-        shutil.rmtree(folder / "redacted", ignore_errors=True)
-
-
-def _locked(folder: Path) -> AbstractContextManager[object]:
-    try:
-        return FileLock(folder / ".calibration.lock").acquire(blocking=False)
-    except Timeout as error:
-        raise ConflictError("a calibration of this project is running") from error
