@@ -37,6 +37,8 @@ class CocoAnnotation(msgspec.Struct, gc=False):
     keypoints: msgspec.Raw = msgspec.Raw()
     rotated: tuple[float, float, float, float, float] | bool | None = None
     """As our export writes it, beside its corners in `segmentation`."""
+    is_box: Any = False
+    """Our export sets this where `segmentation` only repeats the corners of a plain box."""
     area: float | None = None
     iscrowd: bool | float | None = False
     ignore: bool | float | None = False

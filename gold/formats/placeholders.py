@@ -1,20 +1,19 @@
-"""The ways in which people write "saw nothing": a label such as "No finding", or a dummy box.
+"""Reads the ways in which people write "saw nothing": a label such as "No finding", or a dummy box.
 
-Some words, such as "normal" or "no helmet", are also real classes. Those are placeholders only in
-a PATH where they never mark a part of an image.
+No label is judged by its wording. One that the settings do not name is either a class, or is asked
+about if it never marks a part of an image.
 """
 
 import re
+from collections import defaultdict
 
 from gold.formats.readers.base import ImageEntry, ReadContext, Work
 from gold.formats.shapes import Shape
 from gold.formats.tables import is_blank
 
-_MAYBE_NOTHING = re.compile(
-    r"(no|not|nothing|without)\b.*|no(finding|object|defect|box|label|annotation|detection|lesion)s?"
-    r"|none|negative|neg|normal|background|bg|empty|blank|absent|healthy|clean|clear|ok|good"
-)
-_SMALLEST_IMAGE = 64
+_Works = list[tuple[ImageEntry, Work]]
+_IMAGES_FROM_THE_CORNER = 3
+"""With no size, a box from 0, 0 is suspected of being the whole image once it is on this many."""
 
 
 def remove(context: ReadContext) -> None:
@@ -22,14 +21,7 @@ def remove(context: ReadContext) -> None:
     works = [(entry, work) for entry in context.entries for work in entry.works]
     boxed = {shape.label for _, work in works for shape in work.shapes} - {""}
     bare = {label for _, work in works for label in work.bare_labels} - boxed
-    configured = set(map(_folded, context.settings.saw_nothing))
-    nothing = {label for label in boxed | bare if _folded(label) in configured}
-    real = _labels_of_real_boxes(works) - nothing
-    nothing |= {label for label in bare if _may_mean_nothing(label) or _is_no_value(label)}
-    dummies = {label for label in boxed - real if _may_mean_nothing(label)}
-    # If every class covers its whole image, "healthy" is a class like the others.
-    if real or boxed <= dummies | nothing:
-        nothing |= dummies
+    nothing = _among(context.settings.saw_nothing, boxed | bare) | set(filter(_is_no_value, bare))
     for entry, work in works:
         corner = _corner(entry)
         for shape in work.shapes:
@@ -40,19 +32,16 @@ def remove(context: ReadContext) -> None:
             if label in nothing:
                 _note(context, label, entry)
             else:
-                never_boxed = bool(real) and label in bare
-                _bare_label(context, entry, work, label, is_ambiguous=never_boxed)
+                _bare_label(context, entry, work, label, never_boxed=label in bare)
+    _ask_about_dummies(context, works)
     context.labels = {name: about for name, about in context.labels.items() if name not in nothing}
     context.category_ids = [pair for pair in context.category_ids if pair[1] not in nothing]
 
 
-def _labels_of_real_boxes(works: list[tuple[ImageEntry, Work]]) -> set[str]:
-    real = set()
-    for entry, work in works:
-        for shape in work.shapes:
-            if shape.label not in real and not _is_dummy(shape, entry):
-                real.add(shape.label)
-    return real
+def _among(configured: tuple[str, ...], labels: set[str]) -> set[str]:
+    """Return the labels that a setting names, in any case and spacing."""
+    wanted = set(map(_folded, configured))
+    return {label for label in labels if _folded(label) in wanted}
 
 
 def _folded(label: str) -> str:
@@ -61,11 +50,6 @@ def _folded(label: str) -> str:
 
 def _is_no_value(label: str) -> bool:
     return is_blank(label) or label.lower() in ("0", "-1", "false")
-
-
-def _may_mean_nothing(label: str) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", label).strip().lower()
-    return _MAYBE_NOTHING.fullmatch(words) is not None
 
 
 def _remove_shapes(context: ReadContext, entry: ImageEntry, work: Work, nothing: set[str]) -> None:
@@ -85,25 +69,56 @@ def _note(context: ReadContext, label: str, entry: ImageEntry) -> None:
 
 
 def _bare_label(
-    context: ReadContext, entry: ImageEntry, work: Work, label: str, *, is_ambiguous: bool
+    context: ReadContext, entry: ImageEntry, work: Work, label: str, *, never_boxed: bool
 ) -> None:
     """Leave out a label that has no box, or refuse it if it may mean "saw nothing".
 
     Dropping a person who saw nothing would turn a dispute into agreement.
     """
-    is_about_the_image = _folded(label) in map(_folded, context.settings.image_labels)
-    if is_ambiguous and not (is_about_the_image or work.shapes or work.unusable):
+    is_about_the_image = bool(_among(context.settings.image_labels, {label}))
+    if never_boxed and not (is_about_the_image or work.shapes or work.unusable):
         raise entry.at.error(
             f"the label {label!r} never has a box, as on {entry.name!r}. If it means that the "
             "person saw nothing, say "
             f'saw_nothing = ["{label}"] under [import] in council.toml; if it says something '
             f'else of the image, say image_labels = ["{label}"], and it is left out'
         )
-    context.no_box(work, "a label with no coordinates", entry.at)
+    context.no_box(
+        work, "a label with no coordinates", entry.at, "" if is_about_the_image else label
+    )
+
+
+def _ask_about_dummies(context: ReadContext, works: _Works) -> None:
+    """Stop at a label that always stands alone, and never marks a part of an image as others do."""
+    real, suspects = set(), defaultdict(list)
+    for entry, work in works:
+        for shape in work.shapes:
+            if shape.label in real:
+                continue
+            if len(work.shapes) == 1 and _marks_no_part(shape, entry):
+                suspects[shape.label].append(entry)
+            else:
+                real.add(shape.label)
+    if not real - {""}:
+        return  # If every class covers its whole image, none stands out.
+    real |= {"", *_among(context.settings.real_labels, set(suspects))}
+    for label, entries in suspects.items():
+        is_sized = any(entry.full or entry.size for entry in entries)
+        images = len({entry.name for entry in entries})
+        if label not in real and (is_sized or images >= _IMAGES_FROM_THE_CORNER):
+            raise entries[0].at.error(
+                f"the label {label!r} never marks a part of an image: its box is the whole image "
+                f"or a speck, as on {entries[0].name!r}. If it means that the person saw nothing, "
+                f'say saw_nothing = ["{label}"] under [import] in council.toml; if it is a class, '
+                f'say real_labels = ["{label}"]'
+            )
 
 
 def _is_in_the_corner(shape: Shape, entry: ImageEntry) -> bool:
-    """Such as 0, 0, 1, 1 or -1, -1, -1, -1. Whole numbers, since fractions may be undeclared."""
+    """Say whether a box is like 0, 0, 1, 1 or -1, -1, -1, -1.
+
+    Only whole numbers count, since others may be fractions that the user has yet to declare.
+    """
     if shape.rings or shape.mask:
         return False
     is_whole = entry.full or all(side % 1 == 0 for side in shape.xyxy)
@@ -111,18 +126,19 @@ def _is_in_the_corner(shape: Shape, entry: ImageEntry) -> bool:
 
 
 def _corner(entry: ImageEntry) -> float:
-    """The size of a placeholder in the corner: about one pixel, in the file's units."""
+    """Return the size of a placeholder in the corner: about one pixel, in the file's units."""
     return entry.full / 500 if entry.full else 1
 
 
-def _is_dummy(shape: Shape, entry: ImageEntry) -> bool:
-    """Whether it marks no part of the image: it is a speck, or may be the whole."""
+def _marks_no_part(shape: Shape, entry: ImageEntry) -> bool:
+    """Say whether a box is a speck, or may be the whole image."""
     x1, y1, x2, y2 = shape.xyxy
-    width, height = (entry.full, entry.full) if entry.full else entry.size or (None, None)
-    speck = entry.full / 100 if entry.full else 1
-    if width and height and x2 - x1 >= width - 2 * speck and y2 - y1 >= height - 2 * speck:
-        return True
-    if not width and x1 == y1 == 0 and min(x2, y2) >= _SMALLEST_IMAGE:
-        return True
-    is_speck = abs(x2 - x1) <= speck and abs(y2 - y1) <= speck
-    return _is_in_the_corner(shape, entry) or (is_speck and (bool(entry.full) or x2 > 1.5))
+    width, height = (entry.full, entry.full) if entry.full else entry.size or (0, 0)
+    if not entry.full and 0 < x2 - x1 <= 1 and 0 < y2 - y1 <= 1:
+        return x2 > 1.5  # Otherwise the numbers may be undeclared fractions.
+    if entry.full and max(x2, y2) <= entry.full / 100:
+        return True  # On a small image, this is one pixel in the corner.
+    if not width:
+        return x1 == y1 == 0
+    slack = entry.full / 50 if entry.full else 2
+    return x2 - x1 >= width - slack and y2 - y1 >= height - slack

@@ -6,6 +6,9 @@ from pydantic import Field, field_validator
 
 from council.cases import Model, Name
 
+BoxLayout = Literal["xywh", "xyxy", "cxcywh"]
+"""What four numbers are: a corner and a size, two corners, or a centre and a size."""
+
 
 class LabelStudioSettings(Model):
     ratings: dict[Name, Name] = Field(default_factory=dict)
@@ -51,6 +54,18 @@ class ImportSettings(Model):
     """Labels that mean "I looked and saw nothing", whatever box comes with them."""
     image_labels: tuple[Name, ...] = ()
     """Labels that describe a whole image and never have a box. They are left out."""
+    real_labels: tuple[Name, ...] = ()
+    """Labels that are real classes, though their box is always the whole image or a speck."""
+    unread_marks: Literal["review", "ignore"] = "review"
+    """Whether an image goes to a person when a mark on it could not become a labelled box."""
+    crowd_flags: Literal["keep", "clear"] | None = None
+    """Whether boxes that a file flags as crowds or as difficult really are."""
+    mostly_outside: bool = False
+    """Whether it is right that most of a file's boxes leave their image."""
+    one_name_one_image: bool = False
+    """Whether a file name always means one image, whatever speaks against it."""
+    folders: dict[Name, Name] = Field(default_factory=dict)
+    """By the name of a PATH, the folder to put before the names of its images."""
     image_field: Name | None = None
     """The column or field that names the picture in a crowd's results, where several could."""
     label_field: Name | None = None
@@ -61,9 +76,15 @@ class ImportSettings(Model):
     """For YOLO files that come with no class list."""
     yolo_rows: Literal["polygons", "keypoints"] | None = None
     """What YOLO rows with more numbers than a box are, where the files do not show it."""
+    yolo_box: BoxLayout | None = None
     cvat_videos: dict[Name, Name] = Field(default_factory=dict)
     """The real name of each video that a CVAT export leaves unnamed."""
     coco_rater: Name | None = None
     """The field that names a box's rater, where it is none of the usual ones."""
+    coco_bbox: BoxLayout | None = None
+    labelbox_empty: Literal["did-not-look", "saw-nothing"] | None = None
+    """What an empty label means in an export that does not say which labels were skipped."""
+    zooniverse_tools: dict[Name, Literal["circle", "triangle"]] = Field(default_factory=dict)
+    """By its label, each tool that has a radius and an angle, as both of these do."""
     csv: CsvSettings = Field(default_factory=CsvSettings)
     label_studio: LabelStudioSettings = Field(default_factory=LabelStudioSettings)

@@ -10,6 +10,7 @@ from council.cases import Box
 from council.geometry import FAR, XYXY
 from council.shapes import Mask, Point, Polygon, Rotated, bounds, corners
 from gold.formats import masks
+from gold.formats.settings import BoxLayout
 
 Size = tuple[int, int]
 ELLIPSE_POINTS = 32
@@ -53,6 +54,14 @@ def rectangle(label: str, x: float, y: float, width: float, height: float) -> Sh
 
 def centred_rectangle(label: str, x: float, y: float, width: float, height: float) -> Shape:
     return rectangle(label, x - width / 2, y - height / 2, width, height)
+
+
+def corners_of(layout: BoxLayout, x: float, y: float, third: float, fourth: float) -> XYXY:
+    if layout == "xyxy":
+        return x, y, third, fourth
+    if layout == "cxcywh":
+        return x - third / 2, y - fourth / 2, x + third / 2, y + fourth / 2
+    return x, y, x + third, y + fourth
 
 
 def ellipse(label: str, x: float, y: float, rx: float, ry: float, rotation: float = 0.0) -> Shape:

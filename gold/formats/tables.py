@@ -1,6 +1,7 @@
 """A table with a row for each box: which columns it has, and what its numbers mean."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -11,6 +12,7 @@ from council.errors import InputError
 from council.geometry import XYXY
 from gold.formats import names
 from gold.formats.delimited import Delimited, first_rows, plain
+from gold.formats.readers.base import AssumedLayout
 from gold.formats.settings import CsvSettings
 from gold.formats.sources import File
 from gold.formats.writers.base import uncell
@@ -124,6 +126,30 @@ class Table:
             re.search(r"\.\d{3}\b", self._rows.text)
         )
         self._box = itemgetter(*self._layout) if len(self._layout) > 1 else self._in_one_cell
+
+    def header_of(self, column: str) -> str:
+        return self._header[self.columns[column]]
+
+    def assumed_layout(self, settings: CsvSettings) -> AssumedLayout | None:
+        """Return how to say that the sizes are a corner. None if they are not taken for sizes."""
+        sizes = self._layout[-2:]
+        as_corners = {("xywh",): ("xyxy",), _SIZED[2:]: _CORNERS[2:]}.get(sizes)
+        if not as_corners or self._layout is _CENTRED or settings.columns.keys() >= set(sizes):
+            return None
+
+        def setting(ours: Sequence[str]) -> str:
+            pairs = (f'{a} = "{self.header_of(b)}"' for a, b in zip(ours, sizes, strict=True))
+            return f"columns = {{ {', '.join(pairs)} }}"
+
+        return AssumedLayout(f"[import.csv] {setting(as_corners)}", setting(sizes))
+
+    def unused_values(self) -> dict[str, Counter[str]]:
+        """Count the values in each unused column, on the rows that have a label."""
+        counts = {self._header.index(name): Counter[str]() for name in self.unused}
+        for _, cells in self._rows.rows(0):
+            for n in counts if cells[self.columns["label"]].strip() else ():
+                counts[n][cells[n].strip()] += 1
+        return {self._header[n]: values for n, values in counts.items()}
 
     def _prefer_names_to_numbers(self) -> None:
         """Some tables have each class's number under `class`, and its name in another column."""

@@ -12,7 +12,9 @@ from council.errors import InputError
 from gold.formats.names import person, stem
 from gold.formats.readers.base import ReadContext
 from gold.formats.sources import Source
+from gold.importer.coordinates import FitCheck
 from gold.importer.detector_check import Scores
+from gold.importer.other_images import OtherImagesCheck
 from gold.store import Store, sources
 
 _ARCHIVE_SUFFIX = re.compile(r"(\.(zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
@@ -92,7 +94,7 @@ class Author:
         self.is_annotator = False
         """Whether any annotation has been given this name."""
         self.suffixes = {"." + file.name.rpartition(".")[2].lower() for file in source.files}
-        self.scores = Scores()
+        self.scores, self.fit, self.other_images = Scores(), FitCheck(), OtherImagesCheck()
         self.overlaps: dict[str, set[str]] = defaultdict(set)
         """By earlier path, the owners whose annotations this one has taken the place of."""
         self._similarity: dict[str, _Similarity] = defaultdict(_Similarity)

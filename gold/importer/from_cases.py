@@ -45,6 +45,9 @@ def add_cases(
         image, path = intake.staging.image(case.key), pictures and pictures.get(case.key)
         if case.image or path or names.is_picture(case.key):
             case = _with_picture(intake, image, case, at, finders, path or None)
+        if author and case.width and case.height:
+            for boxes in box_lists(case):
+                author.fit.add(boxes, (case.width, case.height), at, at.file)
         known_as = [case.key, case.image or case.key]
         if not image.case and not intake.admits(known_as, image.picture, at):
             intake.leave_out_removed([len(boxes) for boxes in box_lists(case)], at)

@@ -5,13 +5,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from council.cases import Annotation, Box, Case, ExistingGold
+from council.cases import Annotation, Box, Case, ExistingGold, Report
 from council.errors import describe
 from gold.formats import names
 from gold.formats.readers.base import ImageEntry, Place, ReadContext, Work
-from gold.formats.shapes import to_box
+from gold.formats.shapes import Size, to_box
 from gold.importer.annotation_match import GOLD
 from gold.importer.annotators import Author, same_places
+from gold.importer.coordinates import check_units
 from gold.importer.image_size import ImageSize
 from gold.importer.intake import Intake
 from gold.importer.join_by_name import (
@@ -30,7 +31,7 @@ from gold.store.staging import StagedImage
 def add_entries(intake: Intake, contexts: Sequence[ReadContext], authors: Sequence[Author]) -> None:
     for context, author in zip(contexts, authors, strict=True):
         name_and_find(context)
-        _check_coordinates(context)
+        check_units(context)
         people = {work.annotator for entry in context.entries for work in entry.works}
         if author.is_given and len(people) > 1:
             cause = f"--annotator names one person, but this holds the work of {len(people)}"
@@ -48,6 +49,11 @@ def add_entries(intake: Intake, contexts: Sequence[ReadContext], authors: Sequen
     joined = list(join(intake.staging, contexts, builder.would_overwrite))
     for image in join_copies(intake, joined, builder.owners):
         builder.add(image)
+    for context, author in zip(contexts, authors, strict=True):
+        author.fit.refuse(context)
+        if not context.settings.one_name_one_image:
+            in_path = author.path.name if author.is_given else author.name.partition("/")[0]
+            author.other_images.refuse(author.path, in_path)
 
 
 def _account_for_missing_files(context: ReadContext, contexts: Sequence[ReadContext]) -> None:
@@ -61,38 +67,33 @@ def _account_for_missing_files(context: ReadContext, contexts: Sequence[ReadCont
             context.ledger.note(cause, f"{at} ({name})")
 
 
-def _check_coordinates(context: ReadContext) -> None:
-    """Catch a whole file that is not in the units or the layout that it claims."""
-    boxes, backwards = 0, []
-    fractions: dict[str | None, Place] = {}
-    in_pixels = set()
-    for entry in context.entries:
-        if entry.full:
-            continue
-        for work in entry.works:
-            boxes += len(work.shapes)
-            for shape in work.shapes:
-                x1, y1, x2, y2 = shape.xyxy
-                if x2 < x1 or y2 < y1:
-                    backwards.append((entry.at, shape.xyxy))
-                if x2 > 1.5 or y2 > 1.5:
-                    in_pixels.add(work.annotator)
-                elif x2 % 1 > 0 or y2 % 1 > 0:
-                    fractions.setdefault(work.annotator, entry.at)
-    if len(backwards) > boxes / 50:
-        at, xyxy = backwards[0]
-        raise at.error(
-            f"the box {list(xyxy)} ends before it starts, as do {len(backwards):,} of {boxes:,}. "
-            "Are corners and sizes mixed up?"
-        )
-    if backwards:
-        context.ledger.note("boxes with swapped corners", str(backwards[0][0]), len(backwards))
-    is_csv = context.format == "csv"
-    for annotator, at in fractions.items():
-        if annotator not in in_pixels and not (is_csv and context.settings.csv.units):
-            fix = 'Say units = "fractions" under [import.csv] in council.toml'
-            cause = "every coordinate is within 0 to 1, so these look like fractions, not pixels"
-            raise at.error(f"{cause}. {fix}" if is_csv else cause)
+def _needs_review(work: Work, context: ReadContext) -> bool:
+    return work.is_incomplete and context.settings.unread_marks == "review"
+
+
+def _count_for_checks(
+    author: Author,
+    context: ReadContext,
+    entry: ImageEntry,
+    work: Work,
+    boxes: tuple[Box, ...],
+    size: Size | None,
+) -> None:
+    """Add an annotation to the checks that judge a PATH once all of it is read."""
+    group = "" if context.file_per_image else entry.at.file
+    author.fit.add(boxes, size, entry.at, group, context.layouts.get(group))
+    # Label Studio keeps predictions apart, and their scores on boxes that a person accepted.
+    if context.format != "label-studio":
+        author.scores.add(work.annotator or "", boxes)
+
+
+def _compare_images(
+    author: Author, name: str, who: str, boxes: tuple[Box, ...], case: Case
+) -> None:
+    """Compare an annotation that is new to an image with the first few that it has already."""
+    if all(other.annotator != who for other in case.annotations):
+        for other in case.annotations[:3]:
+            author.other_images.add(name, boxes, other.annotator or other.id, other.boxes)
 
 
 class _CaseBuilder:
@@ -167,24 +168,17 @@ class _CaseBuilder:
         for work in works:
             if (boxes := self._boxes(work, entry, image_size, context)) is None:
                 continue
-            # Label Studio keeps predictions apart, and their scores on boxes that a person accepted.
-            if context.format != "label-studio":
-                author.scores.add(work.annotator or "", boxes)
-            if work.gold or (self.as_gold and len(works) == 1):
-                golds.append(self._gold(work, boxes, entry.at))
+            _count_for_checks(author, context, entry, work, boxes, image_size.size)
+            report = self._report(work, entry, context)
+            if work.gold or (self.as_gold and len(works) == 1 and report != "incomplete"):
+                golds.append(self._gold(work, boxes, report, entry.at))
                 continue
             who = self._annotator(work, boxes, image, author)
+            if not work.annotator and image.case:
+                _compare_images(author, entry.name, who, boxes, image.case)
             if work.token is not None or not work.annotator:
                 unproven[who] = work.token or None
-            annotations.append(
-                Annotation(
-                    work.id or who,
-                    boxes,
-                    who,
-                    "unusable" if work.unusable else "usable",
-                    work.ratings,
-                )
-            )
+            annotations.append(Annotation(work.id or who, boxes, who, report, work.ratings))
         for gold in golds or [None]:
             try:
                 case = Case(
@@ -240,15 +234,30 @@ class _CaseBuilder:
             raise entry.at.error(str(error)) from error
         if unlabelled := len(work.shapes) - len(boxes):
             self.ledger.leave_out("boxes", "unlabelled", str(entry.at), unlabelled)
-        if (work.has_other_marks or unlabelled) and not boxes and not work.unusable:
+        is_marked = work.other_marks or work.is_incomplete
+        if is_marked and not (boxes or work.unusable or _needs_review(work, context)):
             cause = "something is marked, but nothing that gives a labelled box"
             self.ledger.leave_out("annotations", cause, str(entry.at))
             return None
         return tuple(boxes)
 
-    def _gold(self, work: Work, boxes: tuple[Box, ...], at: Place) -> ExistingGold | None:
+    def _report(self, work: Work, entry: ImageEntry, context: ReadContext) -> Report:
         if work.unusable:
-            self.ledger.leave_out_annotation("gold that is marked unusable", str(at), len(boxes))
+            return "unusable"
+        if not _needs_review(work, context):
+            return "usable"
+        cause = (
+            "incomplete annotations, with a mark that gave no labelled box: their images go to a "
+            "person (see [import] unread_marks)"
+        )
+        self.ledger.note(cause, str(entry.at))
+        return "incomplete"
+
+    def _gold(
+        self, work: Work, boxes: tuple[Box, ...], report: Report, at: Place
+    ) -> ExistingGold | None:
+        if report != "usable":
+            self.ledger.leave_out_annotation(f"gold that is marked {report}", str(at), len(boxes))
             return None
         return ExistingGold(kind="accepted", boxes=boxes, ratings=work.ratings)
 

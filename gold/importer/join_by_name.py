@@ -122,7 +122,7 @@ def _match(known: list[JoinedImage], number: int, entry: ImageEntry) -> JoinedIm
         own = [e.name for n, e in image.entries if n == number]
         if name == image.key or name in own:
             return image
-        if image.name not in own and image.key not in own:
+        if image.name not in own and image.key not in own and not _are_namesakes(image, entry):
             free.append(image)
     matches = [image for image in known if entry.picture and image.picture == entry.picture]
     if len(matches) != 1:
@@ -136,6 +136,14 @@ def _match(known: list[JoinedImage], number: int, entry: ImageEntry) -> JoinedIm
             if n == number and not (same_file and names.closest(name, [other.name])):
                 raise ambiguous(image.picture or image.name, sorted([other.name, name]), *entry.at)
     return matches[0] if matches else None
+
+
+def _are_namesakes(image: JoinedImage, entry: ImageEntry) -> bool:
+    """Say whether one has gained a folder to keep it apart from the other, which lacks it."""
+    if entry.is_namesake and image.name.count("/") < entry.name.count("/"):
+        return True
+    others = (other for _, other in image.entries if other.is_namesake)
+    return any(entry.name.count("/") < other.name.count("/") for other in others)
 
 
 def name_and_find(context: ReadContext) -> None:

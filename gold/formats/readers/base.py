@@ -52,8 +52,10 @@ class Work(msgspec.Struct, gc=False):
     ratings: dict[str, int | None] = {}
     unusable: bool = False
     gold: bool = False
-    has_other_marks: bool = False
-    """They also marked something that gives no box, so an empty list is not "saw nothing"."""
+    other_marks: list[str] = []
+    """The labels of their points, lines and the like, beside which no boxes is not "saw nothing"."""
+    is_incomplete: bool = False
+    """They marked an object that could not be read, so the shapes are not all that they saw."""
     bare_labels: list[str] = []
     """Labels that came with no coordinates, such as "No finding"."""
 
@@ -78,12 +80,25 @@ class ImageEntry(msgspec.Struct, gc=False):
     """Its path, where the format's layout gives it."""
     fields: CaseFields = msgspec.field(default_factory=CaseFields)
     coco_id: str | None = None
+    origin: str = ""
+    """What tells it from another image of the same name, such as its ID in the tool."""
+    is_namesake: bool = False
+    """Its name has gained a folder to keep it apart, so the name without one is another image."""
 
     def set_size(self, size: Size | None) -> None:
         """Take the size that a further row gives. Raises ValueError if it differs."""
         if size and self.size not in (None, size):
             raise ValueError(f"{self.name!r} has another size at {self.at.place}")
         self.size = self.size or size
+
+
+class AssumedLayout(NamedTuple):
+    """Says that four numbers were taken for a place and a size, though they may be two corners."""
+
+    as_corners: str
+    as_assumed: str
+    """These two are the settings with which the user can say either."""
+    is_centred: bool = False
 
 
 @dataclass
@@ -104,6 +119,10 @@ class ReadContext:
     category_ids: list[tuple[str, str]] = field(default_factory=list)
     file_per_image: bool = False
     """Whether each image has a file of its own, so that a picture may lack one."""
+    label_controls: set[str] = field(default_factory=set)
+    """The answers about a region that were taken for its label, since it had none of its own."""
+    layouts: dict[str, AssumedLayout] = field(default_factory=dict)
+    """By the file as it is shown, or under "" where each image has a file of its own."""
 
     @property
     def at(self) -> Place:
@@ -139,10 +158,15 @@ class ReadContext:
                 return path
         return None
 
-    def no_box(self, work: Work, kind: str, at: Place) -> None:
-        """Record a mark that cannot become a box, such as a point or a line."""
-        work.has_other_marks = True
+    def no_box(self, work: Work, kind: str, at: Place, label: str = "") -> None:
+        """Record a mark that has no area, such as a point or a line."""
+        work.other_marks.append(label)
         self.ledger.leave_out("other", f"shapes that give no box: {kind}", str(at))
+
+    def unread(self, work: Work, kind: str, at: Place) -> None:
+        """Record a mark that outlines an object, in a form that cannot be read."""
+        work.is_incomplete = True
+        self.ledger.leave_out("other", f"shapes that cannot be read: {kind}", str(at))
 
 
 def size_of(width: object, height: object) -> Size | None:

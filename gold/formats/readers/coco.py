@@ -7,7 +7,7 @@ from typing import Any
 from gold.formats.coco_file import CocoAnnotation, CocoFile, CocoImage, read_data_set
 from gold.formats.file_head import FileHead
 from gold.formats.json import id_text
-from gold.formats.readers.base import ImageEntry, Place, ReadContext, Work, size_of
+from gold.formats.readers.base import AssumedLayout, ImageEntry, Place, ReadContext, Work, size_of
 from gold.formats.readers.coco_shapes import shape_of
 from gold.formats.sources import File
 from gold.formats.splits import split_named
@@ -16,6 +16,7 @@ RATER_FIELDS = (
     *("rater_id", "rater", "annotator_id", "annotator", "labeler_id", "labeler", "labeller"),
     *("worker_id", "worker", "user_id"),
 )
+_LAYOUT = AssumedLayout('[import] coco_bbox = "xyxy"', '"xywh"')
 
 
 def recognises(head: FileHead) -> bool:
@@ -25,6 +26,8 @@ def recognises(head: FileHead) -> bool:
 def read(context: ReadContext) -> Iterator[ImageEntry]:
     for file in context.files:
         entries = _file(context, file)
+        if not context.settings.coco_bbox:
+            context.layouts[file.shown] = _LAYOUT
         _drop_rectangular_outlines(entries)
         _refuse_repeats(entries)
         yield from entries
@@ -35,6 +38,8 @@ def _file(context: ReadContext, file: File) -> list[ImageEntry]:
     wanted = [named] if named else RATER_FIELDS
     fields = [name for name in wanted if name.encode() in data]
     coco = read_data_set(file, fields, data)
+    if not context.settings.crowd_flags:
+        _clear_cvats_crowds(context, file, coco.annotations)
     labels, names = _labels(context, file, coco), coco.image_names(file)
     images = {id_text(image.id): _image(file, image, names, fields) for image in coco.images}
     attribute = _rater_attribute(coco.annotations, fields, is_named=bool(named))
@@ -66,6 +71,24 @@ def _file(context: ReadContext, file: File) -> list[ImageEntry]:
     return [image.entry for image in images.values()]
 
 
+def _clear_cvats_crowds(
+    context: ReadContext, file: File, annotations: Sequence[CocoAnnotation]
+) -> None:
+    """Clear `iscrowd` on the masks in a file from CVAT, which sets it on every mask.
+
+    CVAT shows by the `occluded` that it gives to each annotation, even where that is false.
+    """
+    masks = [a for a in annotations if a.iscrowd and bytes(a.segmentation).startswith(b"{")]
+    if not masks:
+        return
+    occluded = [a.attributes.get("occluded") for a in annotations if isinstance(a.attributes, dict)]
+    if len(occluded) == len(annotations) and None not in occluded and not all(occluded):
+        for mask in masks:
+            mask.iscrowd = False
+        cause = "masks read as objects, though CVAT flags all as crowds (see [import] crowd_flags)"
+        context.ledger.note(cause, file.shown, len(masks))
+
+
 class _ImageWorks:
     """An image's entry, while its annotations are sorted by rater."""
 
@@ -89,7 +112,7 @@ class _ImageWorks:
         elif label and not found.keypoints:
             work.bare_labels.append(label)
         else:
-            context.no_box(work, "no bbox or segmentation", self.entry.at)
+            context.no_box(work, "no bbox or segmentation", self.entry.at, label)
         return work
 
 

@@ -8,11 +8,13 @@ from council.geometry import FAR, XYXY, clip
 from gold.formats.coco_file import CocoAnnotation, RunLengths
 from gold.formats.json import convert, id_text
 from gold.formats.readers.base import ImageEntry, ReadContext
+from gold.formats.settings import BoxLayout
 from gold.formats.shapes import (
     BoxExtras,
     Shape,
     bounds_of,
     centred_rectangle,
+    corners_of,
     lies_in,
     masked,
     polygon,
@@ -32,13 +34,13 @@ def shape_of(
     context: ReadContext, found: CocoAnnotation, label: str, entry: ImageEntry
 ) -> Shape | None:
     """None where it has no coordinates. Raises ValueError."""
-    shape = _box(found, label)
+    shape = _box(found, label, context.settings.coco_bbox)
     extras: BoxExtras
     extras, rotation = _fields(found) if found.attributes else ({}, 0.0)
     if isinstance(found.rotated, tuple):
         x, y, width, height, rotation = found.rotated
         shape = centred_rectangle(label, x, y, width, height)
-    elif len(found.segmentation) > len(b"null") and not (rotation and shape):
+    elif len(found.segmentation) > len(b"null") and not (shape and (rotation or found.is_box)):
         shape = _outlined(context, found, label, shape, entry) or shape
     if shape is None:
         return None
@@ -55,10 +57,12 @@ def shape_of(
     return shape
 
 
-def _box(found: CocoAnnotation, label: str) -> Shape | None:
+def _box(found: CocoAnnotation, label: str, layout: BoxLayout | None) -> Shape | None:
     bbox: Any = found.bbox
     try:
         x, y, width, height = bbox
+        if layout:
+            return Shape(label, corners_of(layout, x, y, width, height))
         return Shape(label, (x, y, x + width, y + height))
     except (TypeError, ValueError):
         if bbox in (None, [], [None] * 4):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from gold.formats import json, names
+from gold.formats import json, names, namesakes
 from gold.formats.delimited import Delimited
 from gold.formats.file_head import columns_named, has_columns
 from gold.formats.readers.base import ImageEntry, Place, ReadContext, Work
@@ -136,6 +136,10 @@ def refuse_several_pictures(fields: Mapping[str, str], drawings: int) -> None:
         )
 
 
+_Image = tuple[str, str]
+"""An image's name and its origin."""
+
+
 class _Answer(NamedTuple):
     when: Any
     work: Work
@@ -147,8 +151,8 @@ class Answers:
 
     def __init__(self, context: ReadContext, full: float | None = None) -> None:
         self._context, self._full = context, full
-        self._entries: dict[str, ImageEntry] = {}
-        self._latest: dict[tuple[str, str | None], _Answer] = {}
+        self._entries: dict[_Image, ImageEntry] = {}
+        self._latest: dict[tuple[_Image, str | None], _Answer] = {}
 
     def add(
         self,
@@ -157,34 +161,42 @@ class Answers:
         work: Work | None,
         size: Size | None = None,
         when: Any = "",
+        origin: str = "",
     ) -> None:
-        """`work` is None where nobody looked. `when` sorts one person's answers by time."""
+        """`work` is None where nobody looked. `when` sorts one person's answers by time.
+
+        `origin` is the tool's own ID for the image. Without one, the host in its address serves.
+        """
         if not name:
             raise at.error("the image is missing")
+        is_one = self._context.settings.one_name_one_image
+        origin = "" if is_one else origin or namesakes.origin_of(name)
         # A signed address differs from one answer to the next.
         name = names.from_reference(name)
-        entry = self._entries.setdefault(name, ImageEntry(name, at, [], full=self._full))
+        image = name, origin
+        entry = self._entries.setdefault(image, ImageEntry(name, at, [], full=self._full))
+        entry.origin = origin
         with at.locate_errors():
             entry.set_size(size)
         if work is None:
             return
         new = _Answer(when, work, at)
-        if (old := self._latest.setdefault((name, work.annotator), new)) is not new:
+        if (old := self._latest.setdefault((image, work.annotator), new)) is not new:
             if work.annotator is None:
                 raise at.error(
                     f"{name!r} has several answers, and the file does not say whose they are. "
                     "Export it again, with its workers or labellers"
                 )
             earlier, later = (new, old) if new.when < old.when else (old, new)
-            self._latest[name, work.annotator] = later
+            self._latest[image, work.annotator] = later
             self.drop(earlier.work, earlier.at, SUPERSEDED)
 
     def drop(self, work: Work, at: Place, cause: str) -> None:
         self._context.ledger.leave_out_annotation(cause, str(at), len(work.shapes))
 
     def entries(self) -> list[ImageEntry]:
-        for (name, _), answer in self._latest.items():
-            self._entries[name].works.append(answer.work)
+        for (image, _), answer in self._latest.items():
+            self._entries[image].works.append(answer.work)
         return with_default_label(self._context, list(self._entries.values()))
 
 

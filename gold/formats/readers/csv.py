@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 
+from gold.formats import label_fields
 from gold.formats.file_head import FileHead
 from gold.formats.names import person
 from gold.formats.readers.base import CaseFields, ImageEntry, Place, ReadContext, Work, size_of
 from gold.formats.readers.crowd import DEFAULT_LABEL
 from gold.formats.shapes import BoxExtras, Shape
 from gold.formats.splits import split_named
-from gold.formats.tables import Table, has_rows_of_boxes, is_blank, is_table
+from gold.formats.tables import HEADERS, Table, has_rows_of_boxes, is_blank, is_table
 
 _EXTRAS = ("score", "crowd", "difficult", "source", "track_id")
 # Open Images writes -1 where it does not know.
@@ -36,7 +37,20 @@ def read(context: ReadContext) -> Iterator[ImageEntry]:
         if table.unused:
             example = f"{file.shown}: {', '.join(table.unused)}"
             context.ledger.leave_out("other", "columns not used", example, len(table.unused))
-        yield from _TableReader(context, table).entries()
+        if layout := table.assumed_layout(context.settings.csv):
+            context.layouts[file.shown] = layout
+        entries = _TableReader(context, table).entries()
+        if table.unused and "label" not in context.settings.csv.columns:
+            _check_label_column(table, entries, at)
+        yield from entries
+
+
+def _check_label_column(table: Table, entries: list[ImageEntry], at: Place) -> None:
+    labels = {shape.label for entry in entries for work in entry.works for shape in work.shapes}
+    if len(labels) == 1:
+        usual, fix = HEADERS["label"].split(), '[import.csv] columns = {{ label = "{}" }}'
+        chosen = table.header_of("label")
+        label_fields.refuse_constant(at, chosen, labels, table.unused_values(), usual, fix)
 
 
 class _TableReader:

@@ -138,7 +138,7 @@ class _Export:
                 self.context.ledger.note(cause, str(at))
                 first = max(last + every.step, every.start)
                 for gap in range(first, min(n, every.stop), every.step):
-                    self._frame(task, gap, at).works[0].has_other_marks = True
+                    self._frame(task, gap, at).works[0].is_incomplete = True
             last = None if element.get("outside") == "1" else n
             if last is not None:
                 entry = self._frame(task, n, at)

@@ -7,6 +7,7 @@ from gold.formats.readers.base import ImageEntry, ReadContext
 from gold.formats.shapes import Shape, ellipse, masked, polygon, rectangle, with_attributes
 
 _SOURCES = {"manual": "drawn", "auto": "machine", "semi-auto": "machine"}
+_WITHOUT_AREA = ("points", "polyline", "skeleton")
 
 
 def shape_of(
@@ -17,7 +18,11 @@ def shape_of(
     try:
         shape = _box(element, label) if kind == "box" else _other(context, entry, element, label)
         if shape is None:
-            context.no_box(entry.works[0], str(kind), xml.place(entry.at.file, element))
+            work, at = entry.works[0], xml.place(entry.at.file, element)
+            if kind in _WITHOUT_AREA:
+                context.no_box(work, str(kind), at, label)
+            else:
+                context.unread(work, str(kind), at)
             return None
         if (turn := get("rotation")) and kind in ("box", "ellipse"):
             shape.rotation = xml.decimal(turn, "rotation")

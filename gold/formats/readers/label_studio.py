@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from typing import Any
 from urllib.parse import unquote
 
-from gold.formats import names
+from gold.formats import label_fields, names, namesakes
 from gold.formats.file_head import FileHead
 from gold.formats.readers.base import ImageEntry, Place, ReadContext, Work, size_of
 from gold.formats.readers.crowd import SKIPPED, SUPERSEDED
-from gold.formats.readers.label_studio_regions import add_region
+from gold.formats.readers.label_studio_regions import LABEL_CONTROLS, add_region
 from gold.formats.readers.label_studio_tasks import (
     COLUMNS,
     StudioAnnotation,
@@ -42,6 +42,9 @@ def read(context: ReadContext) -> list[ImageEntry]:
             with at.locate_errors():
                 entries += _task(context, task, at)
     _name_uploads(context, entries)
+    if len(context.label_controls) == 1 and not context.settings.label_field:
+        chosen = min(context.label_controls)
+        label_fields.refuse_constant_attribute(context.at, chosen, entries, LABEL_CONTROLS)
     return entries
 
 
@@ -54,7 +57,7 @@ def _task(context: ReadContext, task: StudioTask, at: Place) -> list[ImageEntry]
         )
     targets = {result.to_name for result in every}
     pictures = _pictures(task.data, context.settings.label_studio.image, targets)
-    entries = {slot: ImageEntry(_name(url), at, [], full=100) for slot, url in pictures.items()}
+    entries = {slot: _entry(url, at) for slot, url in pictures.items()}
     cause = "predictions, which are not human annotations"
     context.ledger.leave_out("other", cause, str(at), len(task.predictions or ()))
     context.ledger.leave_out("other", "drafts, never submitted", str(at), len(task.drafts or ()))
@@ -68,6 +71,12 @@ def _task(context: ReadContext, task: StudioTask, at: Place) -> list[ImageEntry]
             if len(entries) == 1 or any(result.value.is_placed for result in results[slot]):
                 entry.works.append(_work(context, annotation, results[slot], entry))
     return list(entries.values())
+
+
+def _entry(url: str, at: Place) -> ImageEntry:
+    # The host of a file that Label Studio serves itself says nothing of the picture.
+    origin = "" if "/data/" in url or "fileuri=" in url else namesakes.origin_of(url)
+    return ImageEntry(_name(url), at, [], full=100, origin=origin)
 
 
 def _latest_annotations(
@@ -178,8 +187,7 @@ def _work(
     for result in results:
         value = result.value
         if value.is_placed:
-            where = value.x, value.y, value.width, value.height, value.rotation, str(value.points)
-            regions[result.id, where].append(result)
+            regions[result.id, value.place].append(result)
             if entry.size is None:
                 entry.size = size_of(result.original_width, result.original_height)
         elif result.type != "relation":

@@ -11,18 +11,22 @@ from gold.formats.readers.label_studio_tasks import StudioResult
 from gold.formats.shapes import Shape, ellipse, masked, polygon, rectangle, with_attributes
 
 _SOURCES = {"manual": "drawn", "prediction": "machine", "prediction-changed": "machine"}
-_LABEL_CONTROLS = ("label", "labels", "class", "classes", "category", "species")
+LABEL_CONTROLS = ("label", "labels", "class", "classes", "category", "species")
 
 
 def add_region(context: ReadContext, work: Work, region: list[StudioResult], at: Place) -> None:
     """Raises ValueError."""
     kinds = {result.type.removesuffix("labels") for result in region}
-    if (shape := _shape(region[0], kinds)) is None:
-        context.no_box(work, max(kinds) or "unknown", at)
-        return
     labels = [label for result in region for label in result.value.all_labels]
+    if (shape := _shape(region[0], kinds)) is None:
+        if "keypoint" in kinds:
+            context.no_box(work, "keypoint", at, labels[0].strip() if labels else "")
+        else:
+            context.unread(work, max(kinds) or "unknown", at)
+        return
     answers = {r.from_name or r.type: r for r in region if r.value.answer is not None}
     if not labels and (control := _label_control(context, region, answers)):
+        context.label_controls.add(control)
         labels = _chosen(answers.pop(control).value.answer)
     elif not labels and answers:
         cause = "unlabelled regions with answers that may be their label (see [import] label_field)"
@@ -65,7 +69,7 @@ def _label_control(
         return chosen if chosen in answers else None
     if any(result.type.endswith("labels") for result in region):
         return None
-    named = [name for name in answers if plain(name) in _LABEL_CONTROLS]
+    named = [name for name in answers if plain(name) in LABEL_CONTROLS]
     fitting = named or [name for name, result in answers.items() if result.value.taxonomy]
     return fitting[0] if len(fitting) == 1 else None
 

@@ -34,6 +34,7 @@ class StudioValue(msgspec.Struct, gc=False):
     polygonlabels: list[str] | None = None
     ellipselabels: list[str] | None = None
     brushlabels: list[str] | None = None
+    keypointlabels: list[str] | None = None
     labels: list[str] | None = None
     choices: Any = None
     rating: Any = None
@@ -48,9 +49,16 @@ class StudioValue(msgspec.Struct, gc=False):
         return self.x is not None or self.width is not None or bool(self.points or drawn)
 
     @property
+    def place(self) -> tuple[object, ...]:
+        """All that says where it is. JSON-MIN and CSV have no IDs, so only this tells regions apart."""
+        frame = self.x, self.y, self.width, self.height, self.radiusX, self.radiusY, self.rotation
+        drawn = bytes(self.vertices), bytes(self.imageDataURL)
+        return *frame, *drawn, str(self.points), tuple(self.rle or ())
+
+    @property
     def all_labels(self) -> list[str]:
         outlined = self.polygonlabels or self.ellipselabels or self.brushlabels
-        return self.rectanglelabels or self.labels or outlined or []
+        return self.rectanglelabels or self.labels or outlined or self.keypointlabels or []
 
     @property
     def answer(self) -> Any:
@@ -181,7 +189,7 @@ def _is_answer(value: object) -> bool:
 
 def _as_result(control: str, value: dict[str, Any]) -> dict[str, Any]:
     """One of JSON-MIN's values, as a result of the full export."""
-    other = "rectangle" if "width" in value else "answer"
+    other = "rectangle" if "height" in value else "keypoint" if "width" in value else "answer"
     kind = (
         "polygon" if "points" in value else next((k for k in value if k.endswith("labels")), other)
     )

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from gold.formats import json, names
+from gold.formats import json, names, namesakes
 from gold.formats.file_head import FileHead
 from gold.formats.readers.base import ImageEntry, Place, ReadContext, Work, size_of
 from gold.formats.readers.crowd import SKIPPED, Answers, Extent, Point, flat, json_items
@@ -34,6 +34,8 @@ class _Object(msgspec.Struct):
     bounding_box: Extent | None = None
     polygon: list[Point] | None = None
     mask: Any = None
+    point: Any = None
+    line: Any = None
     classifications: list[_Answered] = []
 
 
@@ -43,10 +45,26 @@ class _Annotations(msgspec.Struct):
     frames: msgspec.Raw = msgspec.Raw()
 
 
+class _Review(msgspec.Struct):
+    review_action: str | None = None
+    reviewed_at: str | None = None
+
+
 class _Details(msgspec.Struct):
     created_by: str | None = None
     created_at: str | None = None
     skipped: bool | None = None
+    reviews: list[_Review] | None = None
+    content_last_updated_at: str | None = None
+
+    @property
+    def is_rejected(self) -> bool:
+        """Whether the latest review rejected the label, and nobody has corrected it since."""
+        in_order = sorted(self.reviews or (), key=lambda review: review.reviewed_at or "")
+        if not in_order or not (in_order[-1].review_action or "").lower().startswith("reject"):
+            return False
+        rejected_at = in_order[-1].reviewed_at
+        return not (rejected_at and (self.content_last_updated_at or "") > rejected_at)
 
 
 class _Label(msgspec.Struct):
@@ -71,6 +89,14 @@ class _DataRow(msgspec.Struct):
         pictures = [name for name in given if names.is_picture(names.without_host(name))]
         return next(iter(pictures or given), self.id)
 
+    @property
+    def origin(self) -> str:
+        """An external ID need not be unique, so the picture's address tells two data rows apart."""
+        if not self.row_data:
+            return self.id or ""
+        address = namesakes.origin_of(self.row_data) + names.from_reference(self.row_data)
+        return namesakes.short_digest(address)
+
 
 class _ExportedRow(msgspec.Struct):
     data_row: _DataRow
@@ -83,6 +109,14 @@ class _OldObject(msgspec.Struct):
     title: str = ""
     bbox: Extent | None = None
     polygon: list[Point] | None = None
+    point: Any = None
+    line: Any = None
+    instanceURI: Any = None
+
+
+class _OldReview(msgspec.Struct):
+    score: float | None = None
+    createdAt: str | None = None
 
 
 class _OldRow(msgspec.Struct):
@@ -94,17 +128,29 @@ class _OldRow(msgspec.Struct):
     created_by: str | None = msgspec.field(name="Created By", default=None)
     created_at: str | None = msgspec.field(name="Created At", default=None)
     skipped: bool | None = msgspec.field(name="Skipped", default=None)
+    reviews: list[_OldReview] | None = msgspec.field(name="Reviews", default=None)
 
     def in_current_form(self) -> _ExportedRow:
         """Raises ValueError."""
         said = self.label if isinstance(self.label, dict) else {}
         if said.keys() - {"objects", "classifications", "relationships"}:
-            raise ValueError("this Labelbox export lists no objects. Export the project again")
+            raise ValueError(
+                "this is Labelbox's oldest layout, in which Label has a field for each class, and "
+                "it is not read. Export the project again, or write a CSV file with a row for each box"
+            )
         objects = [
-            _Object(found.title, bounding_box=found.bbox, polygon=found.polygon)
-            for found in json.convert(said.get("objects", []), list[_OldObject])
+            _Object(
+                old.title, "unknown", old.bbox, old.polygon, old.instanceURI, old.point, old.line
+            )
+            for old in json.convert(said.get("objects", []), list[_OldObject])
         ]
-        details = _Details(self.created_by, self.created_at, self.skipped or not said)
+        reviews = [
+            _Review("Reject" if (review.score or 0) < 0 else "Approve", review.createdAt)
+            for review in self.reviews or ()
+        ]
+        details = _Details(
+            self.created_by, self.created_at, bool(self.skipped or not said), reviews
+        )
         label = _Label(_Annotations(objects), details, details)
         return _ExportedRow(
             _DataRow(None, self.external_id, None, self.url), {"": _Project([label])}
@@ -129,13 +175,31 @@ def _add_row(context: ReadContext, answers: Answers, row: _ExportedRow, at: Plac
     if row.experiments and not row.projects:
         raise at.error("this is a model run. Export the project that people labelled")
     name, media = row.data_row.name, row.media_attributes or {}
-    answers.add(name, at, None, size_of(media.get("width"), media.get("height")))
+    origin = row.data_row.origin
+    answers.add(name, at, None, size_of(media.get("width"), media.get("height")), origin=origin)
     for label in (label for project in row.projects.values() for label in project.labels):
-        work = _work(context, label, at)
-        if label.performance_details and label.performance_details.skipped:
+        work, details = _work(context, label, at), label.label_details
+        if details.is_rejected:
+            answers.drop(work, at, "rejected by a reviewer")
+        elif _was_skipped(context, label):
             answers.drop(work, at, SKIPPED)
         else:
-            answers.add(name, at, work, when=label.label_details.created_at or "")
+            answers.add(name, at, work, when=details.created_at or "", origin=origin)
+
+
+def _was_skipped(context: ReadContext, label: _Label) -> bool:
+    """Raise ValueError for an empty label in an export that does not say which were skipped."""
+    if label.performance_details and label.performance_details.skipped is not None:
+        return label.performance_details.skipped
+    if label.annotations.objects or label.annotations.classifications:
+        return False
+    if not context.settings.labelbox_empty:
+        raise ValueError(
+            "this label is empty, and the export does not say whether the person skipped the "
+            "image or saw nothing in it. Export the project again with its performance details, "
+            'or say labelbox_empty = "saw-nothing" or "did-not-look" under [import] in council.toml'
+        )
+    return context.settings.labelbox_empty == "did-not-look"
 
 
 def _work(context: ReadContext, label: _Label, at: Place) -> Work:
@@ -144,15 +208,18 @@ def _work(context: ReadContext, label: _Label, at: Place) -> Work:
     work = Work(annotator=label.label_details.created_by or None)
     whole = len(label.annotations.classifications)
     context.ledger.leave_out("other", "answers about a whole image", str(at), whole)
-    for found in label.annotations.objects:
-        if box := found.bounding_box:
-            shape = box.shape(found.name)
-        elif found.polygon:
-            shape = polygon(found.name.strip(), flat(found.polygon))
+    for marked in label.annotations.objects:
+        if box := marked.bounding_box:
+            shape = box.shape(marked.name)
+        elif marked.polygon:
+            shape = polygon(marked.name.strip(), flat(marked.polygon))
+        elif marked.point or marked.line:
+            context.no_box(work, "points and lines", at, marked.name.strip())
+            continue
         else:
             linked = "masks, which the export only links to"
-            context.no_box(work, linked if found.mask else found.annotation_kind, at)
+            context.unread(work, linked if marked.mask else marked.annotation_kind, at)
             continue
-        shape.extras = with_attributes({said.name: said.answer for said in found.classifications})
+        shape.extras = with_attributes({said.name: said.answer for said in marked.classifications})
         work.shapes.append(shape)
     return work

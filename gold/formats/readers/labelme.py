@@ -21,6 +21,8 @@ from gold.formats.shapes import (
     with_attributes,
 )
 
+_WITHOUT_AREA = ("point", "points", "line", "linestrip")
+
 
 class _LabelMeShape(msgspec.Struct, gc=False):
     points: list[tuple[float, float]]
@@ -58,8 +60,10 @@ def read(context: ReadContext) -> list[ImageEntry]:
             with Place(file.shown, f"shapes[{n}]").locate_errors():
                 if shape := _shape(context, marked, size, at):
                     grouped.append((shape, marked.group_id))
+                elif marked.shape_type in _WITHOUT_AREA:
+                    context.no_box(work, marked.shape_type, at, json.name_text(marked.label))
                 else:
-                    context.no_box(work, marked.shape_type, at)
+                    context.unread(work, str(marked.shape_type), at)
         work.shapes = merge_groups(grouped)
         # The path leads from the JSON file, so its folders are no part of the image's name.
         own = names.tidy(document.imagePath or "")

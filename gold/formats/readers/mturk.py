@@ -24,7 +24,8 @@ from gold.formats.shapes import Size, polygon
 from gold.formats.tables import is_blank
 
 _COLUMNS = ("WorkerId", "Input*", "Answer*")
-_NO_BOX = ("keypoints", "polylines", "lines", "instances", "labeledimage")
+_WITHOUT_AREA = ("keypoints", "polylines", "lines")
+_MASKS = ("instances", "labeledimage")
 
 
 class _LabelledBox(Extent):
@@ -62,8 +63,12 @@ class CrowdForm:
                 shapes.append(polygon(json.name_text(found.label), flat(found.vertices)))
         elif name == "inputimageproperties" and isinstance(value, dict):
             self._sides |= {side.lower(): length for side, length in value.items()}
-        elif name in _NO_BOX and value:
-            self._context.no_box(self.work, name, self._at)
+        elif name in _WITHOUT_AREA and value:
+            for mark in items or [value]:
+                label = json.name_text(mark.get("label")) if isinstance(mark, dict) else ""
+                self._context.no_box(self.work, name, self._at, label)
+        elif name in _MASKS and value:
+            self._context.unread(self.work, name, self._at)
         elif isinstance(value, dict):
             for field, inner in value.items():
                 self.add(field, inner)
@@ -114,6 +119,8 @@ def _form(
         *_, outer, name = f".{column}".lower().split(".")
         if outer == "inputimageproperties":
             form.add(outer, {} if is_blank(text) else {name: text})
+        elif "labeledimage" in (outer, name):
+            form.add("labeledimage", not is_blank(text))
         elif name in ("boundingboxes", "polygons") or column in in_json:
             form.add(name, json_cell(text or "[]", column))
     return form

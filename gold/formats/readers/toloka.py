@@ -42,6 +42,10 @@ class _Area(msgspec.Struct):
     annotation: str | None = None
     data: list[Point] | dict[str, Point | float] = []
 
+    @property
+    def label_text(self) -> str:
+        return json.name_text(self.annotation if self.label is None else self.label)
+
 
 def recognises(head: FileHead) -> bool:
     return "input:" in head.text.lower() and head.has_columns(*_COLUMNS)
@@ -81,8 +85,10 @@ def _work(context: ReadContext, worker: str, areas: list[_Area], at: Place) -> W
     for area in areas:
         if shape := _shape(area):
             work.shapes.append(shape)
+        elif (kind := str(area.shape or area.type)) in ("point", "polyline"):
+            context.no_box(work, kind, at, area.label_text)
         else:
-            context.no_box(work, str(area.shape or area.type), at)
+            context.unread(work, kind, at)
     return work
 
 
@@ -98,7 +104,7 @@ def _areas(text: str, column: str) -> list[_Area]:
 
 
 def _shape(area: _Area) -> Shape | None:
-    label = json.name_text(area.annotation if area.label is None else area.label)
+    label = area.label_text
     if area.shape == "rectangle":
         if area.left is None or area.top is None or area.width is None or area.height is None:
             raise ValueError("a rectangle needs left, top, width and height")

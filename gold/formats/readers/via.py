@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from math import degrees
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
-from gold.formats import json
+from gold.formats import json, label_fields
 from gold.formats.delimited import plain
 from gold.formats.file_head import FileHead
 from gold.formats.readers.base import ImageEntry, Place, ReadContext, Work
@@ -27,6 +27,15 @@ class _Region(msgspec.Struct):
 class _Picture(msgspec.Struct):
     filename: str
     regions: list[_Region] | dict[str, _Region] = []
+    size: str | int | None = None
+
+
+class _Listed(NamedTuple):
+    name: str
+    file_size: str
+    """VIA tells two pictures of one name apart by their bytes. It gives -1 for an address."""
+    at: Place
+    regions: list[_Region]
 
 
 def recognises(head: FileHead) -> bool:
@@ -36,30 +45,40 @@ def recognises(head: FileHead) -> bool:
 
 
 def read(context: ReadContext) -> list[ImageEntry]:
-    found: list[tuple[str, Place, list[_Region]]] = []
+    listed: list[_Listed] = []
     for file in context.files:
         is_json = context.head(file).is_json
-        found += _from_json(file) if is_json else _from_table(context, file)
-    field = _label_field(context, [region for _, _, regions in found for region in regions])
-    entries: dict[tuple[str, str], ImageEntry] = {}
-    for name, at, regions in found:
-        (work,) = entries.setdefault((at.file, name), ImageEntry(name, at, [Work()])).works
+        listed += _from_json(file) if is_json else _from_table(context, file)
+    field = _label_field(context, [region for one in listed for region in one.regions])
+    entries: dict[tuple[str, str, str], ImageEntry] = {}
+    for name, file_size, at, regions in listed:
+        is_told_apart = file_size.isdecimal() and not context.settings.one_name_one_image
+        origin = file_size if is_told_apart else ""
+        new = ImageEntry(name, at, [Work()], origin=origin)
+        (work,) = entries.setdefault((at.file, name, origin), new).works
         for region in regions:
-            attributes = _answers(region)
-            label = attributes.pop(field, "")
-            # A checkbox may have several ticks, and then there is a box for each.
-            for one in label if isinstance(label, list) else [label]:
-                with at.locate_errors():
-                    shape = _shape(str(one).strip(), region.shape_attributes)
-                if shape:
-                    shape.extras = with_attributes(attributes)
-                    work.shapes.append(shape)
-                else:
-                    context.no_box(work, str(region.shape_attributes.get("name")), at)
+            with at.locate_errors():
+                _add_region(context, work, region, field, at)
+    if field and not context.settings.label_field:
+        label_fields.refuse_constant_attribute(context.at, field, entries.values(), _LABEL_FIELDS)
     return with_default_label(context, list(entries.values()))
 
 
-def _from_json(file: File) -> Iterator[tuple[str, Place, list[_Region]]]:
+def _add_region(context: ReadContext, work: Work, region: _Region, field: str, at: Place) -> None:
+    attributes, kind = _answers(region), str(region.shape_attributes.get("name"))
+    given = attributes.pop(field, "")
+    # A checkbox may have several ticks, and then there is a box for each.
+    for label in (str(one).strip() for one in (given if isinstance(given, list) else [given])):
+        if shape := _shape(label, region.shape_attributes):
+            shape.extras = with_attributes(attributes)
+            work.shapes.append(shape)
+        elif kind in ("point", "polyline"):
+            context.no_box(work, kind, at, label)
+        else:
+            context.unread(work, kind, at)
+
+
+def _from_json(file: File) -> Iterator[_Listed]:
     whole = json.decode(file, dict[str, Any])
     with Place(file.shown).locate_errors():
         pictures = json.convert(whole.get(_PROJECT, whole), dict[str, Any])
@@ -67,19 +86,21 @@ def _from_json(file: File) -> Iterator[tuple[str, Place, list[_Region]]]:
         with (at := Place(file.shown, key)).locate_errors():
             picture = json.convert(given, _Picture)
         regions = picture.regions
-        yield picture.filename, at, list(regions.values()) if isinstance(regions, dict) else regions
+        regions = list(regions.values()) if isinstance(regions, dict) else regions
+        yield _Listed(picture.filename, str(picture.size), at, regions)
 
 
-def _from_table(context: ReadContext, file: File) -> Iterator[tuple[str, Place, list[_Region]]]:
+def _from_table(context: ReadContext, file: File) -> Iterator[_Listed]:
     table = ResultsTable(context, file, _COLUMNS)
-    name, shape, said = map(table.column, (*_COLUMNS, "region_attributes"))
+    name, shape, said, size = map(table.column, (*_COLUMNS, "region_attributes", "file_size"))
     for row, at in table.rows():
         with at.locate_errors():
             region = _Region(
                 json_cell(row[shape], shape, dict[str, Any]),
                 json_cell(row[said] or "{}", said, dict[str, Any]),
             )
-        yield row[name], at, [region] if region.shape_attributes else []
+        regions = [region] if region.shape_attributes else []
+        yield _Listed(row[name], row[size].removesuffix(".0"), at, regions)
 
 
 def _answers(region: _Region) -> dict[str, Any]:

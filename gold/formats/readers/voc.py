@@ -90,8 +90,10 @@ def _add_object(context: ReadContext, work: Work, element: xml.Element, at: Plac
     work.shapes += shapes
     if not shapes and label and all(mark.tag == "bndbox" for mark in marks):
         work.bare_labels.append(label)
+    elif not shapes and all(mark.tag in ("bndbox", "point", "line") for mark in marks):
+        context.no_box(work, "an <object> with no <bndbox>", at, label)
     elif not shapes:
-        context.no_box(work, "an <object> with no <bndbox>", at)
+        context.unread(work, "an <object> with an outline of another kind", at)
 
 
 def _extras(attributes: dict[str, Any]) -> tuple[BoxExtras, float]:

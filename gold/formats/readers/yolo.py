@@ -8,10 +8,11 @@ from typing import Literal
 
 from council.errors import InputError
 from gold.formats.file_head import FileHead
-from gold.formats.readers.base import ImageEntry, Place, ReadContext, Work
+from gold.formats.readers.base import AssumedLayout, ImageEntry, Place, ReadContext, Work
 from gold.formats.readers.file_per_image import text_file_names, trainers_picture
 from gold.formats.readers.yolo_classes import Classes, class_lists, is_class_list
-from gold.formats.shapes import Shape, polygon
+from gold.formats.settings import BoxLayout
+from gold.formats.shapes import Shape, corners_of, polygon
 from gold.formats.sources import File
 
 Layout = Literal["polygons", "keypoints"]
@@ -35,6 +36,8 @@ def read(context: ReadContext) -> Iterator[ImageEntry]:
     rows = [_rows(file) for file in files]
     lists = class_lists(context)
     layout = _layout(context, list(lists.values()), files, rows)
+    if not (box := context.settings.yolo_box):
+        context.layouts[""] = AssumedLayout('[import] yolo_box = "xyxy"', '"cxcywh"', True)
 
     @cache
     def of_folder(folder: str) -> tuple[Classes, str | None]:
@@ -45,7 +48,10 @@ def read(context: ReadContext) -> Iterator[ImageEntry]:
 
     for file, name, own in zip(files, text_file_names(context, files, "labels"), rows, strict=True):
         classes, split = of_folder(file.folder)
-        work, picture = Work(_shapes(file, classes, own)), trainers_picture(context, file, "labels")
+        work, picture = (
+            Work(_shapes(file, classes, own, box)),
+            trainers_picture(context, file, "labels"),
+        )
         entry = ImageEntry(name, Place(file.shown), [work], full=1, picture=picture)
         if split:
             entry.fields["split"] = split
@@ -77,24 +83,26 @@ def _rows(file: File) -> list[list[float]]:
     return rows
 
 
-def _shapes(file: File, classes: Classes, rows: list[list[float]]) -> list[Shape]:
+def _shapes(
+    file: File, classes: Classes, rows: list[list[float]], box: BoxLayout | None
+) -> list[Shape]:
     """Rows of `class x y width height` or `class x y x y …`, either with a score at the end."""
     found = []
     for number, row in enumerate(rows, 1):
         try:
             if row:
-                found.append(_shape(row[:5] if classes.keypoints else row, classes))
+                found.append(_shape(row[:5] if classes.keypoints else row, classes, box))
         except ValueError as error:
             cause = f"{error}: {file.text().splitlines()[number - 1][:80]!r}"
             raise InputError(file.shown, f"line {number}", cause) from error
     return found
 
 
-def _shape(row: list[float], classes: Classes) -> Shape:
+def _shape(row: list[float], classes: Classes, box: BoxLayout | None) -> Shape:
     if not (label := classes.names.get(row[0])):  # type: ignore[call-overload]
         raise ValueError(f"class {row[0]:g} is not among the {len(classes.names)} names")
     if len(row) % 2 == 0:
-        shape = _shape(row[:-1], classes)
+        shape = _shape(row[:-1], classes, box)
         shape.extras = {"score": row[-1]}
         if 0 <= row[-1] <= 1:
             return shape
@@ -104,7 +112,10 @@ def _shape(row: list[float], classes: Classes) -> Shape:
     else:
         _, x, y, width, height = row
         if -0.5 <= x <= 1.5 and -0.5 <= y <= 1.5 and 0 <= width <= 1.5 and 0 <= height <= 1.5:
-            return Shape(label, (x - width / 2, y - height / 2, x + width / 2, y + height / 2))
+            x1, y1, x2, y2 = xyxy = corners_of(box or "cxcywh", x, y, width, height)
+            if x2 < x1 or y2 < y1:
+                raise ValueError(f'the box ends before it starts, if yolo_box = "{box}" is right')
+            return Shape(label, xyxy)
     raise ValueError(
         "the numbers must be fractions from 0 to 1: a box or a polygon, then any score"
     )

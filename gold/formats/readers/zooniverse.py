@@ -1,6 +1,7 @@
 """Zooniverse's classification export: a row for each volunteer and subject, with JSON in its cells."""
 
 from collections.abc import Iterator
+from math import cos, radians, sin
 from typing import Any, NamedTuple
 
 import msgspec
@@ -13,6 +14,8 @@ from gold.formats.shapes import Shape, Size, centred_rectangle, ellipse, polygon
 
 _COLUMNS = ("user_name", "annotations", "subject_data")
 _OF_A_MARK = {"tool", "tool_label", "toolIndex", "x", "x_center", "points"}
+_GIVES_AN_AREA = {"width", "height", "r", "rx", "radius", "pathX", "_points"}
+"""A mark with none of these fields, and no `points`, is a point or a line."""
 
 
 class _Mark(msgspec.Struct):
@@ -38,6 +41,7 @@ class _Mark(msgspec.Struct):
 
 class _Classification(NamedTuple):
     workflow: str
+    subject: str
     name: str
     at: Place
     work: Work
@@ -64,7 +68,7 @@ def read(context: ReadContext) -> list[ImageEntry]:
         )
     for one in found:
         if one.workflow in drawing:
-            answers.add(one.name, one.at, one.work, one.size, one.when)
+            answers.add(one.name, one.at, one.work, one.size, one.when, one.subject)
         else:
             answers.drop(one.work, one.at, "of a workflow in which nobody drew a box")
     return answers.entries()
@@ -84,31 +88,39 @@ def _classifications(context: ReadContext) -> Iterator[_Classification]:
                 work = Work(annotator=row[user])
                 for task, mark in _marks(json_cell(row[tasks], tasks), ""):
                     _add_mark(context, work, task, mark, at)
-                name = _name(context, json_cell(row[subjects], subjects, dict[str, dict[str, Any]]))
+                about = json_cell(row[subjects], subjects, dict[str, dict[str, Any]])
+                subject, name = _subject(context, about)
                 size = _size(json_cell(row[metadata] or "{}", metadata, dict[str, Any]))
             when = row[time], len(row[number]), row[number]
-            yield _Classification(row[workflow], name, at, work, size, when)
+            yield _Classification(row[workflow], subject, name, at, work, size, when)
 
 
-def _marks(value: object, task: str) -> Iterator[tuple[str, _Mark]]:
-    """Each with its task. A combo task holds further tasks."""
+def _marks(value: object, task: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield each mark with its task. A combo task holds further tasks."""
     for item in value if isinstance(value, list) else ():
         if isinstance(item, dict) and "task" in item:
             yield from _marks(item.get("value"), str(item["task"]))
         elif isinstance(item, dict) and item.keys() & _OF_A_MARK:
-            yield task, json.convert(item, _Mark)
+            yield task, item
 
 
-def _add_mark(context: ReadContext, work: Work, task: str, mark: _Mark, at: Place) -> None:
+def _add_mark(
+    context: ReadContext, work: Work, task: str, fields: dict[str, Any], at: Place
+) -> None:
+    mark: _Mark = json.convert(fields, _Mark)
     tool = mark.toolIndex if mark.tool is None else mark.tool
-    shape = _shape((mark.tool_label or "").strip() or f"{task} tool {tool}".strip(), mark)
+    label = (mark.tool_label or "").strip() or f"{task} tool {tool}".strip()
     if mark.frame:
         context.no_box(work, "marks on a subject's later frames", at)
-    elif shape is None:
-        context.no_box(work, "points, lines and other tools", at)
-    else:
+        return
+    is_triangle = mark.r is not None and _is_triangle(context, label, mark)
+    if shape := _triangle(label, mark) if is_triangle else _shape(label, mark):
         work.shapes.append(shape)
         context.ledger.leave_out("other", "answers about a mark", str(at), len(mark.details or ()))
+    elif fields.keys() & _GIVES_AN_AREA:
+        context.unread(work, "columns, fans and other tools", at)
+    else:
+        context.no_box(work, "points and lines", at, label)
 
 
 def _shape(label: str, mark: _Mark) -> Shape | None:
@@ -125,18 +137,42 @@ def _shape(label: str, mark: _Mark) -> Shape | None:
     if mark.rx is not None and mark.ry is not None:
         # The first classifier turns its ellipses anticlockwise.
         return ellipse(label, x, y, mark.rx, mark.ry, (mark.angle or 0.0) * (1 if centred else -1))
-    # A triangle has a radius too, and an angle.
-    return ellipse(label, x, y, mark.r, mark.r) if mark.r and not mark.angle else None
+    return ellipse(label, x, y, mark.r, mark.r) if mark.r is not None else None
 
 
-def _name(context: ReadContext, subjects: dict[str, dict[str, Any]]) -> str:
-    """The picture that the project's own manifest named, or else the subject's number."""
+def _is_triangle(context: ReadContext, label: str, mark: _Mark) -> bool:
+    """The first classifier writes circles and triangles alike, so the user must say which it is."""
+    tool = context.settings.zooniverse_tools.get(label)
+    if tool is None and mark.angle and mark.x_center is None:
+        raise ValueError(
+            f"is the tool {label!r} a circle or a triangle? Zooniverse writes both alike. Say "
+            f'zooniverse_tools = {{ "{label}" = "circle" }} or "triangle" under [import] in '
+            "council.toml"
+        )
+    return tool == "triangle"
+
+
+def _triangle(label: str, mark: _Mark) -> Shape:
+    """Return an equilateral triangle that points up, turned anticlockwise by the mark's angle."""
+    x, y, radius = mark.x or 0.0, mark.y or 0.0, mark.r or 0.0
+    turns = [radians(90 + (mark.angle or 0.0) + step) for step in (0, 120, 240)]
+    corners = [(x + radius * cos(turn), y - radius * sin(turn)) for turn in turns]
+    return polygon(label, [round(side, 6) for corner in corners for side in corner])
+
+
+def _subject(context: ReadContext, subjects: dict[str, dict[str, Any]]) -> tuple[str, str]:
+    """Return a subject's number, and the picture that the project's own manifest named for it.
+
+    A subject with no picture goes by its number.
+    """
     if len(subjects) != 1:
         raise ValueError(f"a classification of {len(subjects)} subjects is not read")
     ((number, about),) = subjects.items()
-    if not (chosen := context.settings.image_field):
+    if (chosen := context.settings.image_field) == "subject_ids":
+        return number, number
+    if not chosen:
         about = {k: v for k, v in about.items() if names.is_picture(names.without_host(str(v)))}
-    return picture_name(about, chosen) or number
+    return number, picture_name(about, chosen) or number
 
 
 def _size(metadata: dict[str, Any]) -> Size | None:

@@ -15,12 +15,19 @@ def write(gold: GoldSet, stream: IO[str]) -> None:
     ]
     stream.write('{"info":{"description":"Gold annotations, exported by council"},"licenses":[],')
     stream.write(f'"categories":{to_json(categories)},"images":[')
+    has_shapes = False
     for n, image in enumerate(gold.images()):
+        has_shapes = has_shapes or any(box.has_shape for box in image.boxes)
         stream.write(f"{',' if n else ''}\n{to_json(_image(gold, image))}")
     stream.write('\n],"annotations":[')
     boxes = ((image, box) for image in gold.images() for box in image.boxes)
     for n, (image, box) in enumerate(boxes):
-        stream.write(f"{',' if n else ''}\n{to_json(_annotation(gold, n + 1, image, box))}")
+        annotation = _annotation(gold, n + 1, image, box)
+        if has_shapes and not box.has_shape:
+            # Whoever trains or scores on masks needs one for each annotation.
+            x1, y1, x2, y2 = box.xyxy
+            annotation |= {"segmentation": [[x1, y1, x2, y1, x2, y2, x1, y2]], "is_box": True}
+        stream.write(f"{',' if n else ''}\n{to_json(annotation)}")
     stream.write("\n]}\n")
 
 

@@ -98,6 +98,18 @@ def test_pycocotools_fills_the_same_pixels(objects_project, tmp_path, kind, area
     assert coco.annToMask(coco.anns[1]).sum() == coco.anns[1]["area"] == area
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_beside_shapes_a_plain_box_has_its_corners_in_coco_and_comes_back_plain(project, tmp_path):
+    plain = Box("b", (200, 200, 240, 230))
+    export(filled(project, SHAPES["polygon"], plain), tmp_path / "gold.json", format="coco")
+    coco = COCO(tmp_path / "gold.json")
+    assert 1200 in [coco.annToMask(annotation).sum() for annotation in coco.anns.values()]
+    with Project.init(tmp_path / "again") as again:
+        import_paths(again, tmp_path / "gold.json", as_gold=True)
+        (back,) = [one.gold.boxes for one in cases.every(again.store)]
+    assert [(box.label, box.xyxy) for box in back if not box.has_shape] == [("b", plain.xyxy)]
+
+
 def test_a_rotated_box_has_its_bounds_in_coco(objects_project, tmp_path):
     export(
         filled(objects_project, Box("a", rotated=(140, 50, 80, 20, 90))),

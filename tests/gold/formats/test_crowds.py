@@ -136,6 +136,18 @@ def test_zooniverse_marks(inputs, mark, drawn):
     assert "SECRET" not in inputs.case.model_dump_json()
 
 
+@pytest.mark.parametrize(
+    ("tool", "xyxy"), [("circle", (120, 30, 160, 70)), ("triangle", (120, 32.68, 150, 67.32))]
+)
+def test_a_zooniverse_mark_with_a_radius_and_an_angle_is_asked_about(inputs, tool, xyxy):
+    mark = {"x": 140, "y": 50, "r": 20, "angle": 90, "tool_label": "crater"}
+    with pytest.raises(InputError, match="'crater' a circle or a triangle"):
+        inputs.read("c.csv", table(classification("ada", mark)))
+    inputs.set(f'[import]\nzooniverse_tools = {{ crater = "{tool}" }}')
+    inputs.bring("c.csv")
+    assert inputs.drawn == [("crater", near(xyxy))]
+
+
 def test_zooniverse_counts_only_those_who_were_asked_to_draw(inputs):
     combo = [{"task": "T2", "value": [{"task": "T1", "value": [RECTANGLE]}]}]
     rows = [
@@ -212,14 +224,41 @@ def test_labelbox(inputs, as_list):
     row = data_row(
         label("ada", {"name": "cat", "bounding_box": BOX, "classifications": asleep}),
         label("bo", {"name": "cat", "polygon": TRIANGLE}),
-        label("cy"),
+        label("cy", performance_details={"skipped": False}),
         label("di", performance_details={"skipped": True}),
         label("ed", {"name": "cat", "mask": {"url": "https://example.com/mask"}}),
     )
     ledger = inputs.read("e.json" if as_list else "e.ndjson", [row] if as_list else row)
-    assert inputs.by_rater == {"ada": [("cat", B)], "bo": [("cat", B)], "cy": []}
+    assert inputs.by_rater == {"ada": [("cat", B)], "bo": [("cat", B)], "cy": [], "ed": []}
+    assert inputs.case.raters[-1].report == "incomplete"
     assert (inputs.case.key, inputs.boxes[0].attributes) == ("a.jpg", {"state": "asleep"})
     assert (inputs.boxes[1].polygon, noted(ledger, "no labels")) == ((RING,), 0)
+
+
+@pytest.mark.parametrize(("meaning", "raters"), [("saw-nothing", 2), ("did-not-look", 1)])
+def test_an_empty_labelbox_label_that_may_be_a_skip_is_asked_about(inputs, meaning, raters):
+    row = data_row(label("ada", {"name": "cat", "bounding_box": BOX}), label("bo"))
+    with pytest.raises(InputError, match="with its performance details"):
+        inputs.read("e.ndjson", row)
+    inputs.set(f'[import]\nlabelbox_empty = "{meaning}"')
+    assert inputs.bring("e.ndjson")["annotations"] == raters
+
+
+def test_a_labelbox_label_counts_unless_its_latest_review_rejects_it_as_it_stands(inputs):
+    def reviewed(who, *actions, changed="2026-01-01"):
+        dated = enumerate(actions, 2)
+        reviews = [{"review_action": a, "reviewed_at": f"2026-01-0{day}"} for day, a in dated]
+        details = {"created_by": who, "reviews": reviews[::-1], "content_last_updated_at": changed}
+        return label(who, {"name": "cat", "bounding_box": BOX}, label_details=details)
+
+    row = data_row(
+        reviewed("ada", "Reject", "Approve"),
+        reviewed("bo", "Approve", "Reject"),
+        reviewed("cy", "Reject", changed="2026-01-09"),
+    )
+    ledger = inputs.read("e.ndjson", row)
+    assert list(inputs.by_rater) == ["ada", "cy"]
+    assert left_out(ledger)["annotations", "rejected by a reviewer"] == 1
 
 
 def test_labelboxs_first_export(inputs):
@@ -262,7 +301,8 @@ def test_labelboxs_first_export(inputs):
         ),
         ("a.manifest", manifest({}, {}), "SageMaker manifest holds no boxes"),
         ("a.manifest", manifest(job("j", BOX, **{"class-map": {}})), "line 1: class 0 is not in"),
-        ("a.ndjson", data_row(label(None), label(None)), "does not say whose"),
+        ("a.ndjson", data_row(*[label(None, {"bounding_box": BOX})] * 2), "does not say whose"),
+        ("a.json", [{"Labeled Data": "a.jpg", "Label": {"Leaf": [TRIANGLE]}}], "oldest layout"),
         ("a.ndjson", data_row({"annotations": {"frames": {"1": {}}}}), "video is not read"),
     ],
 )

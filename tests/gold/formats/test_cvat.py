@@ -85,7 +85,8 @@ def test_frames_between_bare_keyframes_are_not_negatives(inputs):
     ledger = inputs.read(
         "a.xml", video('frame="0"', 'frame="2"', about="<stop_frame>2</stop_frame>")
     )
-    assert (ledger["saw_nothing"], inputs.cases["frame_000001"].annotations) == (0, ())
+    (between,) = inputs.cases["frame_000001"].annotations
+    assert (ledger["saw_nothing"], between.report) == (0, "incomplete")
 
 
 @pytest.mark.parametrize(

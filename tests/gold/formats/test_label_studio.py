@@ -150,7 +150,8 @@ def test_an_unlabelled_box_is_reported_and_is_never_saw_nothing(inputs):
         "ls.json", [task(done(region(), bare), done(bare, by=8), done(point, by=9))]
     )
     assert inputs.drawn == [("cat", B)]
-    assert [a.annotator for a in inputs.case.annotations] == ["7"]
+    reports = {a.annotator: a.report for a in inputs.case.annotations}
+    assert reports == {"7": "incomplete", "8": "incomplete"}
     assert left_out(ledger)["boxes", "unlabelled"] == 2
     assert ledger["read"] == {"annotations": 3, "boxes": 3}
 

@@ -15,9 +15,6 @@ def reads(*rows):
         "No finding,,,,",
         "NO_FINDING,10,10,50,50",
         "no-object,-1,-1,-1,-1",
-        "Normal,0,0,400,200",
-        "background,NaN,NaN,NaN,NaN",
-        "No abnormality seen,NA,NA,NA,NA",
         "NA,NA,NA,NA,NA",
         "null,NULL,NULL,NULL,NULL",
         "-,-,-,-,-",
@@ -58,20 +55,47 @@ def test_an_unknown_label_that_never_has_a_box_is_asked_about(inputs, setting, r
 
 def test_a_class_with_no_coordinates_is_not_nothing(inputs):
     inputs.read("reads.csv", reads("a.jpg,cat,,,,,,,bo"))
-    assert inputs.by_rater == {"ada": [("cat", B)]}
+    assert [a.report for a in inputs.case.raters] == ["usable", "incomplete"]
+
+
+@pytest.mark.parametrize("cells", ["Normal,0,0,400,200", "Kein Befund,1,1,399,199", "ok,9,9,10,10"])
+@pytest.mark.parametrize(("setting", "boxes"), [("saw_nothing", 0), ("real_labels", 1)])
+def test_a_label_that_never_marks_a_part_is_asked_about(inputs, cells, setting, boxes):
+    label = cells.partition(",")[0]
+    with pytest.raises(InputError, match=rf'{setting} = \["{label}"\]'):
+        inputs.read("reads.csv", reads(f"a.jpg,{cells},400,200,bo"))
+    inputs.set(f'[import]\n{setting} = ["{label}"]')
+    inputs.bring("reads.csv")
+    assert len(inputs.by_rater["bo"]) == boxes
+
+
+@pytest.mark.parametrize("row", ["1 0.5 0.5 1 1", "1 0.00125 0.0025 0.0025 0.005"])
+def test_a_dummy_box_in_fractions_is_asked_about(inputs, row):
+    for name, text in {"a.txt": row, "b.txt": "0 .5 .5 .1 .1", "classes.txt": "cat\nfine"}.items():
+        inputs.write(f"ada/{name}", text)
+    with pytest.raises(InputError, match="'fine' never marks a part"):
+        inputs.bring("ada")
+
+
+def test_with_no_sizes_a_box_in_the_corner_is_a_box_unless_it_always_is(inputs):
+    rows = [f"{HEADER},rater", *(f"a.jpg,no_parking,0,0,90,80,{who}" for who in ("ada", "bo"))]
+    inputs.read("a.csv", "\n".join(rows))
+    assert inputs.drawn == [("no_parking", (0, 0, 90, 80))] * 2
+    rows += ["b.jpg,cat,5,5,9,9,ada", *(f"{n}.jpg,no_parking,0,0,90,80,bo" for n in range(2))]
+    with pytest.raises(InputError, match="'no_parking' never marks a part"):
+        inputs.read("a.csv", "\n".join(rows))
 
 
 @pytest.mark.parametrize(
     "files",
     [
         {"a.json": coco({"bbox": [0, 0, 1, 1]}, categories=["No finding"])},
-        {"a.json": coco({"bbox": []}, categories=["negative"])},
+        {"a.json": coco({"bbox": []}, categories=["no object"])},
         {"a.json": coco({"bbox": [None] * 4}, categories=["No finding"])},
         {"a.xml": cvat('<box label="nothing" xtl="5" ytl="5" xbr="30" ybr="30"/>')},
         {"a.xml": voc(bndbox(0, 0, 1, 1)).replace("cat", "none")},
         {"a.xml": voc("").replace("cat", "No finding")},
-        {"a.txt": "1 0.5 0.5 1 1", "classes.txt": "cat\nnormal"},
-        {"a.txt": "1 0.00125 0.0025 0.0025 0.005", "classes.txt": "cat\nnormal"},
+        {"a.txt": "1 0.5 0.5 1 1", "classes.txt": "cat\nnothing"},
         {"a.txt": "0 0 0 0 0", "classes.txt": "cat"},
     ],
 )

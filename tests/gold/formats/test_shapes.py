@@ -23,6 +23,7 @@ from tests.gold.formats.samples import (
     near,
     noted,
     region,
+    table,
     task,
     voc,
 )
@@ -202,6 +203,16 @@ def test_a_brush_on_a_smaller_copy_is_scaled_to_the_picture(inputs):
     inputs.picture("a.jpg", size=(800, 400))
     inputs.read("a.json", percent("brushlabels", rle=brush(WHOLE)))
     assert inputs.boxes[0].mask == encoded(WHOLE.repeat(2, 0).repeat(2, 1))
+
+
+def test_brushes_with_no_ids_are_told_apart_by_their_pixels(inputs):
+    pixels = {"cat": WHOLE, "dog": np.roll(WHOLE, 50, axis=1)}
+    size = {"original_width": 400, "original_height": 200}
+    tags = [{"rle": brush(own), "brushlabels": [label]} | size for label, own in pixels.items()]
+    inputs.read("a.csv", table({"annotation_id": 1, "annotator": 1, "image": "a.jpg", "tag": tags}))
+    assert {box.label: box.mask for box in inputs.boxes} == {
+        k: encoded(v) for k, v in pixels.items()
+    }
 
 
 def test_an_ellipse_is_a_polygon_with_the_same_bounds(inputs):
