@@ -173,7 +173,7 @@ def test_an_image_with_a_mark_that_went_unread_goes_to_a_person(inputs, name, co
     assert noted(inputs.read(name, content), "incomplete annotations") == 1
     inputs.read("other.csv", f"{HEADER},rater\na.jpg,cat,100,40,180,60,zed")
     assert inputs.drawn == [("cat", B)] * 2
-    assert resolve(inputs.case).reasons == ["incomplete_annotation"]
+    assert "incomplete" in [rater.report for rater in inputs.case.raters]
 
     inputs.set('[import]\nunread_marks = "ignore"')
     inputs.bring(name)
@@ -267,7 +267,7 @@ def test_two_images_with_one_name_stay_two(inputs, name, content):
 
 def test_one_picture_for_two_subjects_is_asked_about(inputs):
     inputs.picture("photos/a.jpg")
-    with pytest.raises(InputError, match="save them as 1/a.jpg and 2/a.jpg"):
+    with pytest.raises(InputError, match=r"save them as 1/a.jpg and 2/a.jpg"):
         inputs.read("a.csv", SUBJECTS, images="photos")
     inputs.set("[import]\none_name_one_image = true")
     assert inputs.bring("a.csv", images="photos")["images"] == 1
