@@ -33,7 +33,7 @@ _FAULTS = ("Missed", "Extra", "Mislabelled", "Loose")
 
 @app.command("list")
 def list_(folder: Folder = HERE, as_json: AsJson = False) -> None:
-    """Rank each rater against the consensus of the others, weakest first."""
+    """Rank the raters against the gold where it is known, and else against each other."""
     from council_app.raters.ranking import list_raters
 
     with open_project(folder) as project:
@@ -49,9 +49,9 @@ def list_(folder: Folder = HERE, as_json: AsJson = False) -> None:
         ]
         show_table(["Rater", "Known as", "Images", "F1", "95%", *_FAULTS], rows, left=2)
         if not any(row["images"] for row in ranking["raters"]):
-            say("No image has two raters, so there is nobody to hold a rater against.")
+            say("No image has gold or two raters, so there is nothing to compare a rater with.")
         elif len(rows) == 2:
-            say("Two raters are each other's only measure: what one missed is the other's extra.")
+            say("Until an object is decided, what one of two raters missed is the other's extra.")
         say_next(
             "`council raters feedback` writes a page for each of them, and "
             "`council raters exclude NAME` takes one's work out."
@@ -70,7 +70,7 @@ def feedback(
     folder: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Write each rater a page of their faults against the gold, which can be sent as it is."""
+    """Write each rater a page of their faults, which can be sent as it is."""
     from council_app.raters.feedback import write_feedback
 
     with open_project(folder) as project:

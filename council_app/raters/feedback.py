@@ -1,22 +1,28 @@
-"""A page for each rater: their faults against the gold, and nothing of anyone else."""
+"""Each rater gets a page of their own faults, which names nobody else."""
 
 import os
 import re
 import sys
+from bisect import insort
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice, zip_longest
+from operator import itemgetter
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 from typing_extensions import TypedDict
 
 from council.cases import Box
-from council.errors import CouncilError, InputError, NotFoundError
-from council.policy import Policy
+from council.errors import CouncilError, InputError
+from council.methods import Method
 from council_app import outputs
-from council_app.explaining.phrases import place_in_words
+from council_app.data.exclusions import rater_named
+from council_app.raters.ranking import Ranker
 from council_app.report.html import render
 from council_app.report.pictures import Painter
 from council_app.settling import refresh
@@ -24,19 +30,17 @@ from council_app.workspace import Workspace
 from gold import clock, files
 from gold.store import cases, overview
 from judges.panels.marks import Mark
-from metrics.agreement.comparisons import Accuracy, Finding, Findings
-from metrics.agreement.ranking import work_on
-from metrics.agreement.totals import Totals
+from metrics.agreement.comparisons import Finding, Findings
+from metrics.agreement.ranking import RankedRater
 
-MOST_CROPS, MOST_LISTED = 60, 1000
-"""Of each kind of fault on one page, which has to fit in an e-mail."""
+MOST_CROPS, MOST_IMAGES = 60, 30
+"""A page shows this many crops of each kind of fault, so that it fits in an e-mail."""
 CROP_PIXELS = 240
-GOLD_COLOUR, OWN_COLOUR = "#5cff5c", "#ff7af5"
+REFERENCE_COLOUR, OWN_COLOUR = "#5cff5c", "#ff7af5"
 _MARK = b"<title>Feedback on your boxes"
 
 
-class FeedbackPage(Accuracy):
-    name: str
+class FeedbackPage(RankedRater):
     path: str
 
 
@@ -46,89 +50,116 @@ class Feedback(TypedDict):
 
 class _Fault(NamedTuple):
     key: str
-    gold: Box | None
+    label: str
+    reference: Box | None
     drawn: Box | None
+    is_disputed: bool
+    """Its image is not gold yet."""
 
 
 class _Section(NamedTuple):
     kind: str
     labels: Counter[str]
     cropped: list[tuple[_Fault, str]]
-    rest: list[_Fault]
+    images: Counter[str]
+
+
+@dataclass
+class _FaultsOfKind:
+    """One rater's faults of one kind are counted here, and a few of each label are kept."""
+
+    labels: Counter[str] = field(default_factory=Counter)
+    images: Counter[str] = field(default_factory=Counter)
+    disputed: int = 0
+    _kept: dict[str, list[tuple[int, int, _Fault]]] = field(default_factory=dict)
+
+    def add(self, fault: _Fault) -> None:
+        self.labels[fault.label] += 1
+        self.images[fault.key] += 1
+        self.disputed += fault.is_disputed
+        kept = self._kept.setdefault(fault.label, [])
+        # Every image gives one example before any gives a second, in an order as good as random.
+        entry = self.images[fault.key], crc32(fault.key.encode()), fault
+        insort(kept, entry, key=itemgetter(0, 1))
+        del kept[MOST_CROPS:]
+
+    def examples(self) -> list[_Fault]:
+        """Take the labels in turn, the commonest first."""
+        by_label = [self._kept[label] for label, _ in self.labels.most_common()]
+        return [entry[-1] for turn in zip_longest(*by_label) for entry in turn if entry]
 
 
 class _Faults:
-    """Each rater's faults, by kind."""
+    """It gathers the faults that the ranking finds, by rater and by kind."""
 
-    def __init__(self, policy: Policy) -> None:
-        self.totals: Totals[str] = Totals(policy, self._note)
-        self.listed: dict[tuple[str, Finding], list[_Fault]] = defaultdict(list)
-        self.labels: dict[tuple[str, Finding], Counter[str]] = defaultdict(Counter)
-        self._keys: list[str] = []
-        """The image of each comparison that has yet to be made."""
+    def __init__(self) -> None:
+        self.by_rater: dict[str, dict[Finding, _FaultsOfKind]] = defaultdict(
+            lambda: defaultdict(_FaultsOfKind)
+        )
+        self.disputed_images: set[str] = set()
+        self.withheld: Counter[str | None] = Counter()
 
-    def add(self, image: overview.SettledImage, raters: Collection[str]) -> None:
-        if image.withheld or (gold := image.gold()) is None:
-            return
-        reference = self.totals.hold(gold)
-        for drawn in work_on(image.case):
-            if drawn.name in raters:
-                self.totals.compare(drawn.name, reference, self.totals.hold(drawn.boxes))
-                self._keys.append(image.case.key)
-        self.totals.end_image()
-
-    def _note(self, names: Sequence[str], found: Findings) -> None:
-        boxes: list[Box | None] = [*found.boxes, None]  # The position -1 stands for no box.
-        wrong = np.flatnonzero(found.kind != Finding.MATCHED)
-        for n in wrong[np.argsort(found.comparison[wrong], kind="stable")].tolist():
-            name, key = names[found.comparison[n]], self._keys[found.comparison[n]]
-            group = name, Finding(found.kind[n])
-            gold, drawn = boxes[found.reference[n]], boxes[found.drawn[n]]
-            self.labels[group][(gold or found.boxes[found.drawn[n]]).label] += 1
-            if len(self.listed[group]) < MOST_LISTED:
-                self.listed[group].append(_Fault(key, gold, drawn))
-        self._keys = []
+    def note(self, compared: Sequence[tuple[str, str]], findings: Findings) -> None:
+        boxes: list[Box | None] = [*findings.boxes, None]  # The position -1 stands for no box.
+        for n in np.flatnonzero(findings.kind != Finding.MATCHED).tolist():
+            name, key = compared[findings.comparison[n]]
+            reference, drawn = boxes[findings.reference[n]], boxes[findings.drawn[n]]
+            label = (reference or findings.boxes[findings.drawn[n]]).label
+            fault = _Fault(key, label, reference, drawn, key in self.disputed_images)
+            self.by_rater[name][Finding(findings.kind[n])].add(fault)
 
 
 def write_feedback(
     project: Workspace, folder: str | PathLike[str] | None = None, *, raters: Sequence[str] = ()
 ) -> Feedback:
-    """One HTML file for each rater, or for those named, by default in the project's `feedback`."""
+    """Write an HTML page for each rater, or for those named, by default into `feedback`.
+
+    A page has the same counts as that rater's row in `list_raters`.
+    """
     refresh(project, pixels=True)
-    store, faults = project.store, _Faults(project.policy)
+    store = project.store
     folder = project.folder / "feedback" if folder is None else Path(folder)
     if folder.exists() and not folder.is_dir():
         raise InputError(folder, None, "this is a file. Name a folder for the pages")
     file_names = dict(_file_names(cases.raters(store)))
-    wanted = dict.fromkeys([raters] if isinstance(raters, str) else raters or file_names)
-    if unknown := [name for name in wanted if name not in file_names]:
-        raise NotFoundError(
-            f"no rater is called {unknown[0]!r}. `council raters list` has them all"
-        )
-    with store.reading():
-        for image in overview.images(store):
-            faults.add(image, wanted)
-    compared = faults.totals.finish()
+    given = [raters] if isinstance(raters, str) else raters
+    wanted = dict.fromkeys([rater_named(store, name) for name in given] or file_names)
+    rows, faults = _score(project, wanted)
     targets = {
         name: outputs.check_file(project, folder / file_names[name], _MARK)
         for name in wanted
-        if name in compared
+        if name in rows
     }
     if not targets:
         raise CouncilError(
-            "feedback is against the gold, and no gold image outside an open audit has the work "
-            "of a named rater. `council status` says what is left to settle"
+            "there is nothing to compare these raters with: outside an open audit, none of their "
+            "images has gold or a second rater"
         )
     painter, pages = Painter(project), []
     for name, target in targets.items():
         with files.whole(target) as partial:
-            partial.write_bytes(_page(project, name, faults, painter).encode())
-        pages.append(FeedbackPage(name=name, path=str(target), **faults.totals.accuracy(name)))
+            partial.write_bytes(_page(project, rows[name], faults, painter).encode())
+        pages.append(FeedbackPage(**rows[name], path=str(target)))
     return Feedback(pages=pages)
 
 
+def _score(project: Workspace, names: Collection[str]) -> tuple[dict[str, RankedRater], _Faults]:
+    """Return the row of each of these raters who has anything to be compared with, and the faults."""
+    faults = _Faults()
+    with project.store.reading():
+        ranker = Ranker(project, faults.note)
+        for image in overview.images(project.store):
+            if image.withheld:
+                faults.withheld.update(rater.annotator for rater in image.case.annotations)
+                continue
+            if image.method_id == Method.UNRESOLVED:
+                faults.disputed_images.add(image.case.key)
+            ranker.add(image, names)
+        return {row["name"]: row for row in ranker.rows() if row["images"]}, faults
+
+
 def _file_names(names: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Safe on any file system, and never one file for two people."""
+    """Give each rater a file name of their own that is safe on any file system."""
     taken = set()
     for number, name in enumerate(names, 1):
         writable = os.fsdecode(name.encode(sys.getfilesystemencoding(), "replace"))
@@ -139,36 +170,30 @@ def _file_names(names: Iterable[str]) -> Iterator[tuple[str, str]]:
         yield name, f"{stem}.html"
 
 
-def _section(
-    kind: Finding, labels: Counter[str], faults: list[_Fault], painter: Painter
-) -> _Section:
-    section = _Section(kind.name.lower(), labels, [], [])
-    for fault in faults:
-        pair = (fault.gold, GOLD_COLOUR), (fault.drawn, OWN_COLOUR)
-        crop = len(section.cropped) < MOST_CROPS and painter.crop(
-            fault.key, [Mark.of(box, "", colour) for box, colour in pair if box], CROP_PIXELS
-        )
-        if crop:
-            section.cropped.append((fault, crop))
-        else:
-            section.rest.append(fault)
-    return section
+def _section(kind: Finding, faults: _FaultsOfKind, painter: Painter) -> _Section:
+    def crop(fault: _Fault) -> str | None:
+        pair = (fault.reference, REFERENCE_COLOUR), (fault.drawn, OWN_COLOUR)
+        marks = [Mark.of(box, "", colour) for box, colour in pair if box]
+        return painter.crop(fault.key, marks, CROP_PIXELS)
+
+    cropped = ((fault, picture) for fault in faults.examples() if (picture := crop(fault)))
+    shown = list(islice(cropped, MOST_CROPS))
+    return _Section(kind.name.lower(), faults.labels, shown, faults.images)
 
 
-def _page(project: Workspace, name: str, faults: _Faults, painter: Painter) -> str:
-    kinds = [kind for kind in Finding if (name, kind) in faults.labels]
-    kinds.sort(key=lambda kind: -faults.labels[name, kind].total())
+def _page(project: Workspace, rater: RankedRater, faults: _Faults, painter: Painter) -> str:
+    own = faults.by_rater[rater["name"]]
+    kinds = sorted(own, key=lambda kind: (-own[kind].labels.total(), kind))
     return render(
         "feedback.html.j2",
-        name=name,
+        rater=rater,
         project=project.folder.name,
         written_at=clock.now(),
-        accuracy=faults.totals.accuracy(name),
-        sections=[
-            _section(k, faults.labels[name, k], faults.listed[name, k], painter) for k in kinds
-        ],
-        place=place_in_words,
+        sections=[_section(kind, own[kind], painter) for kind in kinds],
+        disputed=sum(of_kind.disputed for of_kind in own.values()),
+        withheld=faults.withheld[rater["name"]],
         definition=project.policy.definition,
-        GOLD_COLOUR=GOLD_COLOUR,
+        REFERENCE_COLOUR=REFERENCE_COLOUR,
         OWN_COLOUR=OWN_COLOUR,
+        MOST_IMAGES=MOST_IMAGES,
     )

@@ -7,7 +7,7 @@ from council import record
 from council.methods import GOLD_METHODS, Method
 from council_app.audits.gold_audit import audit_results
 from council_app.privacy import privacy_filter
-from council_app.raters.ranking import DECIDED
+from council_app.raters.ranking import Ranker
 from council_app.report import scores
 from council_app.report.examples import Picker
 from council_app.report.fields import Figures, LatestRelease, ReviewTime
@@ -17,7 +17,6 @@ from council_app.settling import Deriver, refresh, status
 from council_app.workspace import Workspace
 from gold import clock, releases
 from gold.store import Store, answers, cases, overview
-from metrics.agreement.ranking import RankingTally, work_on
 from metrics.agreement.raters import AgreementTally
 from metrics.agreement.seats import CouncilTally
 
@@ -34,7 +33,7 @@ class _Pass:
         self.gold: dict[str, Counter[str]] = defaultdict(Counter)
         self.reviewed_reasons: Counter[str] = Counter()
         self.withheld = self.machine_boxes = self.unchecked_boxes = 0
-        self.ranking = RankingTally(self.derive.policy)
+        self.ranking = Ranker(project)
         self.agreement = AgreementTally(self.derive.policy)
         self.council, self.picker = CouncilTally(self.derive.seats), Picker()
 
@@ -50,9 +49,7 @@ class _Pass:
         for box in gold or ():
             self.machine_boxes += box.source == "machine" and box.support == 0
             self.unchecked_boxes += box.unchecked
-        work = work_on(case, self.excluded)
-        self.ranking.add(work, gold if method in DECIDED else None)
-        self.agreement.add(work)
+        self.agreement.add(self.ranking.add(image))
         if case.population != "control" and method != Method.UNUSABLE:
             self.picker.offer(image)
         if stage == "council" and image.record:
@@ -78,7 +75,7 @@ def figures(project: Workspace, *, names: bool = False) -> Figures:
         review_time = _review_time(store)
         seconds = [overview.call_seconds(store, seat) for seat in seen.derive.seats]
     pseudonyms = privacy.pseudonyms
-    ranking = seen.ranking.rows(pseudonyms, seen.excluded)
+    ranking = seen.ranking.rows()
     found = Figures(
         project=project.folder.name,
         written_at=clock.now(),

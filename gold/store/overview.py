@@ -33,6 +33,8 @@ class SettledImage(NamedTuple):
     reviewed: bool
     withheld: bool
     """It is in an open audit."""
+    is_worked_on: bool
+    """An answer or a ballot counts on it."""
 
     def gold(self) -> list[Box] | None:
         return _read_record(self.record).boxes if self.record else None
@@ -47,7 +49,8 @@ def images(store: Store) -> Iterator[SettledImage]:
     for body, *result in store.db.execute(
         "SELECT cases.body, method_id, reasons, records.body,"
         " EXISTS (SELECT 1 FROM ballots WHERE fingerprint = verdicts.fingerprint),"
-        " EXISTS (SELECT 1 FROM reviews WHERE key = cases.key), key IN (SELECT key FROM blind)"
+        " EXISTS (SELECT 1 FROM reviews WHERE key = cases.key), key IN (SELECT key FROM blind),"
+        " answers OR ballots"
         " FROM cases JOIN verdicts USING (key) LEFT JOIN records USING (key) ORDER BY key"
     ):
         yield SettledImage(Case.model_validate_json(body), *result)

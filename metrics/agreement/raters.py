@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from typing_extensions import TypedDict
 
-from council.arrays import Floats
+from council.arrays import Floats, Ints
 from council.columns import positions
 from council.policy import Policy
 from metrics.agreement.comparisons import IOU, Accuracy, Finding, Findings
@@ -61,7 +61,7 @@ class RaterFigures(TypedDict):
     labels: list[LabelAgreement]
     ratings: list[ScaleAgreement]
     confused: list[ConfusedLabels]
-    """Two raters drew one object and named it differently. Most frequent first."""
+    """The objects that raters named differently, the commonest first and accepted pairs last."""
 
 
 class AgreementTally:
@@ -113,8 +113,25 @@ class AgreementTally:
             for label, row in zip(labels, sums, strict=False):
                 self._by_label[label] += row
         differ = (matched | (findings.kind == Finding.MISLABELLED)) & (ours != theirs)
-        named = np.sort([ours[differ], theirs[differ]], axis=0)
-        self._confused.update((labels[a], labels[b]) for a, b in named.T.tolist())
+        self._count_confusions(said, findings.reference[differ], findings.drawn[differ])
+
+    def _count_confusions(self, labels: Sequence[str], ours: Ints, theirs: Ints) -> None:
+        """Count each object once for each two of its labels, however many raters drew it.
+
+        `ours` and `theirs` are pairs of boxes with different labels. Boxes that such pairs join
+        are of one object.
+        """
+        if not len(ours):
+            return
+        from scipy.sparse import coo_array, csgraph  # Few reports need it, and it is slow to load.
+
+        joined = coo_array((np.ones(len(ours)), (ours, theirs)), shape=(len(labels),) * 2)
+        _, object_of = csgraph.connected_components(joined, directed=False)
+        confusions = {
+            (object_of[a], min(labels[a], labels[b]), max(labels[a], labels[b]))
+            for a, b in zip(ours.tolist(), theirs.tolist(), strict=True)
+        }
+        self._confused.update((first, second) for _, first, second in confusions)
 
     def figures(self, ranking: list[RankedRater], aliases: Mapping[str, str]) -> RaterFigures:
         """Raters appear in them under their `aliases`, where they have one."""
@@ -133,7 +150,10 @@ class AgreementTally:
             for pair in compared
         ]
         labels = [self._label(label, units) for label, units in presence.items()]
-        confused = sorted(self._confused.items(), key=lambda item: (-item[1], item[0]))
+        confused = sorted(
+            self._confused.items(),
+            key=lambda item: (self._policy.accepts(*item[0]), -item[1], item[0]),
+        )
         return RaterFigures(
             iou=IOU,
             overall=overall | {"images": self._sizes.total()},

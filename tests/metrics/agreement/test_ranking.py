@@ -5,11 +5,14 @@ from tests.factories import AWAY, HERE, NEARLY, case
 THIRD = (0, 0, 100, 33)
 
 
-def ranked(*images, excluded=(), decided=None):
+def ranked(*images, excluded=(), gold=None):
     names = [f"person{n}@example.com" for n in excluded]
     tally = RankingTally(Policy())
     for image in images:
-        tally.add(work_on(image, names), decided)
+        if gold is None:
+            tally.add_against_others(image.key, work_on(image, names))
+        else:
+            tally.add_against_gold(image.key, work_on(image, names), gold)
     return {int(row["name"][6]): row for row in tally.rows({}, names)}
 
 
@@ -48,8 +51,8 @@ def test_an_excluded_rater_is_scored_and_has_no_say():
 
 
 def test_decided_gold_tells_two_raters_apart():
-    rows = ranked(case([HERE], [HERE, AWAY]), decided=[Box("graffiti", HERE)])
+    rows = ranked(case([HERE], [HERE, AWAY]), gold=[Box("graffiti", HERE)])
     assert [(n, row["f1"], row["decided_f1"]) for n, row in rows.items()] == [
         (2, 2 / 3, 2 / 3),
-        (1, 2 / 3, 1),
+        (1, 1, 1),
     ]

@@ -45,8 +45,8 @@ def test_confused_labels_are_counted_either_way_round():
         case([HERE], [NEARLY, ("mural", HERE)]),
     )
     assert found["confused"] == [
-        {"labels": ["litter", "trash"], "boxes": 2, "accepted_pair": True},
         {"labels": ["graffiti", "mural"], "boxes": 1, "accepted_pair": False},
+        {"labels": ["litter", "trash"], "boxes": 2, "accepted_pair": True},
     ]
 
 
