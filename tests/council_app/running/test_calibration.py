@@ -1,7 +1,8 @@
 import pytest
 from filelock import FileLock
 
-from council_app.running.calibration import calibrate, erase
+from council_app.running.calibration import calibrate
+from council_app.running.trial_folder import erase
 from council_app.settling.status import status
 from metrics.calibration.planted_faults import FAULTS
 from tests.council_app.running.conftest import under_both_rules
