@@ -20,7 +20,7 @@ from council_app.reviewing.tasks import refuse_if_withheld
 from council_app.settling import Deriver, spot_checks
 from council_app.settling.run_lock import keep_up
 from council_app.workspace import Workspace
-from gold.store import answers, verdicts
+from gold.store import answers, reviews, verdicts
 
 
 class Reply(QuestionName):
@@ -34,6 +34,19 @@ class Answered(TypedDict):
     """Without any that had already been answered so."""
     gold: list[str]
     """The images that this left as gold, with nothing more to ask."""
+
+
+class UndoneAnswer(TypedDict):
+    key: str
+    id: str
+    kept: bool
+    """Whether it kept any box."""
+
+
+class TakenBack(TypedDict):
+    answers: list[UndoneAnswer]
+    questions: list[Question]
+    """Those that are asked again. An added box, or a moved one that was settled, leaves none."""
 
 
 def answer(
@@ -81,21 +94,35 @@ def undo_answers(
 
     Returns the questions, which are asked again.
     """
-    store = project.store
+    return take_back(project, reviewer, questions)["questions"]
+
+
+def take_back(
+    project: Workspace, reviewer: str, questions: Sequence[QuestionName] | None = None
+) -> TakenBack:
+    """Do what `undo_answers` does, and also say what the answers were."""
+    store, undone = project.store, []
     with store.writing():
         names = [(one.key, one.id) for one in questions or ()]
-        undone = []
-        for key, question in answers.latest_by(store, reviewer) if questions is None else names:
+        if questions is None:
+            if reviewed := reviews.saved_since_last_answer(store, reviewer):
+                raise ConflictError(
+                    f"your last save was a review of all of {reviewed}. Change it in the editor"
+                )
+            names = answers.latest_by(store, reviewer)
+        for key, question in names:
             refuse_if_withheld(store, key)
+            given = {one.question: one for one in answers.standing(store, key)}.get(question)
             if answers.undo(store, key, question, reviewer):
-                undone.append((key, question))
+                undone.append(UndoneAnswer(key=key, id=question, kept=bool(given and given.boxes)))
     keep_up(project)
     image = _images(project)
-    return [
-        image(key).question(found)
-        for key, question in undone
-        if (found := image(key).objects.get(question))
+    asked_again = [
+        image(one["key"]).question(obj)
+        for one in undone
+        if (obj := image(one["key"]).objects.get(one["id"])) and image(one["key"]).is_asked(obj)
     ]
+    return TakenBack(answers=undone, questions=asked_again)
 
 
 def _images(project: Workspace) -> Callable[[str], ImageQuestions]:

@@ -50,13 +50,16 @@ def images(
 
 
 def search(
-    project: Workspace, text: str, limit: int = 100, *, queue_only: bool = False
+    project: Workspace, text: str, limit: int = 100, *, invitee: str | None = None
 ) -> list[Listed]:
-    """The image with this key, then those whose keys hold the text. With no text, the queue."""
+    """List the image with this key, then those whose keys hold the text. No text gives the queue.
+
+    An invitee finds the queue and the images that they have worked on, even with no text.
+    """
     keep_up(project)
-    if not text:
+    if not text and not invitee:
         return listing.page(project.store, QUEUE, EVERYTHING, "", limit)
-    return listing.search(project.store, text, limit, QUEUE if queue_only else None)
+    return listing.search(project.store, text, limit, open_to=invitee)
 
 
 def progress(project: Workspace, only: Filter = EVERYTHING) -> ReviewProgress:
@@ -90,9 +93,9 @@ def hand_out(
 ) -> list[Task]:
     """The next images that nobody else holds, going round to the start at the end of the queue.
 
-    Those on which a judge has yet to vote come last, and not at all while a run is going. The
-    reviewer then holds these; `after`, the one that they are on; and `keep`, those that they were
-    handed before and may move to at any moment. They let go of all others.
+    Those on which a judge has yet to vote come late, and not at all while a run is going. Those
+    with no picture come last. The reviewer then holds these; `after`, the one that they are on;
+    and `keep`, those that they may move to at any moment. They let go of all others.
     """
     run_is_going, store = not keep_up(project), project.store
     with store.writing():

@@ -168,6 +168,7 @@ def next_questions(
     lean: Literal["keep", "drop"] | None = None,
     with_picture: bool = False,
     held_too: bool = False,
+    hold: bool = True,
     skip: Sequence[QuestionName] = (),
     keep: Sequence[str] = (),
     tab: str = "",
@@ -176,6 +177,7 @@ def next_questions(
 
     The reviewer then holds their images and those in `keep`, and lets go of all others. Those of a
     `sheet` take yes or no, and have one label and one lean: `lean` if it has any, or the commonest.
+    Without `hold`, this only looks ahead, and no hold changes.
     """
     queue, store, holder = _Queue(project), project.store, holds.Holder(reviewer, tab)
     skipped = {(name.key, name.id) for name in skip}
@@ -194,7 +196,8 @@ def next_questions(
             found = (q for q in queue.shown(rows) if q["picture"] or not with_picture)
             if handed := list(islice(found, count)):
                 break
-        holds.hold_only(store, holder, {*keep, *(question["key"] for question in handed)})
+        if hold:
+            holds.hold_only(store, holder, {*keep, *(question["key"] for question in handed)})
     return handed
 
 

@@ -16,6 +16,7 @@ from council.shapes import Polygon
 from council_app.reviewing.tasks import frame
 from council_app.settling import Deriver
 from council_app.settling.question_index import is_advised, lean_of
+from gold.images import upright_size
 from gold.store import pictures
 
 MOST_NEARBY = 40
@@ -51,10 +52,15 @@ class Question(TypedDict):
     """The ways to keep something, numbered from 1. Option 0 is to drop it."""
     lean: Literal["keep", "drop"] | None
     """What is likely, where one model advises."""
+    from_detector: bool
+    """A detector disagrees with the person here. With no `machine` box, it saw nothing."""
     nearby: list[Neighbour]
     picture: str | None
     """The hash of its bytes, or null where `problem` says why it cannot be shown."""
     problem: str | None
+    width: int | None
+    height: int | None
+    """Of the upright picture."""
 
 
 class ImageQuestions:
@@ -63,11 +69,15 @@ class ImageQuestions:
     def __init__(self, derive: Deriver, key: str, spot_checks: set[tuple[str, str]]) -> None:
         self.key, self._policy, self._spot_checks = key, derive.policy, spot_checks
         # The pixels are read first, since answers that were given on others no longer stand.
-        self._pixels = pictures.current(derive.store, key).pixels
+        picture = pictures.current(derive.store, key)
+        self._pixels = picture.pixels
         outcome = derive(key)
         self.verdict = outcome.verdict
         self.objects = {found.id: found for found in self.verdict.objects}
         self._frame = frame(derive.store, outcome.evidence.case, "", None)
+        self._size = self._frame["width"], self._frame["height"]
+        if None in self._size and self._frame["picture"] and picture.path:
+            self._size = upright_size(picture.path)
         self._advised = is_advised(self.verdict)
         self._open = {found.id for found in self.verdict.questions}
 
@@ -93,9 +103,12 @@ class ImageQuestions:
             definition=self._policy.definition(label) or None,
             options=[[_shown(found.candidates[n]) for n in choice] for choice in found.options],
             lean=lean_of(found, self._advised) or None,
+            from_detector=found.likelihood is not None,
             nearby=[self._neighbour(other) for other in self._around(found)],
             picture=self._frame["picture"],
             problem=self._frame["problem"],
+            width=self._size[0],
+            height=self._size[1],
         )
 
     def _around(self, found: ImageObject) -> list[ImageObject]:

@@ -22,6 +22,7 @@ from council_app.service.routes import (
     engine,
     holds,
     pages,
+    pictures,
     questions,
     reviews,
     runs,
@@ -67,8 +68,8 @@ def create_app(project: Workspace, token: str) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.project, app.state.jobs = project, Jobs(project)
-    topics = (verdicts, transfers, runs, questions, reviews, holds, audits, engine, session, pages)
-    for module in topics:
+    reviewing = (questions, reviews, holds, audits, pictures)
+    for module in (verdicts, transfers, runs, *reviewing, engine, session, pages):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=pages.STATIC))
     app.mount("/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))

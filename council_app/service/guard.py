@@ -19,9 +19,9 @@ UPLOAD_PATH = "/api/cases"
 PUBLIC_PATHS = ("/", "/editor", "/audit", "/docs", "/openapi.json")
 PUBLIC_FOLDERS = ("/static/", "/swagger/")
 INVITEE_PATHS = re.compile(
-    r"/api/(session|status|project|picture|holds/(renew|leave)"
+    r"/api/(session|status|project|picture|crop|holds/(renew|leave)"
     r"|questions(/(progress|next|answer|undo))?|queue(/(search|progress|next))?"
-    r"|review(/(draft|complete|reopen|votes))?"
+    r"|review(/(drafts?|complete|correct|reopen|votes))?"
     r"|audits(/(\d+|next|image|draft|answer|answers|finish))?)"
 )
 """All that an invited reviewer may call."""
@@ -58,12 +58,13 @@ class Guard:
         await (refusal or self.app)(scope, receive, send_with_headers)
 
     def _refusal(self, request: HTTPConnection) -> Response | None:
-        """Where there is none, `request.state` has the `token`, and the `invitee` if it is one's."""
+        """Return the refusal, or None after noting the `token` and its `invitee` in the state."""
         path, headers = request.scope["path"], request.headers
         if path in PUBLIC_PATHS or path.startswith(PUBLIC_FOLDERS):
             return None
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
+        request.state.by_cookie = scheme.lower() != "bearer"
+        if request.state.by_cookie:
             given = request.cookies.get(cookie_name(request), "")
             if given and _from_another_site(request):
                 return refuse(request, 403, "this request came from another site's page")

@@ -34,6 +34,11 @@ _READY = f"verdicts INDEXED BY verdicts_to_review WHERE {_UNRESOLVED} != '{AWAIT
 _AWAITING = f"verdicts WHERE {_UNRESOLVED} = '{AWAITING_BALLOTS}'"
 
 _SHOWN = "key NOT IN (SELECT key FROM blind)"
+_PICTURED = "EXISTS (SELECT 1 FROM pictures WHERE pictures.key = verdicts.key AND width NOT NULL)"
+_WORKED_ON = (
+    "SELECT key FROM reviews WHERE reviewer = :person"
+    " UNION SELECT key FROM answers WHERE reviewer = :person AND undone_at IS NULL"
+)
 _COLUMNS = "key, method_id, population, reasons, labels"
 
 
@@ -51,11 +56,23 @@ def page(store: Store, method: str | None, only: Filter, after: str, most: int) 
 
 
 def queue_from(store: Store, only: Filter, after: str, *, with_awaiting: bool) -> Iterator[str]:
-    """The queue's keys after this one, and round again. Those that await ballots end each round."""
+    """Yield the queue's keys after this one, and then round again. A key may come twice.
+
+    Those that await ballots end each round. Those with no picture follow in a round of their own.
+    """
     parts = [source for source in _parts(only) if with_awaiting or source != _AWAITING]
     if store.db.execute(f"SELECT 1 FROM {_AWAITING} AND key = ?", (after,)).fetchone():
         parts.reverse()
-    for n, source in enumerate(parts + parts[:1] if after else parts):
+    seen, unseen = ([f"{part} AND {no} {_PICTURED}" for part in parts] for no in ("", "NOT"))
+    if not after:
+        order = seen + unseen
+    elif store.db.execute(
+        f"SELECT 1 FROM verdicts WHERE key = ? AND {_PICTURED}", (after,)
+    ).fetchone():
+        order = seen + seen[:1] + unseen
+    else:
+        order = unseen + seen + unseen[:1]
+    for n, source in enumerate(order):
         last = "" if n else after
         while rows := _page(store, source, only, last, 50):
             yield from (row["key"] for row in rows)
@@ -70,14 +87,19 @@ def in_queue(store: Store, only: Filter) -> dict[str, int]:
     return dict(row for rows in counted for row in rows)
 
 
-def search(store: Store, text: str, most: int, method: str | None = None) -> list[Listed]:
-    """Among the images with this method, or all. The one with this key comes first."""
-    tests = f"{_SHOWN} AND method_id = coalesce(:method, method_id)"
+def search(store: Store, text: str, most: int, *, open_to: str | None = None) -> list[Listed]:
+    """List the images whose keys hold the text, beginning with an exact match.
+
+    With `open_to`, only those in the queue and those that this person has worked on are listed.
+    """
+    tests = _SHOWN
+    if open_to:
+        tests += f" AND (method_id = '{QUEUE}' OR key IN ({_WORKED_ON}))"
     among = f"SELECT {_COLUMNS} FROM verdicts WHERE {tests}"
     rows = store.db.execute(
         f"{among} AND key = :text UNION ALL"
         f" {among} AND instr(lower(key), lower(:text)) AND key != :text LIMIT :most",
-        {"text": text, "most": most, "method": method},
+        {"text": text, "most": most, "person": open_to},
     )
     return _listed(store, rows)
 

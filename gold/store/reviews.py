@@ -125,6 +125,17 @@ def _stored(store: Store, key: str) -> list[Revision]:
     return [Revision(Review.model_validate_json(body), *rest) for body, *rest in rows]
 
 
+def saved_since_last_answer(store: Store, reviewer: str) -> str | None:
+    """Return the image that this person last reviewed whole, if they have answered nothing since."""
+    row = store.db.execute(
+        "SELECT key FROM reviews WHERE reviewer = :name AND state = 'completed' AND at > (SELECT"
+        " coalesce(max(at), '') FROM answers WHERE reviewer = :name AND undone_at IS NULL)"
+        " ORDER BY at DESC LIMIT 1",
+        {"name": reviewer},
+    ).fetchone()
+    return row[0] if row else None
+
+
 def recent_seconds(store: Store, most: int) -> list[float]:
     """How long the latest reviews took."""
     query = "SELECT seconds FROM reviews WHERE seconds > 0 ORDER BY rowid DESC LIMIT ?"
@@ -153,6 +164,16 @@ def draft(store: Store, key: str, reviewer: str, *, blind: bool = False) -> byte
         "SELECT body FROM drafts WHERE (key, reviewer, blind) = (?, ?, ?)", (key, reviewer, blind)
     ).fetchone()
     return row[0] if row else None
+
+
+def drafted_by(store: Store, reviewer: str) -> list[str]:
+    """List the images of which this person has a draft, latest first, outside any open audit."""
+    rows = store.db.execute(
+        "SELECT key FROM drafts WHERE reviewer = ? AND NOT drafts.blind"
+        " AND key NOT IN (SELECT key FROM blind) ORDER BY edited DESC",
+        (reviewer,),
+    )
+    return [key for (key,) in rows]
 
 
 def save_draft(

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Path, Query, Request
+from fastapi import Depends, HTTPException, Path, Query, Request
 
 from council.cases import Population
 from council.errors import ConflictError, CouncilError
@@ -36,7 +36,11 @@ async def _reviewer(
         ),
     ] = "",
 ) -> str:
-    if not (name := request.state.invitee or reviewer.strip()):
+    invitee, shown = request.state.invitee, reviewer.strip()
+    # All of a browser's tabs share one cookie, and another tab may have opened an invitation.
+    if request.state.by_cookie and invitee and shown not in ("", invitee):
+        raise HTTPException(401, f"this browser is signed in as {invitee}, and not as {shown}")
+    if not (name := invitee or shown):
         raise CouncilError("query.reviewer: give the name that goes on this work")
     return str(name)
 

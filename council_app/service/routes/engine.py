@@ -16,10 +16,22 @@ from gold.importer.limits import MOST_BOXES
 router = APIRouter(prefix="/api", tags=["The engine"])
 
 MOST_SEATS = 99
+EXAMPLE: dict[str, Any] = {
+    "case": {
+        "key": "street",
+        "width": 640,
+        "height": 480,
+        "annotations": [
+            {"id": "1", "boxes": [{"label": "car", "xyxy": [100, 120, 300, 260]}]},
+            {"id": "2", "boxes": [{"label": "car", "xyxy": [104, 118, 302, 264]}]},
+        ],
+    },
+    "policy": {"agreement": "objects"},
+}
 
 
 class CaseAndBallots(Model):
-    model_config = ConfigDict(defer_build=False)
+    model_config = ConfigDict(defer_build=False, json_schema_extra={"examples": [EXAMPLE]})
 
     case: Case
     ballots: list[dict[str, Any] | str | None] | None = Field(

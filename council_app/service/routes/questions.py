@@ -3,7 +3,6 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, Query
-from typing_extensions import TypedDict
 
 from council_app.reviewing import answers as answering
 from council_app.reviewing import question_queue as queue
@@ -19,8 +18,7 @@ class AnsweredWithProgress(answering.Answered):
     progress: queue.QuestionProgress
 
 
-class Undone(TypedDict):
-    questions: list[Question]
+class Undone(answering.TakenBack):
     progress: queue.QuestionProgress
 
 
@@ -53,6 +51,7 @@ def next_questions(
     lean: Literal["keep", "drop"] | None = None,
     with_picture: Annotated[bool, Query(description="Only those that can be shown.")] = False,
     held_too: Annotated[bool, Query(description="Also those that others hold.")] = False,
+    hold: Annotated[bool, Query(description="If false, only look: no hold changes.")] = True,
     tab: Tab = "",
 ) -> list[Question]:
     """Hand out questions on images that nobody else holds, and let go of all but `keep`."""
@@ -65,6 +64,7 @@ def next_questions(
         lean=lean,
         with_picture=with_picture,
         held_too=held_too,
+        hold=hold,
         skip=skip,
         keep=keep,
         tab=tab,
@@ -92,5 +92,5 @@ def undo_answers(
     ] = None,
 ) -> Undone:
     """Take back this reviewer's answers to `questions`, or else their last answer or sheet."""
-    undone = answering.undo_answers(project, reviewer, questions)
-    return Undone(questions=undone, progress=queue.question_progress(project))
+    undone = answering.take_back(project, reviewer, questions)
+    return Undone(**undone, progress=queue.question_progress(project))

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body, Depends, HTTPException, Query
 from council.record import Proceedings
 from council_app import reviewing
 from council_app.reviewing import Edit, Task
-from council_app.reviewing.access import may_open
+from council_app.reviewing.access import may_change, may_open
 from council_app.reviewing.tasks import refuse_if_withheld
 from council_app.service.routes import (
     After,
@@ -23,7 +23,9 @@ from council_app.service.routes import (
     Served,
     Tab,
 )
+from council_app.workspace import Workspace
 from gold.store.listing import Listed
+from gold.store.reviews import drafted_by
 
 router = APIRouter(prefix="/api", tags=["Review"])
 
@@ -31,7 +33,24 @@ router = APIRouter(prefix="/api", tags=["Review"])
 def _open_to_caller(project: Served, key: Key, invitee: Invitee) -> None:
     refuse_if_withheld(project.store, key)
     if invitee and not may_open(project, key, invitee):
-        raise HTTPException(403, f"{key} is settled, and only the owner can open or reopen it")
+        raise _settled(key)
+
+
+def _check_change(project: Workspace, key: str, version: str, invitee: str | None) -> None:
+    if invitee and not may_change(project, key, version, invitee):
+        raise _settled(key)
+
+
+def _edit_by_caller(project: Served, key: Key, invitee: Invitee, edit: Edit) -> Edit:
+    _check_change(project, key, edit.version, invitee)
+    return edit
+
+
+def _settled(key: str) -> HTTPException:
+    return HTTPException(403, f"{key} is settled, and only the owner can open or change it")
+
+
+OwnEdit = Annotated[Edit, Depends(_edit_by_caller)]
 
 
 @router.get("/queue")
@@ -44,9 +63,9 @@ def queue(project: Served, only: Only, after: After = "", limit: Limit = 100) ->
 def search(project: Served, invitee: Invitee, text: str = "", limit: Limit = 100) -> list[Listed]:
     """The image with this key, then any whose keys hold the text. With no text, the queue.
 
-    An invited reviewer finds only what is in the queue.
+    An invited reviewer finds only what is in the queue, and what they have worked on.
     """
-    return reviewing.search(project, text, limit, queue_only=bool(invitee))
+    return reviewing.search(project, text, limit, invitee=invitee)
 
 
 @router.get("/queue/progress")
@@ -95,9 +114,15 @@ def open_image(
     return reviewing.task(project, key, reviewer, tab=tab, unmarked=unmarked or bool(invitee))
 
 
+@router.get("/review/drafts")
+def drafts(project: Served, reviewer: Reviewer) -> list[str]:
+    """The images of which this reviewer has a draft, latest first."""
+    return drafted_by(project.store, reviewer)
+
+
 @router.put("/review/draft", status_code=204)
 def save_draft(
-    project: Served, key: Key, reviewer: Reviewer, edit: Edit, tab: Tab = "", age: Age = None
+    project: Served, key: Key, reviewer: Reviewer, edit: OwnEdit, tab: Tab = "", age: Age = None
 ) -> None:
     """Keep an unfinished edit. A stale one is kept too, and answered with 409."""
     reviewing.save_draft(project, key, edit, reviewer, tab=tab, age=age)
@@ -111,7 +136,7 @@ def discard_draft(project: Served, key: Key, reviewer: Reviewer) -> None:
 
 @router.post("/review/complete")
 def complete(
-    project: Served, key: Key, reviewer: Reviewer, edit: Edit, tab: Tab = "", age: Age = None
+    project: Served, key: Key, reviewer: Reviewer, edit: OwnEdit, tab: Tab = "", age: Age = None
 ) -> reviewing.Saved:
     """Make an edit gold. It is on disk before the answer; a refused one stays as a draft."""
     return reviewing.complete(project, key, edit, reviewer, tab=tab, age=age)
@@ -119,9 +144,14 @@ def complete(
 
 @router.post("/review/reopen")
 def reopen(
-    project: Served, key: Key, reviewer: Reviewer, version: Annotated[str, Body(embed=True)]
+    project: Served,
+    key: Key,
+    reviewer: Reviewer,
+    invitee: Invitee,
+    version: Annotated[str, Body(embed=True)],
 ) -> reviewing.Saved:
     """Take an image out of gold and put it in the queue."""
+    _check_change(project, key, version, invitee)
     return reviewing.reopen(project, key, version, reviewer)
 
 

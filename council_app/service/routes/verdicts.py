@@ -1,20 +1,17 @@
-"""The project as it stands: counts, verdicts and pictures."""
+"""The project as it stands: counts, labels and verdicts."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter
 from typing_extensions import TypedDict
 
-from council.errors import NotFoundError
 from council.methods import METHODS, REASONS, Method
 from council.policy import Agreement
 from council_app import explaining, reviewing
 from council_app.reviewing.tasks import refuse_if_withheld
-from council_app.service.pictures import for_a_browser
 from council_app.service.routes import After, Key, Limit, Only, Served
 from council_app.settling.run_lock import keep_up
 from council_app.settling.status import census
-from gold.store import cases, pictures
 from gold.store.verdicts import tallies
 from metrics.census import Census
 
@@ -30,6 +27,8 @@ class Vocabulary(TypedDict):
     methods: dict[str, str]
     agreement: Agreement
     populations: list[str]
+    has_judges: bool
+    """Whether council.toml names any."""
 
 
 @router.get("/status")
@@ -51,6 +50,7 @@ def vocabulary(project: Served) -> Vocabulary:
         methods={method: names.title for method, names in METHODS.items()},
         agreement=project.policy.agreement,
         populations=sorted({tally.population for tally in tallies(project.store)}),
+        has_judges=project.settings.names_judges and bool(project.settings.judges),
     )
 
 
@@ -71,23 +71,3 @@ def verdict(project: Served, key: Key) -> dict[str, Any]:
     """What `council explain KEY --json` prints: the verdict with its evidence, vote by vote."""
     refuse_if_withheld(project.store, key)
     return dict(explaining.explain(project, key))
-
-
-@router.get(
-    "/picture",
-    response_class=Response,
-    responses={200: {"content": {"image/jpeg": {}, "image/png": {}}}},
-)
-def picture(
-    project: Served,
-    key: Key,
-    sha256: Annotated[str, Query(description="The task's `picture`, to allow caching.")] = "",
-) -> Response:
-    """The image, upright and in 8 bits, with nothing drawn on it."""
-    cases.get(project.store, key)
-    found = pictures.current(project.store, key)
-    if found.problem or not found.path or sha256 not in ("", found.sha256):
-        raise NotFoundError(f"{key} cannot be shown: {found.problem or 'its file has changed'}")
-    data, kind = for_a_browser(found.path)
-    cache = {"Cache-Control": "private, max-age=86400, immutable"} if sha256 else None
-    return Response(data, media_type=f"image/{kind}", headers=cache)

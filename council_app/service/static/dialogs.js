@@ -1,7 +1,8 @@
-// Dialogs: a line of text, yes or no, one choice out of many, and the list of keys.
+// Dialogs: a line of text, a few buttons, one choice out of many, and the list of keys.
 // Esc or a click outside dismisses each of them.
 
 import { el, fill, kbd } from "./dom.js";
+import { sentence } from "./notices.js";
 
 const MOST_SHOWN = 200;
 const GAP = 12;
@@ -63,14 +64,21 @@ export function ask(title, why, { type = "text", value = "", required = false } 
   return modal("ask", build, { required });
 }
 
-/** Resolves to whether the person chose `yes`. Enter does so only after a Tab, never by a slip. */
-export async function confirm(title, why, yes) {
+/** Resolves to the text of the button that was chosen, or to null. Enter chooses none by a slip. */
+export function chooseOne(title, why, choices) {
   const build = (close) => {
-    const buttons = el("footer", {}, cancel(close), el("button.primary", {}, yes));
-    return form(title, why, () => close(true), buttons);
+    const button = (text, n) =>
+      el(
+        n === choices.length - 1 ? "button.primary" : "button",
+        { type: "button", onclick: () => close(text) },
+        text,
+      );
+    return form(title, why, () => {}, el("footer", {}, cancel(close), choices.map(button)));
   };
-  return (await modal("confirm", build)) ?? false;
+  return modal("confirm", build);
 }
+
+export const confirm = async (title, why, yes) => (await chooseOne(title, why, [yes])) === yes;
 
 /** An exact match first, then by where the typed text begins. */
 function matching(choices, typed) {
@@ -98,19 +106,20 @@ export function pick(placeholder, choices, { beside } = {}) {
         el("b", {}, value),
         el("span", {}, note),
       );
-    const show = () => {
-      fill(list, matches.length ? matches.map(row) : el("p.quiet", {}, "Nothing matches."));
+    const show = (why = "Nothing matches.") => {
+      fill(list, matches.length ? matches.map(row) : el("p.quiet", {}, why));
       list.children[at]?.scrollIntoView({ block: "nearest" });
     };
-    const take = (found) => {
-      [matches, at, searching] = [matching(found, input.value.trim()), 0, null];
-      show();
+    const take = (offered, failure) => {
+      [matches, at, searching] = [matching(offered, input.value.trim()), 0, null];
+      show(failure && sentence(`The list cannot be fetched: ${failure.message}`));
     };
     input.oninput = () => {
       if (Array.isArray(choices)) return take(choices);
-      const search = choices(input.value.trim())
-        .catch(() => [])
-        .then((found) => searching === search && take(found));
+      const search = choices(input.value.trim()).then(
+        (offered) => searching === search && take(offered),
+        (error) => searching === search && take([], error),
+      );
       searching = search;
     };
     input.onkeydown = async (event) => {

@@ -13,8 +13,8 @@ export function showBar(left, done, word, secondsLeft) {
   fill(
     $("#progress"),
     el("b", {}, `${left.toLocaleString("en")} left`),
-    ` · ${done.toLocaleString("en")} ${word}`,
-    secondsLeft ? ` · about ${duration(secondsLeft)} to go` : null,
+    el("span", {}, ` · ${done.toLocaleString("en")} ${word}`),
+    secondsLeft ? el("span", {}, ` · about ${duration(secondsLeft)} to go`) : null,
   );
 }
 

@@ -1,5 +1,6 @@
 // Keys and their buttons. Each page has a table of commands: `{keys, shown, does, run}`.
 
+import { isDoubled } from "./clicks.js";
 import { $ } from "./dom.js";
 
 /** A key as those tables name it: "Y", "⇧Y", "Space", "Enter", "/". */
@@ -21,7 +22,6 @@ export function onPress(press) {
     const { target, ctrlKey, metaKey, altKey } = event;
     const key = keyName(event);
     if (event.defaultPrevented || $("dialog[open]")) return;
-    if (target.matches("select")) return key === "Escape" && target.blur();
     if (target.matches("button, a") && ["Enter", "Space"].includes(key)) return;
     const forBrowser = ctrlKey || metaKey || (altKey && !key.startsWith("Arrow"));
     if (forBrowser && !key.endsWith("Z")) return;
@@ -29,7 +29,7 @@ export function onPress(press) {
   });
   addEventListener("click", ({ target, detail }) => {
     const key = target.closest("[data-press]")?.dataset.press;
-    if (key) press(key, { repeat: detail > 1, clicked: true });
+    if (key) press(key, { repeat: detail > 1 && isDoubled(), clicked: true });
   });
   // A clicked button would otherwise keep the focus, and take the next Enter for itself.
   addEventListener("mousedown", (event) => {

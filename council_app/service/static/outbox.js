@@ -7,7 +7,7 @@ import { notice, sentence, withdraw } from "./notices.js";
 
 const RETRY_MS = 3000;
 // After these the service has said its last word, and holds whatever can be kept as a draft.
-const FINAL = [400, 404, 409, 413, 422];
+const FINAL = [400, 403, 404, 409, 413, 422];
 
 /**
  * Fires "status" when what is unsent may have changed, "delayed" when it cannot be sent now,
@@ -31,7 +31,7 @@ export function forget(slot) {
 
 /**
  * `fields` are `{route, items, seconds}` for answers or undos, and `{route, key, body, draft, page}`
- * for an edit. They replace whatever waits in the same `slot`.
+ * for an edit. A draft with no body discards the stored one. They replace whatever waits in the same `slot`.
  */
 export function put(fields, slot = null) {
   const at = (latest = Math.max(Date.now(), latest + 1));
@@ -103,19 +103,22 @@ const attempt = (...request) =>
 
 /** The button of a notice about an image. */
 export function openAction(key, page = location.pathname) {
-  const there = () => location.assign(`${page}?${new URLSearchParams({ image: key })}`);
+  const query = { image: key, ...(location.pathname === "/" && page === "/editor" && { back: 1 }) };
+  const there = () => location.assign(`${page}?${new URLSearchParams(query)}`);
   return ["Open it", location.pathname === page ? () => announce("open", key) : there];
 }
 
 async function sendEdit({ slot, route, key, body, draft, page, at, tab }) {
   // `close` keeps an audit open after its last answer, which can then still be corrected.
   const query = { key, tab, age: Math.max(Date.now() - at, 0) / 1000, close: false };
-  const { refusal } = await attempt(draft ? "PUT" : "POST", route, query, body);
+  const method = !draft ? "POST" : body ? "PUT" : "DELETE";
+  const { refusal } = await attempt(method, route, query, body);
   if (find(slot)?.at === at) forget(slot);
   if (!refusal) return (withdraw(key), true);
   const why = refusal.status === 409 ? refusal.message : `${key} was not saved: ${refusal.message}`;
-  const kept = page === "/audit" || refusal.status === 404 ? "" : " Your draft is kept.";
-  notice(key, sentence(why) + kept, openAction(key, page));
+  const closed = [403, 404].includes(refusal.status);
+  const kept = closed || page === "/audit" ? "" : " Your draft is kept.";
+  notice(key, sentence(why) + kept, closed ? null : openAction(key, page));
   return false;
 }
 
@@ -131,6 +134,7 @@ async function sendAnswers({ slot, route, items, seconds }) {
   const refusals = results.flatMap(({ refusal }) => refusal?.message ?? []);
   if (refusals.length)
     notice("refused", sentence(`${counted(refusals.length, "answer")} not saved: ${refusals[0]}`));
-  announce("answered", { ...results.findLast(({ reply }) => reply)?.reply, refusals });
+  const refused = items.filter((_, n) => results[n]?.refusal);
+  announce("answered", { ...results.findLast(({ reply }) => reply)?.reply, refused });
   return !refusals.length;
 }

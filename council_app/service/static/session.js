@@ -2,8 +2,8 @@
 
 import { call, connection, inTurn, me, request } from "./api.js";
 import { ask } from "./dialogs.js";
-import { $ } from "./dom.js";
-import { openOutbox } from "./outbox.js";
+import { $, counted, el } from "./dom.js";
+import { openOutbox, unsent } from "./outbox.js";
 
 /** People paste the whole link as often as its token. */
 function tokenIn(pasted) {
@@ -20,21 +20,44 @@ function takeToken() {
   return token;
 }
 
-/** Resolves to `{name, owner}`, after asking for a link if neither it nor the cookie works. */
+/** Says what the service has not received, for a person who can no longer reach it. */
+function unsentNote() {
+  const entries = unsent();
+  const answers = entries.flatMap(({ items = [] }) => items).length;
+  const keys = entries.flatMap(({ key }) => key ?? []);
+  const parts = keys.length > 3 ? [counted(keys.length, "image")] : keys;
+  if (answers) parts.push(counted(answers, "answer"));
+  if (!parts.length) return "";
+  return `Your last work is not saved: ${parts.join(", ")}. It waits in this browser.`;
+}
+
+/** Whether the cookie is still that of the person whose name this page shows. */
+const isShown = ({ name, owner }) => owner === me.owner && (owner || name === me.name);
+
+/**
+ * Resolves to `{name, owner}`, after asking for a link if neither it nor the cookie works.
+ * A page that has signed in accepts only a link of the same person.
+ */
 export async function authenticate() {
   let token = takeToken();
-  let why = "Paste your link: the one that council serve printed, or your invitation.";
-  if ("owner" in me) why = `Your link was revoked, or the service has restarted. ${why}`;
+  const again = "owner" in me;
   for (;;) {
+    let why = "Paste your link: the one that council serve printed, or your invitation.";
     try {
       const headers = token ? { Authorization: `Bearer ${tokenIn(token)}` } : {};
       await request("POST", "session", {}, { headers });
-      return await call("GET", "session");
+      const caller = await call("GET", "session");
+      if (!again || isShown(caller)) return caller;
+      const other = caller.name ?? "the owner";
+      why = `This page is ${me.name}'s, but the browser is now signed in as ${other}. Paste your own link to go on, or reload to work as ${other}.`;
     } catch (error) {
       if (error.status !== 401) throw error;
       if (token) why = "That link does not work: it was revoked, or the service has a new one.";
-      token = await ask("Link or token", why, { type: "password", required: true });
+      else if (again) why = `Your link was revoked, or the service has restarted. ${why}`;
     }
+    const note = again && unsentNote();
+    const text = [why, note && el("strong", {}, note)];
+    token = await ask("Link or token", text, { type: "password", required: true });
   }
 }
 
@@ -44,10 +67,7 @@ let asking = null;
 function signInAgain() {
   asking ??= authenticate()
     .then(
-      ({ name, owner }) => {
-        if (owner !== me.owner || (name ?? me.name) !== me.name) location.reload();
-        else connection.dispatchEvent(new Event("back"));
-      },
+      () => connection.dispatchEvent(new Event("back")),
       () => {},
     )
     .finally(() => (asking = null));

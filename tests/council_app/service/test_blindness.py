@@ -30,6 +30,7 @@ BODIES = {
     ("post", "/api/resolve"): {"json": {"case": {"key": KEY, "annotations": []}}},
     ("post", "/api/runs"): {"json": {"budget": 0, "offline": True}},
 }
+CORNERS = {"x1": 0, "y1": 0, "x2": 50, "y2": 50}
 UNLISTED = [("get", "/"), ("get", "/audit"), ("get", "/docs"), ("get", "/report")]
 UNLISTED += [("get", "/editor")]
 
@@ -62,7 +63,7 @@ def walk(project):
     answers = {}
     for method, path in sorted(listed + UNLISTED):
         for only in ({}, {"label": "litter"}, {"after": KEY}):
-            query = {"key": KEY, "reviewer": "Ada", "count": 5} | only
+            query = {"key": KEY, "reviewer": "Ada", "count": 5} | CORNERS | only
             body = BODIES.get((method, path), {})
             response = api.request(method, path.format(id=1), params=query, **body)
             assert response.status_code != 422 or only, (path, response.text)

@@ -73,7 +73,7 @@ def test_the_mouse_alone_relabels_skips_and_reaches_the_editor(project, arrive):
     ada.page.get_by_role("option", name="litter", exact=True).click()
     ada.asks("b").click("Skip")
     ada.click("Ask them again")
-    ada.asks("b").click("Edit the whole image")
+    ada.asks("b").click("Add or move a box")
     ada.page.wait_for_url("**/editor?*image=b*")
     ada.is_on("b")
     ada.page.locator('[data-press="Y"]').first.click()

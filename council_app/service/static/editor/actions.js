@@ -15,6 +15,14 @@ export function select(item) {
   else state.view.fit();
 }
 
+/** Select what a question asks about: its first option, or else the box that now stands for it. */
+export function selectAsked(question) {
+  const { now, kept } = state.edit;
+  const options = now.items.filter(({ id }) => id.startsWith(`${question}.`));
+  const standIn = kept.find(({ object }) => object && object === options[0]?.object);
+  select(options.find(isOpen) ?? standIn ?? options[0]);
+}
+
 function step(order, from, by, wanted = () => true) {
   const at = order.findIndex((item) => item.id === from);
   const cut = by > 0 ? at + 1 : Math.max(at, 0);
@@ -43,9 +51,12 @@ function decide(act) {
   if (isOpen(item)) step(edit.disputed, item.id, 1, isOpen);
 }
 
-export const keep = (alone) => decide((item) => state.edit.keep(item, { alone }));
+const keepInsteadOf = (others) => decide((item) => state.edit.keep(item, others(item)));
+
+export const keep = (alone) => keepInsteadOf((item) => (alone ? state.edit.rivalsOf(item) : []));
 export const drop = () => decide((item) => state.edit.drop([item]));
-export const toggle = () => (state.edit.selection?.state === "in" ? drop() : keep(false));
+export const toggle = () =>
+  state.edit.selection?.state === "in" ? drop() : keepInsteadOf((item) => state.edit.formsOf(item));
 
 export function decideRest(kept) {
   if (!state.edit.open.length) return hint("No box is undecided.");

@@ -4,11 +4,15 @@
 // changes: moving or relabelling one puts it out, and puts in a copy that is the reviewer's `own`.
 // Items that are not `offered` (own ones, a rater's, the gold's) exist only while they are in.
 
-import { signature } from "./shapes.js";
+import { likeness, signature } from "./shapes.js";
+
+const LEAST_LIKENESS = 0.2;
 
 export class Edit {
   /** The last proposal that was selected, from which stepping goes on. */
   place = null;
+  /** The box that was just drawn, until the person selects a box themselves. */
+  justDrawn = null;
   #selected = null;
   #past = [];
   #future = [];
@@ -24,7 +28,7 @@ export class Edit {
       this.now = this.#resumed(task.standing);
     }
     if (task.draft) {
-      this.#past.push([this.now, null]);
+      this.#past.push([{ ...this.now, borrowed: true }, null]);
       this.now = { ...this.#resumed(task.draft), mayBeEmpty: task.draft.basis !== "blank" };
     }
     this.selected = this.open[0]?.id ?? null;
@@ -36,7 +40,7 @@ export class Edit {
 
   set selected(id) {
     if (id !== this.#selected) this.#gesture = null;
-    this.#selected = id;
+    [this.#selected, this.justDrawn] = [id, null];
     if (this.selection?.offered) this.place = id;
   }
 
@@ -65,6 +69,11 @@ export class Edit {
 
   get open() {
     return this.disputed.filter((item) => item.state === "open");
+  }
+
+  /** Whether the boxes are someone else's as they stand, which the person may only be looking at. */
+  get isBorrowed() {
+    return Boolean(this.now.borrowed);
   }
 
   /** Why it cannot be completed yet, or null. */
@@ -100,6 +109,7 @@ export class Edit {
 
   takeBlank({ mayBeEmpty }) {
     this.takeProposals("blank", () => "out", mayBeEmpty);
+    this.now.borrowed = false;
   }
 
   /** Start again, with each proposal as `stateOf` says. Ratings stay, unless they were a rater's. */
@@ -109,16 +119,20 @@ export class Edit {
     this.#start({ ...fresh, basis, mayBeEmpty, ratings });
   }
 
-  rivalsOf(item) {
-    const standsIn = (other) => item.offered !== other.offered && other.object === item.object;
+  /** The other forms of a box: a proposal's moved copies, or the proposals behind such a copy. */
+  formsOf(item) {
     return this.now.items.filter(
-      (other) => item.rivals.includes(other.id) || (item.object && standsIn(other)),
+      (other) => item.object && other.object === item.object && item.offered !== other.offered,
     );
   }
 
-  /** Keep a box in place of its rivals, or else beside them. */
-  keep(item, { alone }) {
-    const states = new Map(alone ? this.rivalsOf(item).map(({ id }) => [id, "out"]) : []);
+  rivalsOf(item) {
+    return [...this.now.items.filter(({ id }) => item.rivals.includes(id)), ...this.formsOf(item)];
+  }
+
+  /** Keep a box, and drop the items that it is `insteadOf`. */
+  keep(item, insteadOf) {
+    const states = new Map(insteadOf.map(({ id }) => [id, "out"]));
     this.#change({ items: this.#with(states.set(item.id, "in")), unusable: false });
   }
 
@@ -141,6 +155,7 @@ export class Edit {
     const item = this.#item(box, { own: true });
     this.#change({ items: [...this.now.items, item], unusable: false });
     this.selected = item.id;
+    this.justDrawn = item.id;
   }
 
   /** Put `box` in place of the selected one. Changes of one `gesture` are undone together. */
@@ -189,7 +204,7 @@ export class Edit {
     if (!gesture || gesture !== this.#gesture) this.#past.push([this.now, this.selected]);
     this.#gesture = gesture;
     this.#future = [];
-    this.now = { ...this.now, basis: this.#basis, ...fields };
+    this.now = { ...this.now, basis: this.#basis, borrowed: false, ...fields };
   }
 
   /** To work on the boxes as they were first shown is to start from the union. */
@@ -198,7 +213,7 @@ export class Edit {
   }
 
   #start(now) {
-    this.#change(now);
+    this.#change({ ...now, borrowed: true });
     [this.selected, this.place] = [null, null];
   }
 
@@ -226,6 +241,7 @@ export class Edit {
       if (same) Object.assign(same, { state: "in", box });
       else items.push(this.#item(box, elsewhere.get(signature(box)) ?? { own: true }));
     }
+    findOriginals(items);
     return {
       basis,
       rater,
@@ -260,5 +276,18 @@ export class Edit {
   #onScales(ratings) {
     const scales = Object.keys(this.task.scales ?? {});
     return Object.fromEntries(scales.map((name) => [name, ratings?.[name] ?? null]));
+  }
+}
+
+/** A stored box does not say which proposal it was made from. Give each the likeliest dropped one. */
+function findOriginals(items) {
+  const dropped = items.filter((item) => item.offered && item.state === "out");
+  const pairs = items
+    .filter((item) => !item.offered && !item.object)
+    .flatMap((copy) => dropped.map((from) => [likeness(copy.box, from.box), copy, from]))
+    .filter(([alike]) => alike >= LEAST_LIKENESS);
+  const standing = new Set(items.flatMap((item) => (item.state === "in" ? item.object : [])));
+  for (const [, copy, { object }] of pairs.sort(([a], [b]) => b - a)) {
+    if (!copy.object && !standing.has(object)) standing.add((copy.object = object));
   }
 }

@@ -77,7 +77,7 @@ async function auditEnding({ left, audits }, open) {
   } else if (left) {
     say(
       `${counted(left, "image")} left`,
-      "None is for you just now: others are working on them, or you drew their boxes yourself.",
+      "None is for you just now: others are working on them, or you annotated or reviewed them yourself.",
       answers.length > 0 && browse(),
     );
   } else {
@@ -109,9 +109,9 @@ function findings({ gold, recall }) {
     return `With 95% confidence, the detector finds at most ${percent(recall_upper_bound)} of the objects.`;
   }
   if (!gold) return "";
-  const { disagree, upper_bound } = gold.overall;
-  const bound = ` With 95% confidence, at most ${percent(upper_bound)} of the audited gold would.`;
-  return `The answer differs from the gold on ${disagree}.${upper_bound < 1 ? bound : ""}`;
+  const { boxes, missing, wrong } = gold.objects;
+  const lacking = `The gold lacks ${counted(missing, "object")} that the audit drew`;
+  return `${lacking}, and differs on ${wrong} of its ${counted(boxes, "box", "boxes")}.`;
 }
 
 async function showResult(id, leave) {

@@ -1,17 +1,19 @@
 // From one image to the next. The next two are always fetched and decoded ahead of the key.
 
 import { call, connection } from "../api.js";
-import { confirm, pick } from "../dialogs.js";
+import { chooseOne, confirm, pick } from "../dialogs.js";
 import { $, fill } from "../dom.js";
+import { remindOfDrafts } from "../drafts.js";
 import { keepHolding } from "../holds.js";
 import { hint, notice, trouble, withdraw } from "../notices.js";
 import { afterSaving, forget, openAction, outbox, unsentWork } from "../outbox.js";
 import { pictureOf } from "../pictures.js";
+import { selectAsked } from "./actions.js";
 import { Edit } from "./edit.js";
 import { showEnding, showMessage } from "./endings.js";
 import { filters, showProgress } from "./header.js";
 import { ROUTES, auditing, visiting } from "./routes.js";
-import { Saver, slotOf, withUnsent } from "./saving.js";
+import { Saver, obstacleTo, slotOf, withUnsent } from "./saving.js";
 import { changed, events, state } from "./state.js";
 import { View } from "./view.js";
 import { answerNote, heldNote, imageNote } from "./wording.js";
@@ -37,13 +39,16 @@ addEventListener("pagehide", () =>
 /** Whether the image on screen differs from what was last completed. */
 export const hasDraft = () => Boolean(state.edit?.task.draft || saver?.edited);
 
-/** Show the linked image, or else the first. */
-export async function start(linked) {
+export const isOnlyLooking = () => saver.isOnlyLooking;
+
+/** Show the linked image, with the object of a `question` selected. With no link, show the first. */
+export async function start(linked, question) {
   events.addEventListener("changed", () => state.edit && saver.touch());
   outbox.addEventListener("open", ({ detail }) => open(detail));
   connection.addEventListener("back", () => (onScreen ? lookAhead() : restart()).catch(trouble));
   keepHolding(() => [onScreen, ...inUse()].filter(Boolean), noteHolders);
   await (linked === null ? restart() : go(() => linkedTask(linked)));
+  if (question && state.edit) (selectAsked(question), changed());
 }
 
 /** A copied link, or a duplicated tab, does not put two people on one image. */
@@ -111,6 +116,7 @@ function show(task, picture) {
   $("#panel").scrollTop = 0;
   hint("");
   withdraw("trouble");
+  withdraw("drafts");
   Object.assign(state, { picture, view: null, votes: null, rating: null, sketch: null });
   Object.assign(state, { focused: false, bare: false });
   if (task) {
@@ -142,6 +148,7 @@ async function lookAhead() {
   const progress = await showProgress();
   if (onScreen || mine !== turn) return;
   await showEnding(progress, open);
+  if (!auditing) await remindOfDrafts();
   if (progress.left)
     setTimeout(() => mine === turn && !$("dialog[open]") && restart(), LOOK_AGAIN_MS);
 }
@@ -167,13 +174,25 @@ export function restart() {
   return go(following, { mayStay: false });
 }
 
-const toQuestions = () => afterSaving((taken) => taken && location.assign("/"));
+/** End a visit from the questions. Changes are saved or discarded, as the person says. */
+export async function leaveFor(address) {
+  if (state.edit && hasDraft() && !isOnlyLooking()) {
+    const why = `Your changes to ${onScreen} are not in the gold until you save them.`;
+    const choice = await chooseOne("Save your changes?", why, ["Discard", "Save"]);
+    if (choice === null) return;
+    if (choice === "Save") return complete(address);
+    await forgetDraft(onScreen);
+  }
+  await afterSaving((taken) => taken && location.assign(address));
+}
+
+const toQuestions = () => leaveFor("/");
 
 /** If the review was refused, its image shows again. */
-async function leaveIfSaved() {
+async function leaveIfSaved(address) {
   const key = onScreen;
   if (!(await afterSaving())) return fetchTask(key);
-  location.assign("/");
+  location.assign(address);
   return new Promise(() => {});
 }
 
@@ -201,13 +220,15 @@ export async function back() {
   await open(key, { forward: false });
 }
 
-export async function complete() {
-  const { obstacle } = state.edit;
-  if (!saver.edited && Date.now() - completedAt < SHORTEST_LOOK_MS) return;
+/** Save the image on screen and go on: to the next one, or after a visit to this `address`. */
+export async function complete(address = "/") {
+  const obstacle = obstacleTo(state.edit);
+  if (saver.isUntouched && Date.now() - completedAt < SHORTEST_LOOK_MS)
+    return hint("That came too soon, so it was taken as a doubled key.");
   if (obstacle) return hint(obstacle);
   saver.complete();
   completedAt = Date.now();
-  await go(visiting ? leaveIfSaved : following, { mayStay: false });
+  await go(visiting ? () => leaveIfSaved(address) : following, { mayStay: false });
   completedAt = Date.now();
 }
 
@@ -225,9 +246,20 @@ export async function discardDraft() {
   if (!hasDraft()) return hint("You have no draft of this image.");
   if (!(await confirm("Discard your draft?", `${key} goes back to how it stands.`, "Discard")))
     return;
+  await forgetDraft(key);
+  // Its boxes leave the screen in any case. The draft may have been all that let an invitee open it.
+  const moveOn = (error) => {
+    if (error.status !== 403) throw error;
+    notice(key, `Your draft of ${key} is discarded, and its gold stands.`);
+    return visiting ? leaveIfSaved("/") : following();
+  };
+  await go(() => fetchTask(key).catch(moveOn), { mayStay: false, forward: false });
+}
+
+function forgetDraft(key) {
   forget(slotOf(key));
-  await afterSaving(() => call("DELETE", ROUTES.draft, { key }));
-  await open(key);
+  withdraw(key);
+  return afterSaving(() => call("DELETE", ROUTES.draft, { key }));
 }
 
 export async function browse() {

@@ -1,5 +1,6 @@
 // Every key, once: this table drives the keyboard, the buttons and the help.
 
+import { sayDoubled } from "../clicks.js";
 import { showHelp } from "../dialogs.js";
 import { commandIn, onPress } from "../keyboard.js";
 import { hint, trouble } from "../notices.js";
@@ -128,7 +129,7 @@ const GROUPS = {
     { keys: ["H"], does: "hide or show all boxes", run: () => (state.bare = !state.bare) },
   ],
   "Move on": [
-    { keys: ["Enter"], does: "save, and go to the next", run: flow.complete },
+    { keys: ["Enter"], does: "save, and go to the next", run: () => flow.complete() },
     { keys: ["S"], does: "skip; the draft is kept", run: flow.skip, always: true },
     { keys: ["⇧D"], does: "discard your draft", run: flow.discardDraft },
     { keys: ["A"], does: "back to the image before", run: flow.back, always: true },
@@ -153,7 +154,7 @@ function press(key, event) {
   const command = !rated && commandIn(COMMANDS, key);
   if (command && (state.edit || command.always) && (command.repeats || !event.repeat)) {
     Promise.resolve(command.run(key, event)).catch(trouble);
-  }
+  } else if (command && state.edit && event.clicked) sayDoubled();
   if (rated || command) changed();
   return Boolean(rated || command);
 }

@@ -19,6 +19,9 @@ async function main() {
   state.project = await signIn();
   $("#to-questions").hidden = state.project.agreement !== "objects";
   $("#filters").hidden = visiting;
+  for (const link of visiting ? document.querySelectorAll("header a") : []) {
+    link.onclick = (event) => (event.preventDefault(), flow.leaveFor(link.href).catch(trouble));
+  }
 
   const canvas = $("#picture");
   let frame = 0;
@@ -33,13 +36,14 @@ async function main() {
   });
   outbox.addEventListener("status", showTools);
   new ResizeObserver(() => {
-    state.view?.fit();
+    state.view?.resize();
     redraw();
   }).observe(canvas);
   showFilters(flow.restart);
   followPointer(canvas);
   followKeys();
-  await flow.start(new URLSearchParams(location.search).get("image"));
+  const query = new URLSearchParams(location.search);
+  await flow.start(query.get("image"), query.get("question"));
 }
 
 main().catch(trouble);

@@ -1,10 +1,15 @@
 // The mouse: click to select, drag to draw, move or resize, and the wheel to zoom.
+// On a touch screen, two fingers zoom and pan.
 
+import { hint } from "../notices.js";
 import { finishSketch, place, toggle } from "./actions.js";
 import { hasShape, ringsOf } from "./shapes.js";
 import { changed, redraw, state } from "./state.js";
 
 const REACH = 7;
+// In pixels on the screen. A click may slip this far, and a drawn box has at least these sides.
+const SLIP = 8;
+const [SHORT_SIDE, LONG_SIDE] = [4, 12];
 const CURSORS = {
   "1,1": "nwse",
   "-1,-1": "nwse",
@@ -16,6 +21,7 @@ const CURSORS = {
 
 export function followPointer(canvas) {
   let drag = null;
+  const fingers = new Map();
   canvas.oncontextmenu = (event) => event.preventDefault();
   canvas.onwheel = (event) => {
     event.preventDefault();
@@ -27,6 +33,9 @@ export function followPointer(canvas) {
     if (!state.edit) return;
     canvas.setPointerCapture(event.pointerId);
     const at = [event.offsetX, event.offsetY];
+    if (event.isPrimary) fingers.clear();
+    fingers.set(event.pointerId, at);
+    if (fingers.size > 1) return void ([drag, state.sketch] = [null, null]);
     const pans = event.button !== 0 || event.shiftKey;
     const { edit, view } = state;
     drag = {
@@ -40,25 +49,49 @@ export function followPointer(canvas) {
   };
   canvas.onpointermove = (event) => {
     const at = [event.offsetX, event.offsetY];
+    if (fingers.size === 2) return pinch(fingers, event.pointerId, at);
+    if (fingers.has(event.pointerId)) fingers.set(event.pointerId, at);
     if (drag?.edit !== state.edit) drag = null;
     if (!drag) return (canvas.style.cursor = cursor(grip(...at)));
-    drag.moved ||= Math.hypot(at[0] - drag.at[0], at[1] - drag.at[1]) > 4;
+    drag.moved ||= Math.hypot(at[0] - drag.at[0], at[1] - drag.at[1]) > SLIP;
     if (drag.moved) continueDrag(drag, at);
   };
   canvas.onpointerup = (event) => {
+    fingers.delete(event.pointerId);
     if (drag?.edit === state.edit && !drag.moved && !drag.pans) {
       state.edit.selected = itemAt(event.offsetX, event.offsetY)?.id ?? null;
       state.focused = false;
       changed();
     }
+    if (drag?.edit === state.edit && state.sketch && isSliver(state.sketch)) {
+      hint("That was too small to be a box. Zoom in to draw a small one.");
+      state.sketch = null;
+      redraw();
+    }
     if (drag?.edit === state.edit) finishSketch();
     drag = null;
   };
   canvas.onpointercancel = () => {
+    fingers.clear();
     [drag, state.sketch] = [null, null];
     redraw();
   };
   canvas.ondblclick = () => state.edit?.selection && (toggle(), changed());
+}
+
+function isSliver(xyxy) {
+  const [x1, y1, x2, y2] = state.view.toScreen(xyxy);
+  return Math.min(x2 - x1, y2 - y1) < SHORT_SIDE || Math.max(x2 - x1, y2 - y1) < LONG_SIDE;
+}
+
+/** One of two fingers has moved to `at`. The picture follows both. */
+function pinch(fingers, id, at) {
+  const [before, [, still]] = [fingers.get(id), [...fingers].find(([other]) => other !== id)];
+  const apart = ([x, y]) => Math.max(Math.hypot(x - still[0], y - still[1]), 1);
+  fingers.set(id, at);
+  state.view?.zoom(apart(at) / apart(before), (at[0] + still[0]) / 2, (at[1] + still[1]) / 2);
+  state.view?.pan((at[0] - before[0]) / 2, (at[1] - before[1]) / 2);
+  redraw();
 }
 
 function continueDrag(drag, at) {
@@ -92,6 +125,8 @@ function grip(x, y) {
     return at < low + reach ? -1 : at > high - reach ? 1 : 0;
   };
   const edges = [edge(x, x1, x2), edge(y, y1, y2)];
+  // The next box often begins inside the last, so only its corners hold until it is clicked.
+  if (item.id === state.edit.justDrawn) return edges.every(Boolean) ? edges : null;
   if (hasShape(item.box)) return item.state === "in" ? [0, 0] : null;
   return item.state === "in" || edges.some(Boolean) ? edges : null;
 }

@@ -2,7 +2,7 @@
 
 import { clamp } from "../dom.js";
 import { find, flush, put } from "../outbox.js";
-import { ROUTES } from "./routes.js";
+import { ROUTES, visiting } from "./routes.js";
 
 const PAUSE_MS = 400;
 const LONGEST_LOOK_MS = 60_000;
@@ -10,24 +10,47 @@ const LONGEST_LOOK_MS = 60_000;
 export const slotOf = (key) => `${location.pathname} ${key}`;
 
 /** The task, with any later draft that the service has not taken yet. */
-export const withUnsent = (task) => ({
-  ...task,
-  draft: find(slotOf(task.key))?.body ?? task.draft,
-});
+export function withUnsent(task) {
+  const entry = find(slotOf(task.key));
+  return entry ? { ...task, draft: entry.body } : task;
+}
+
+/**
+ * On a visit from a question, only what the person changed is saved, as answers, and the rest of the
+ * image stays open. Ratings and "unusable" are about the whole image, and so make a review of it.
+ */
+export function savesAsAnswers({ task, now }) {
+  const rated = Object.entries(now.ratings).some(([name, n]) => n !== (task.ratings[name] ?? null));
+  return visiting && Boolean(task.takes_answers) && !now.unusable && !rated;
+}
+
+export const obstacleTo = (edit) => (savesAsAnswers(edit) ? null : edit.obstacle);
 
 export class Saver {
-  /** Whether the person has changed anything since the image came on screen. */
+  /** Whether anything that the person did since the image came on screen is in a draft. */
   edited = false;
   #edit;
+  #first;
   #saved;
+  #draftIsOwnWork;
   #seconds;
   #lastActive = performance.now();
   #timer = null;
 
   constructor(edit) {
     this.#edit = edit;
-    this.#saved = edit.now;
+    this.#first = this.#saved = edit.now;
+    this.#draftIsOwnWork = Boolean(edit.task.draft);
     this.#seconds = edit.task.draft?.seconds ?? 0;
+  }
+
+  /** Whether the screen shows someone else's boxes, while the person's own stay in the draft. */
+  get isOnlyLooking() {
+    return this.#draftIsOwnWork && this.#edit.isBorrowed;
+  }
+
+  get isUntouched() {
+    return this.#edit.now === this.#first;
   }
 
   /** Call on every action. A longer pause than a long look is a break, and is not counted. */
@@ -36,23 +59,29 @@ export class Saver {
     this.#seconds += clamp(now - this.#lastActive, 0, LONGEST_LOOK_MS) / 1000;
     this.#lastActive = now;
     if (this.#edit.now === this.#saved) return;
-    [this.#saved, this.edited] = [this.#edit.now, true];
-    this.#stash({ draft: true });
+    this.#saved = this.#edit.now;
+    if (this.isOnlyLooking) return;
+    this.edited = !this.isUntouched;
+    const needed = this.edited || Boolean(this.#edit.task.draft);
+    this.#draftIsOwnWork = needed && !this.#edit.isBorrowed;
+    this.#stash(ROUTES.draft, needed ? this.#body() : null);
     this.#timer = setTimeout(flush, PAUSE_MS);
   }
 
   /** It goes out before the next request. */
   complete() {
     this.touch();
-    this.#stash({ draft: false });
+    this.#stash(savesAsAnswers(this.#edit) ? ROUTES.correct : ROUTES.complete, this.#body());
   }
 
-  #stash({ draft }) {
-    clearTimeout(this.#timer);
-    const { key } = this.#edit.task;
+  #body() {
     const seconds = Math.min(Math.round(this.#seconds * 10) / 10, 86_400);
-    const body = { ...this.#edit.toJSON(), seconds };
-    const route = draft ? ROUTES.draft : ROUTES.complete;
+    return { ...this.#edit.toJSON(), seconds };
+  }
+
+  #stash(route, body) {
+    clearTimeout(this.#timer);
+    const [{ key }, draft] = [this.#edit.task, route === ROUTES.draft];
     put({ route, key, body, draft, page: location.pathname }, slotOf(key));
   }
 }

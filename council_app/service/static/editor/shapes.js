@@ -39,6 +39,15 @@ export function placed(box, xyxy) {
   };
 }
 
+const areaOf = ([x1, y1, x2, y2]) => Math.max(x2 - x1, 0) * Math.max(y2 - y1, 0);
+
+/** How surely one box is the other after an edit: their IoU, plus 1 if they are of one size. */
+export function likeness({ xyxy: a }, { xyxy: b }) {
+  const shared = areaOf(a.map((side, n) => (n < 2 ? Math.max : Math.min)(side, b[n])));
+  const oneSize = [0, 1].every((n) => rounded(a[n + 2] - a[n]) === rounded(b[n + 2] - b[n]));
+  return shared / (areaOf(a) + areaOf(b) - shared) + oneSize;
+}
+
 /** Equal for two boxes that were drawn the same. */
 export const signature = ({ label, xyxy, crowd, polygon, rotated, mask }) =>
   JSON.stringify([label, xyxy, Boolean(crowd), polygon, rotated, mask?.counts]);

@@ -3,9 +3,9 @@
 
 import { $, el, fill, kbd, keyButton } from "../dom.js";
 import { find } from "../outbox.js";
-import { hasDraft } from "./flow.js";
+import { hasDraft, isOnlyLooking } from "./flow.js";
 import { auditing, visiting } from "./routes.js";
-import { slotOf } from "./saving.js";
+import { obstacleTo, savesAsAnswers, slotOf } from "./saving.js";
 import { state } from "./state.js";
 import { contents } from "./wording.js";
 
@@ -27,7 +27,9 @@ const selected = (edit) => edit.selection;
 const anyOpen = (edit) => edit.open.length;
 const row = (...children) => el("div", {}, children);
 
-function saveName({ now, kept, obstacle, open }) {
+function saveName(edit) {
+  const { now, kept, obstacle, open } = edit;
+  if (savesAsAnswers(edit)) return "Save my changes";
   if (open.length && !now.unusable) return `${open.length} undecided`;
   return obstacle
     ? "Save"
@@ -54,7 +56,6 @@ function build() {
       Object.assign(button("-", ""), { title: "Zoom out", ariaLabel: "Zoom out" }),
       Object.assign(button("+", ""), { title: "Zoom in", ariaLabel: "Zoom in" }),
     ),
-    el("p", { id: "draft", role: "status" }),
   );
   const drop = button("X", auditing ? "Delete the box" : "Drop", selected);
   const mayJoin = (edit) => edit.selection?.state !== "in" && edit.selection?.rivals.length;
@@ -73,19 +74,20 @@ function build() {
     row(
       button("A", visiting ? "Questions" : "Back"),
       !visiting && button("S", "Skip"),
-      button("Enter", saveName, (edit) => !edit.obstacle, ".wide.primary"),
+      button("Enter", saveName, (edit) => !obstacleTo(edit), ".wide.primary"),
     ),
   );
 }
 
 function draftStatus({ task }) {
   if (!hasDraft()) return "";
+  if (isOnlyLooking()) return "Your draft is kept until you change or save this. Z returns to it";
   if (auditing && task.standing) return "Change not sent";
   return find(slotOf(task.key)) ? "Draft in this browser" : "Draft saved";
 }
 
 export function showTools() {
-  if (!state.edit) return;
+  if (!state.edit) return void ($("#draft").textContent = "");
   if (!buttons.length) build();
   for (const update of buttons) update(state.edit);
   $("#draft").textContent = draftStatus(state.edit);

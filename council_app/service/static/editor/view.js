@@ -10,6 +10,7 @@ export class View {
   scale = 1;
   x = 0;
   y = 0;
+  #fittedBefore = 0;
 
   constructor(canvas, width, height) {
     Object.assign(this, { canvas, width, height });
@@ -71,8 +72,15 @@ export class View {
     this.#centre(this.#fitted, this.width / 2, this.height / 2);
   }
 
+  /** Follow the canvas to another size. A view that was zoomed in stays so. */
+  resize() {
+    if (this.scale <= Math.max(this.#fittedBefore, this.#fitted)) this.fit();
+    else this.pan(0, 0);
+  }
+
   pan(dx, dy) {
     const [across, down] = this.#room;
+    this.#fittedBefore = this.#fitted;
     const within = (at, room, side) =>
       side + 2 * MARGIN <= room + 1 ? (room - side) / 2 : clamp(at, room - SLACK - side, SLACK);
     this.x = within(this.x + dx, across, this.width * this.scale);

@@ -7,7 +7,8 @@ const TAG = 12; // On screen.
 const SVG = "http://www.w3.org/2000/svg";
 
 /** Around all the boxes in question. */
-export function boundsOf({ options }) {
+export function boundsOf({ options, width, height }) {
+  if (!options.length) return [0, 0, width, height];
   const side = (n) => (n < 2 ? Math.min : Math.max)(...options.flat().map(({ xyxy }) => xyxy[n]));
   return [0, 1, 2, 3].map(side);
 }
@@ -17,27 +18,29 @@ export function boundsOf({ options }) {
  * `context` times their size around them. To show more of the picture near its edge, they may lie
  * off centre by `slack`, as a share of the frame.
  */
-export function regionOf(question, picture, aspect, context, slack = 0) {
+export function regionOf(question, aspect, context, slack = 0) {
   const [x1, y1, x2, y2] = boundsOf(question);
   const wanted = Math.max(Math.max((x2 - x1) / aspect, y2 - y1) * context, SMALLEST_VIEW);
-  const height = Math.min(wanted, Math.max(picture.width / aspect, picture.height));
+  const height = Math.min(wanted, Math.max(question.width / aspect, question.height));
   const width = height * aspect;
   const start = (middle, size, side) => {
     if (size >= side) return (side - size) / 2;
     const centred = middle - size / 2;
     return clamp(clamp(centred, 0, side - size), centred - slack * size, centred + slack * size);
   };
-  const x = start((x1 + x2) / 2, width, picture.width);
-  return [x, start((y1 + y2) / 2, height, picture.height), width, height];
+  const x = start((x1 + x2) / 2, width, question.width);
+  return [x, start((y1 + y2) / 2, height, question.height), width, height];
 }
 
-/** That region of the picture on a canvas of its own, `across` screen pixels wide. */
-export function cutOut(picture, region, across) {
+/** That region on a canvas of its own, `across` screen pixels wide. Later `pieces` lie on top. */
+export function cutOut(pieces, region, across) {
   const width = Math.max(Math.round(across * devicePixelRatio), 1);
   const canvas = el("canvas", { width, height: Math.ceil((width * region[3]) / region[2]) });
   const pen = canvas.getContext("2d");
   pen.imageSmoothingQuality = width < region[2] ? "medium" : "low";
-  pen.drawImage(picture, ...region, 0, 0, canvas.width, canvas.height);
+  pen.scale(canvas.width / region[2], canvas.height / region[3]);
+  pen.translate(-region[0], -region[1]);
+  for (const piece of pieces) pen.drawImage(piece.bitmap, ...piece.region);
   return { canvas, region };
 }
 
@@ -70,7 +73,7 @@ function tag({ label, xyxy: [x, y] }, size) {
  * ones under another label say so.
  */
 export function crop({ canvas, region }, boxes, nearby = []) {
-  const others = nearby.map(({ box }) => box).filter(({ label }) => label !== boxes[0].label);
+  const others = nearby.map(({ box }) => box).filter(({ label }) => label !== boxes[0]?.label);
   const tagSize = (TAG * devicePixelRatio * region[2]) / canvas.width;
   const outlines = svg(
     "svg",

@@ -1,17 +1,19 @@
 // From one screen to the next. Questions and pictures are fetched ahead, so that none is waited for.
 
 import { call, inTurn } from "../api.js";
-import { $, counted, kbd, keyButton } from "../dom.js";
-import { hint, notice, sentence } from "../notices.js";
-import { afterSaving, flush, put, unsentWork } from "../outbox.js";
-import { pictureOf } from "../pictures.js";
+import { $, kbd, keyButton } from "../dom.js";
+import { hint, notice, sentence, trouble } from "../notices.js";
+import { flush, put, unsentWork } from "../outbox.js";
+import { isLarge } from "../pictures.js";
+import { leaveMarks, marksOf, setMarks } from "./marks.js";
 import { ending, showMessage, showProgress, showStatus } from "./screen.js";
 import * as sheet from "./sheet.js";
 import * as single from "./single.js";
-import { choose, nameOf, referenceTo, state, unsentAnswers } from "./state.js";
+import { among, choose, nameOf, referenceTo, state, unsentAnswers } from "./state.js";
+import * as usable from "./usable.js";
 
 const AHEAD = 3;
-const REMEMBERED = 30; // Screens. The service can undo further back.
+const REMEMBERED = 30; // Steps. The service can undo further back.
 const LOOK_AGAIN_MS = 4000;
 const SLOW_MS = 300;
 // Nobody has judged a screen so soon after answering the one before: the key was doubled.
@@ -25,45 +27,72 @@ const inHand = () => [...(state.screen?.questions ?? []), ...state.first, ...sta
 const fitsOnSheet = (first) => (other) =>
   other.options.length === 1 && other.label === first.label && other.lean === first.lean;
 
+export const groupOf = ({ label, lean }) => ({ label, lean });
+
 export const keysInUse = () => [...new Set(inHand().map(({ key }) => key))];
+
+const singleQuery = () => ({
+  label: state.label || null,
+  with_picture: true,
+  held_too: state.heldToo,
+});
+
+const sheetQuery = (group) => ({ ...singleQuery(), sheet: true, ...group });
+
+/** The group that a sheet opens on from this question. With none, the service takes the largest. */
+export const sheetGroupOf = (question) =>
+  question.options.length === 1 ? groupOf(question) : null;
 
 /** Top up `state.ahead`. Sheets keep to one group for as long as it lasts. */
 function fetchAhead() {
   return inTurn(async () => {
-    const { ahead, sheets, group, label } = state;
+    const { ahead, sheets, group } = state;
     const count = Math.max((sheets ? sheet.grid().size : AHEAD) - ahead.length, 0);
     const known = () => [...inHand(), ...state.skipped, ...unsentAnswers()];
     const body = { skip: known().map(referenceTo), keep: keysInUse() };
-    const query = { count, label: label || null, with_picture: true, held_too: state.heldToo };
-    if (sheets) Object.assign(query, { sheet: true }, group);
-    const found = await call("POST", "questions/next", query, body);
+    const query = { ...(sheets ? sheetQuery(group) : singleQuery()), count };
+    const handed = await call("POST", "questions/next", query, body);
     if (ahead !== state.ahead) return; // The reviewer has since chosen otherwise.
     const names = new Set(known().map(nameOf));
     // The service moves on to another lean when this one runs out, and a sheet has only one.
     const fits = sheets && ahead.length ? fitsOnSheet(ahead[0]) : () => true;
-    ahead.push(...found.filter((question) => !names.has(nameOf(question)) && fits(question)));
-    if (sheets && ahead.length) state.group = { label: ahead[0].label, lean: ahead[0].lean };
+    ahead.push(...handed.filter((question) => !names.has(nameOf(question)) && fits(question)));
+    if (sheets && ahead.length) choose({ group: groupOf(ahead[0]) });
   });
 }
 
 async function preload() {
+  const [shown] = state.screen.questions;
+  if (usable.isAboutUse(shown)) return;
   await fetchAhead();
-  if (state.sheets) await sheet.cutTiles(state.ahead.slice(0, sheet.grid().size));
-  else for (const question of state.ahead.slice(0, AHEAD)) await pictureOf(question);
+  if (state.sheets) return sheet.cutTiles(state.ahead.slice(0, sheet.grid().size));
+  for (const question of state.ahead.slice(0, AHEAD)) await single.prepare(question);
+  if (isLarge(shown) && shown === state.screen?.questions[0]) await preloadSheet(shown);
+}
+
+/** A sheet of large photos takes seconds to cut, so the one that G would open is cut beforehand. */
+async function preloadSheet(shown) {
+  const query = { ...sheetQuery(sheetGroupOf(shown)), count: sheet.grid().size, hold: false };
+  const body = { skip: [...state.skipped, ...unsentAnswers()].map(referenceTo) };
+  for (const question of await call("POST", "questions/next", query, body)) {
+    if (shown !== state.screen?.questions[0]) return; // The next question's own crops go first.
+    await sheet.fetchTile(question);
+  }
 }
 
 /** Take questions out of every list that waits. */
 function take(questions) {
-  const names = new Set(questions.map(nameOf));
+  const isTaken = among(questions);
   for (const list of [state.first, state.ahead, state.skipped]) {
-    list.splice(0, list.length, ...list.filter((question) => !names.has(nameOf(question))));
+    list.splice(0, list.length, ...list.filter((question) => !isTaken(question)));
   }
 }
 
 /** What is on screen goes back to the front of the list that it came from. */
 function putBack() {
   const { screen, sheets, first, ahead } = state;
-  if (screen) (sheets && !screen.sheet ? first : ahead).unshift(...screen.questions);
+  if (!screen || usable.isAboutUse(screen.questions[0])) return;
+  (sheets && !screen.sheet ? first : ahead).unshift(...screen.questions);
 }
 
 function passOver({ question, error }) {
@@ -74,20 +103,24 @@ function passOver({ question, error }) {
 }
 
 /** The next screen, with its pictures ready, or null if there is nothing to ask. */
-async function nextScreen(isCurrent, { rest, most = Infinity }) {
+async function nextScreen(isCurrent, most) {
   while (isCurrent()) {
     if (!state.first.length && !state.ahead.length) await fetchAhead();
     if (state.sheets && !state.first.length && state.ahead.length) {
       const questions = state.ahead.slice(0, Math.min(sheet.grid().size, most));
       const failures = await sheet.cutTiles(questions);
-      if (!failures.length) return sheet.screenOf(questions, rest);
+      if (!failures.length) return sheet.screenOf(questions);
       failures.forEach(passOver);
     } else if (state.first.length || state.ahead.length) {
       const question = state.first[0] ?? state.ahead[0];
       const screen = await single.prepare(question).catch((error) => passOver({ question, error }));
       if (screen) return screen;
-    } else if (!state.sheets || !isCurrent()) break;
-    else if (state.group) state.group = null;
+    } else if (!isCurrent()) break;
+    else if (!state.sheets) {
+      const conflict = await usable.nextConflict();
+      if (!conflict || !isCurrent()) break;
+      state.first.push(conflict);
+    } else if (state.group) choose({ group: null });
     else {
       choose({ sheets: false });
       hint("No more questions fit on a sheet.");
@@ -100,13 +133,19 @@ export function draw() {
   if (!state.screen) return;
   $("#empty").hidden = true;
   document.body.classList.toggle("sheet", Boolean(state.screen.sheet));
-  (state.screen.sheet ? sheet : single).show(state.screen);
+  const whole = usable.isAboutUse(state.screen.questions[0]);
+  (state.screen.sheet ? sheet : whole ? usable : single).show(state.screen);
+  if (!state.screen.sheet)
+    single.sharpen(state.screen).then(
+      (more) => more && draw(),
+      () => {},
+    );
 }
 
 function present(screen, answered) {
   const wait = screen.sheet ? TOO_SOON_MS.sheet : answered ? TOO_SOON_MS.single : 0;
-  const [before, now] = [state.history.at(-1)?.questions[0], screen.questions[0]];
-  if (answered && screen.sheet && before.label !== now.label) hint(`Another label: ${now.label}`);
+  const [before, now] = [state.history.at(-1)?.questions?.[0], screen.questions[0]];
+  if (answered && screen.sheet && before?.label !== now.label) hint(`Another label: ${now.label}`);
   turn += 1;
   take(screen.questions);
   state.screen = { ...screen, since: performance.now(), wait };
@@ -116,14 +155,14 @@ function present(screen, answered) {
 }
 
 /** Show whatever comes next. With nothing to show, look again every few seconds. */
-export async function advance({ answered = false, ...forSheet } = {}) {
+export async function advance({ answered = false, most = Infinity } = {}) {
   const mine = ++turn;
   const isCurrent = () => mine === turn;
   state.screen = null;
   setTimeout(() => isCurrent() && $("#empty").hidden && showMessage("Loading…"), SLOW_MS);
   const undo = state.history.length > 0 && keyButton("", "Z", "Undo", kbd("Z"));
   try {
-    const screen = await nextScreen(isCurrent, forSheet);
+    const screen = await nextScreen(isCurrent, most);
     if (!isCurrent()) return;
     if (screen) return present(screen, answered);
     await flush();
@@ -148,8 +187,10 @@ function lookAgain(isCurrent) {
 
 /** Start afresh under other choices. Nothing that was in hand is answered. */
 export function restart(choices, group = null) {
-  choose(choices);
-  Object.assign(state, { group, first: [], ahead: [], status: "" });
+  choose({ ...choices, group });
+  Object.assign(state, { first: [], ahead: [], status: "" });
+  leaveMarks();
+  hint("");
   return advance();
 }
 
@@ -157,32 +198,59 @@ export function restart(choices, group = null) {
 export function reflow() {
   if (!state.screen?.sheet) return draw();
   putBack();
-  return advance({ rest: state.screen.rest });
+  return advance();
+}
+
+/** Leave the screen, as a step that Z can take back. Its hint goes with it. */
+function leave(step, answered) {
+  const { screen } = state;
+  const marks = screen.sheet && marksOf(screen);
+  leaveMarks(answered);
+  single.release(screen.questions[0]);
+  state.history.push({ questions: screen.questions, marks, ...step });
+  if (state.history.length > REMEMBERED) state.history.shift();
+  hint("");
 }
 
 export function skip() {
   state.skipped.push(...state.screen.questions);
+  leave();
   showStatus("Skipped.");
   return advance();
 }
 
-function send(route, items, seconds) {
+export function send(route, items, seconds) {
   put({ route: `questions/${route}`, items, seconds });
   flush();
 }
 
+/** The seconds that the reviewer took over this screen, or null if nobody could be so quick. */
+function secondsTaken() {
+  const elapsed = performance.now() - state.screen.since;
+  if (elapsed >= state.screen.wait) return Math.min(elapsed / 1000, LONGEST_SECONDS);
+  hint("That came too soon, so it was taken as a doubled key.");
+  return null;
+}
+
+export function callUnusable() {
+  const [[question], seconds] = [state.screen.questions, secondsTaken()];
+  if (seconds === null) return;
+  usable.saveAsUnusable(question, seconds);
+  leave({ reviewed: question.key });
+  showStatus(`${question.key} is unusable.`);
+  return advance({ answered: true });
+}
+
 /** `decisions` are `{question, option, label}`. Options count from 1, and 0 drops it. */
 export function answer(decisions, later = []) {
-  const { screen } = state;
-  const elapsed = performance.now() - screen.since;
-  if (elapsed < screen.wait) return hint("That came too soon, so it was taken as a doubled key.");
+  const [{ screen }, seconds] = [state, secondsTaken()];
+  if (seconds === null) return;
   const replies = decisions.map(({ question, option, label }) => {
     state.kept.set(nameOf(question), question.options[option - 1] ?? []);
     return { ...referenceTo(question), version: question.version, option, label };
   });
-  if (replies.length) send("answer", replies, Math.min(elapsed / 1000, LONGEST_SECONDS));
-  state.history.push({ questions: screen.questions, rest: screen.rest, replies });
-  if (state.history.length > REMEMBERED) state.history.shift();
+  if (replies.length) send("answer", replies, seconds);
+  leave({ replies }, replies);
   state.first.push(...later);
   const kept = replies.filter(({ option }) => option).length;
   if (screen.sheet) showStatus(`Kept ${kept}, dropped ${replies.length - kept}.`);
@@ -190,39 +258,28 @@ export function answer(decisions, later = []) {
   return advance({ answered: true });
 }
 
-/** Take back the last answer, or the last sheet, and show it again. */
-export async function undo() {
-  const last = state.history.pop();
-  if (last?.replies.length) send("undo", last.replies.map(referenceTo));
-  const undone = last?.replies ?? (await undoAtTheService());
-  if (!last && !undone.length) return hint("You have no answer to take back.");
-  for (const question of undone) state.kept.delete(nameOf(question));
-  showStatus(`Took back ${counted(undone.length, "answer")}.`);
-
-  const { questions, rest } = last ?? { questions: undone };
-  const wasSheet = (rest || questions.length > 1) && questions.every(fitsOnSheet(questions[0]));
+/**
+ * Show the `{questions, marks}` that `takeBack` resolves to: as a sheet if they have marks. No key
+ * answers meanwhile. If it gives none, what was on screen stays.
+ */
+export async function showAgain(takeBack) {
+  const most = state.screen?.questions.length;
   putBack();
+  [state.screen, turn] = [null, turn + 1];
+  hint("");
+  const step = await takeBack().catch((error) => void trouble(error));
+  if (!step?.questions.length) return advance({ most });
+  const { questions, marks } = step;
   take(questions);
-  if (!wasSheet) {
+  if (!marks) {
     state.first.unshift(...questions);
     return advance();
   }
-  const [{ label, lean }] = questions;
-  choose({ sheets: true });
+  setMarks(marks);
+  choose({ sheets: true, group: groupOf(questions[0]) });
   const ahead = [...questions, ...state.ahead.filter(fitsOnSheet(questions[0]))];
-  Object.assign(state, { group: { label, lean }, first: [], ahead });
-  return advance({ rest, most: questions.length });
-}
-
-/** For answers that this page does not remember, as after a reload. */
-async function undoAtTheService() {
-  const { questions, progress } = await afterSaving((taken) =>
-    taken
-      ? call("POST", "questions/undo")
-      : Promise.reject(new Error("An answer is not saved yet")),
-  );
-  showProgress(progress);
-  return questions;
+  Object.assign(state, { first: [], ahead });
+  return advance({ most: questions.length });
 }
 
 /** `lost` is `{key: name}` for the images that went to another tab while this one slept. */
@@ -236,7 +293,7 @@ export function giveUp(lost) {
 }
 
 export async function openInEditor() {
-  const [{ key }] = state.screen.questions;
+  const [{ key, id }] = state.screen.questions;
   await flush();
-  location.assign(`/editor?${new URLSearchParams({ image: key, back: 1 })}`);
+  location.assign(`/editor?${new URLSearchParams({ image: key, question: id, back: 1 })}`);
 }

@@ -1,13 +1,18 @@
 // Every key, once: these tables drive the keyboard, the buttons and the help.
 
+import { sayDoubled } from "../clicks.js";
 import { pick, showHelp } from "../dialogs.js";
 import { $, clamp } from "../dom.js";
 import { commandIn, onPress } from "../keyboard.js";
 import { hint, trouble } from "../notices.js";
 import { boundsOf } from "./crops.js";
 import * as flow from "./flow.js";
+import { answerTo, markTile, swapKeepAndDrop } from "./marks.js";
+import { showLabel } from "./screen.js";
 import * as sheet from "./sheet.js";
-import { choose, nameOf, state } from "./state.js";
+import { choose, state } from "./state.js";
+import { undo } from "./undo.js";
+import { isAboutUse } from "./usable.js";
 
 const ZOOM = 1.6;
 const CLOSEST = 1.1;
@@ -37,51 +42,47 @@ async function relabel() {
 }
 
 function zoomOut(steps) {
-  const { context, picture } = state.screen;
+  const [{ context }, { width, height }] = [state.screen, question()];
   const [x1, y1, x2, y2] = boundsOf(question());
-  const whole = Math.max(picture.width, picture.height) / Math.max(x2 - x1, y2 - y1, 1);
+  const whole = Math.max(width, height) / Math.max(x2 - x1, y2 - y1, 1);
   state.screen.context = clamp(context * ZOOM ** steps, CLOSEST, Math.max(whole, CLOSEST));
   flow.draw();
 }
 
-function openSheet() {
-  const { label, lean, options } = question();
-  return flow.restart({ sheets: true }, options.length === 1 ? { label, lean } : null);
+const openSheet = () => flow.restart({ sheets: true }, flow.sheetGroupOf(question()));
+
+async function filterByLabel({ detail }) {
+  if (detail > 1) return;
+  const choices = Object.entries(state.progress.labels).map(([value, note]) => ({ value, note }));
+  const label = state.label ? "" : await pick("Ask only about which label?", choices);
+  if (label === null) return;
+  flow.restart({ label });
+  showLabel();
 }
 
-/** A tile goes from the rest's answer to the opposite, to being asked alone, and back. */
 function mark(key) {
-  const { screen, marks } = state;
-  const tile = sheet.questionAt(screen, key);
-  const [last, at] = [screen.marking.at(-1), performance.now()];
+  const { screen } = state;
+  const [tile, at, last] = [sheet.questionAt(screen, key), performance.now(), screen.lastMark];
+  if (!tile) return;
   // The key that opened this sheet may be doubled too.
-  if (!tile || at - (last?.name === nameOf(tile) ? last.at : screen.since) < DOUBLED_MS) return;
-  const [name, now] = [nameOf(tile), sheet.answerTo(screen, tile)];
-  screen.marking.push({ name, before: marks.get(name), at });
-  if (now === "unsure") marks.delete(name);
-  else marks.set(name, now === screen.rest ? sheet.opposite(now) : "unsure");
+  if (at - (last?.tile === tile ? last.at : screen.since) < DOUBLED_MS)
+    return hint("That came too soon, so it was taken as a doubled key.");
+  screen.lastMark = { tile, at };
+  markTile(screen, tile);
   flow.draw();
-}
-
-function undo() {
-  const last = state.screen?.marking?.pop();
-  if (!last) return flow.undo();
-  if (last.before) state.marks.set(last.name, last.before);
-  else state.marks.delete(last.name);
-  return flow.draw();
 }
 
 function answerSheet() {
   const { screen } = state;
-  const isUnsure = (tile) => sheet.answerTo(screen, tile) === "unsure";
+  const isUnsure = (tile) => answerTo(screen, tile) === "unsure";
   const decisions = screen.questions
     .filter((tile) => !isUnsure(tile))
-    .map((tile) => ({ question: tile, option: sheet.answerTo(screen, tile) === "keep" ? 1 : 0 }));
+    .map((tile) => ({ question: tile, option: answerTo(screen, tile) === "keep" ? 1 : 0 }));
   return flow.answer(decisions, screen.questions.filter(isUnsure));
 }
 
 function swapRest() {
-  state.screen.rest = sheet.opposite(state.screen.rest);
+  swapKeepAndDrop(state.screen);
   flow.draw();
 }
 
@@ -110,7 +111,7 @@ const SINGLE = [
   { keys: ["X", "N"], does: "drop it, or all the rivals", run: () => keep(0) },
   { keys: ["L"], does: "keep it under another label", run: relabel },
   { keys: ["S", "ArrowRight"], shown: ["S"], does: "skip it for now", run: flow.skip },
-  { keys: ["E"], does: "edit the whole image", run: flow.openInEditor },
+  { keys: ["E"], does: "add or move a box, in the editor", run: flow.openInEditor },
   { keys: ["G"], does: "a sheet of many such questions", run: openSheet },
   {
     ...ZOOM_KEYS,
@@ -128,7 +129,7 @@ const SHEET = [
     run: mark,
   },
   { keys: ["Enter"], does: "answer all that is on the sheet", run: answerSheet },
-  { keys: ["0"], does: "swap keep and drop for the rest", run: swapRest },
+  { keys: ["0"], does: "swap keep and drop, on every tile", run: swapRest },
   { keys: ["ArrowRight"], shown: ["→"], does: "skip the sheet for now", run: flow.skip },
   {
     keys: ["Escape"],
@@ -140,8 +141,20 @@ const SHEET = [
   { keys: ["Space"], does: "hide or show the boxes", run: toggleBoxes },
 ];
 
+const WHOLE_PICTURE = [
+  { keys: ["Y", "E"], run: flow.openInEditor },
+  { keys: ["!"], run: flow.callUnusable },
+  { keys: ["X", "N"], run: () => hint("Press ! if the whole picture is unusable.") },
+  { keys: ["S", "ArrowRight"], run: flow.skip },
+];
+
 const ALWAYS = [
-  { keys: ["Z", "Backspace"], shown: ["Z"], does: "undo a mark, an answer or a sheet", run: undo },
+  {
+    keys: ["Z", "Backspace"],
+    shown: ["Z"],
+    does: "undo a mark, a skip, an answer or a sheet",
+    run: undo,
+  },
   { keys: ["?"], does: "this help", run: help },
 ];
 
@@ -156,20 +169,22 @@ function help() {
 
 function commandFor(key) {
   const offered = ({ keys }) => $(`#empty:not([hidden]) [data-press="${keys[0]}"]`);
-  const onScreen = state.screen?.sheet ? SHEET : SINGLE;
-  const here = state.screen ? onScreen : NOTHING_TO_ASK.filter(offered);
+  if (!state.screen) return commandIn([...ALWAYS, ...NOTHING_TO_ASK.filter(offered)], key);
+  const here = state.screen.sheet ? SHEET : isAboutUse(question()) ? WHOLE_PICTURE : SINGLE;
   return commandIn([...ALWAYS, ...here], key);
 }
 
-function press(name, { repeat, altKey }) {
+function press(name, { repeat, clicked, altKey }) {
   const key = name.replace("⇧", "");
   const command = !altKey && commandFor(key);
   if (command && (command.repeats || !repeat)) Promise.resolve(command.run(key)).catch(trouble);
+  else if (clicked) sayDoubled();
   return Boolean(command);
 }
 
 export function followKeys() {
   onPress(press);
+  $("#label").onclick = filterByLabel;
   $("#stage").onwheel = ({ deltaY }) => {
     if (state.screen && !state.screen.sheet) zoomOut(deltaY / 200);
   };

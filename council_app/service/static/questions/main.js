@@ -2,6 +2,7 @@
 
 import { call, connection } from "../api.js";
 import { $, counted } from "../dom.js";
+import { hasDraftOf, remindOfDrafts } from "../drafts.js";
 import { showAuditLink } from "../frame.js";
 import { keepHolding } from "../holds.js";
 import { sentence } from "../notices.js";
@@ -11,17 +12,21 @@ import * as flow from "./flow.js";
 import { followKeys } from "./keys.js";
 import { showMessage, showProgress, showStatus } from "./screen.js";
 import { state, unsentAnswers } from "./state.js";
+import { noteRefused } from "./undo.js";
+import { countConflicts } from "./usable.js";
 
 function showDelay() {
   const { length } = unsentAnswers();
   if (length) showStatus(`Not saved yet: ${counted(length, "answer")}.`);
 }
 
-function showSaved({ detail: { progress, refusals, gold = [] } }) {
+function showSaved({ detail: { progress, refused, gold = [] } }) {
   const [[key, ...more], allSent] = [gold, !unsentAnswers().length];
   if (state.status.startsWith("Not saved") && allSent) showStatus("All is saved.");
   if (progress) showProgress(progress);
-  if (refusals.length) return showStatus(`${counted(refusals.length, "answer")} not saved.`);
+  noteRefused(refused);
+  if (refused.length) return showStatus(`${counted(refused.length, "answer")} not saved.`);
+  if (gold.some(hasDraftOf)) return void remindOfDrafts().catch(() => {});
   if (!key || !allSent || state.sheets) return;
   showStatus(
     `${state.status} ${more.length ? `${more.length + 1} images are` : `${key} is`} gold.`,
@@ -32,22 +37,24 @@ async function main() {
   outbox.addEventListener("delayed", showDelay);
   outbox.addEventListener("answered", showSaved);
   state.project = await signIn();
-  await Promise.all([call("GET", "questions/progress").then(showProgress), showAuditLink()]);
+  const [progress] = await Promise.all([
+    call("GET", "questions/progress"),
+    showAuditLink(),
+    remindOfDrafts(),
+    countConflicts(),
+  ]);
+  showProgress(progress);
   // A project that is settled image by image has only a detector's questions, if any.
   const wholeImages = state.project.agreement === "images" && !state.progress.left;
   if (wholeImages || new URLSearchParams(location.search).has("image")) {
     return location.replace(`/editor${location.search}`);
   }
-  $("#label").onchange = ({ target }) => {
-    target.blur();
-    flow.restart({ label: target.value });
-  };
   followKeys();
   keepHolding(flow.keysInUse, flow.giveUp);
   connection.addEventListener("back", () => state.screen || flow.advance());
   addEventListener("resize", flow.reflow);
   new ResizeObserver(flow.draw).observe($("#notices"));
-  addEventListener("pageshow", ({ persisted }) => persisted && flow.restart());
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   await flow.advance();
 }
 

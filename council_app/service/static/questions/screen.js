@@ -2,10 +2,13 @@
 
 import { call, me } from "../api.js";
 import { $, counted, el, fill, kbd, keyButton } from "../dom.js";
+import { remindOfDrafts } from "../drafts.js";
 import { allDone, code, say, showAuditLink, showBar } from "../frame.js";
 import { state } from "./state.js";
 
 export const GAP = 4; // Between the stage's cells, as in questions.css.
+
+export const isPhone = () => matchMedia("(width < 600px), (height < 500px)").matches;
 
 /** The number of columns, up to `most`, in which `count` things of this aspect are largest. */
 export function bestColumns(count, aspect, across, down, most = count) {
@@ -45,14 +48,19 @@ export function detectorTally() {
 }
 
 export function showProgress(progress) {
-  const { left, answered, seconds_left, labels } = (state.progress = progress);
-  showBar(left, answered, "answered", seconds_left);
+  const { left, answered, seconds_left } = (state.progress = progress);
+  showBar(left + state.conflicts, answered, "answered", seconds_left);
   if ($("#tally")) fill($("#tally"), detectorTally());
-  if (document.activeElement === $("#label")) return;
-  const counts = Object.entries(state.label ? { [state.label]: 0, ...labels } : labels);
-  const option = ([value, count]) => el("option", { value }, `${value} (${count})`);
-  fill($("#label"), el("option", { value: "" }, "Every label"), counts.map(option));
-  Object.assign($("#label"), { value: state.label, hidden: counts.length < 2 && !state.label });
+  showLabel();
+  document.dispatchEvent(new CustomEvent("progress", { detail: progress }));
+}
+
+export function showLabel() {
+  const { label, progress } = state;
+  const about = label ? `Clear this filter: ${label}` : "Filter by label";
+  fill($("#label"), el("span", {}, label || "Label"), label ? "✕" : "▾");
+  Object.assign($("#label"), { title: about, ariaLabel: about, className: label && "chosen" });
+  $("#label").hidden = Object.keys(progress.labels).length < 2 && !label;
 }
 
 export function showMessage(...message) {
@@ -62,10 +70,11 @@ export function showMessage(...message) {
 
 /** Why nothing is asked, and where work is left: `[title, text, button]`. */
 export async function ending() {
-  const [progress, images, audits] = await Promise.all([
+  const [progress, images, audits, drafts] = await Promise.all([
     call("GET", "questions/progress"),
     call("GET", "queue/progress"),
     showAuditLink(),
+    remindOfDrafts(),
   ]);
   showProgress(progress);
   const { left, no_picture, labels } = progress;
@@ -102,5 +111,11 @@ export async function ending() {
   }
   if (audits.some((audit) => audit.open))
     return ["No question is left", "An audit is open.", go("/audit", "Go to the audit")];
+  if (drafts.length)
+    return [
+      "No question is left",
+      `Save or discard your ${counted(drafts.length, "draft")}.`,
+      null,
+    ];
   return allDone();
 }

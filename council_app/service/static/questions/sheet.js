@@ -1,16 +1,27 @@
 // Many questions of one label at once. The tiles lie as their keys do on the keyboard.
 
 import { $, clamp, el, fill, kbd, keyButton } from "../dom.js";
-import { pictureOf } from "../pictures.js";
+import { cropOf, isLarge, pieceOf } from "../pictures.js";
 import { crop, cutOut, regionOf } from "./crops.js";
-import { bestColumns, definitions, detectorTally, GAP, layOut, showActions } from "./screen.js";
-import { nameOf, nearbyOf, state } from "./state.js";
+import { answerTo, opposite, restOf } from "./marks.js";
+import {
+  bestColumns,
+  definitions,
+  detectorTally,
+  GAP,
+  isPhone,
+  layOut,
+  showActions,
+} from "./screen.js";
+import { nearbyOf, state } from "./state.js";
 
 export const KEYS = ["123456789", "QWERTYUIO", "ASDFGHJKL", "XCVBNM,./"]; // Z is for undo.
 export const SMALLEST_TILES = [130, 175, 260];
 const LARGEST_TILE = 420;
 const CONTEXT = 1.5;
-const BARS = 102; // The height of the title and the actions.
+// The room that the title and the actions take, across and down, as in questions.css.
+const BARS = { desk: [20, 102], upright: [8, 140], sideways: [150, 34] };
+const FETCHED_SIDES = [256, 512, 1024]; // Few, so that a crop that was fetched ahead is the right one.
 const LOADERS = 3;
 const MARKS = { keep: "Keep", drop: "Drop", unsure: "Ask alone" };
 
@@ -20,7 +31,8 @@ const cutOuts = new WeakMap();
 export function grid() {
   const fitting = (room, most) =>
     clamp(Math.floor((room + GAP) / (SMALLEST_TILES[state.tileSize] + GAP)), 1, most);
-  const [across, down] = [$("main").clientWidth - 20, $("main").clientHeight - BARS];
+  const bars = BARS[!isPhone() ? "desk" : innerWidth > innerHeight ? "sideways" : "upright"];
+  const [across, down] = [$("main").clientWidth - bars[0], $("main").clientHeight - bars[1]];
   const [columns, rows] = [fitting(across, KEYS[0].length), fitting(down, KEYS.length)];
   return { columns, size: columns * rows, across, down };
 }
@@ -34,6 +46,16 @@ function layoutFor(count) {
   return { columns, side };
 }
 
+const tileRegion = (question) => regionOf(question, 1, CONTEXT);
+
+const pixelsFor = (side) =>
+  FETCHED_SIDES.find((pixels) => pixels >= side * devicePixelRatio) ?? FETCHED_SIDES.at(-1);
+
+/** Fetch the crop that a large picture's tile needs on a full sheet. */
+export const fetchTile = (question) =>
+  isLarge(question) &&
+  cropOf(question, tileRegion(question), pixelsFor(layoutFor(grid().size).side));
+
 /** Cut out the tiles, a few pictures at a time. Resolves to `{question, error}` for each failure. */
 export async function cutTiles(questions) {
   if (!questions.length) return [];
@@ -43,9 +65,9 @@ export async function cutTiles(questions) {
   const work = async () => {
     for (let question; (question = waiting.shift());) {
       try {
-        const picture = await pictureOf(question);
-        const region = regionOf(question, picture, 1, CONTEXT);
-        cutOuts.set(question, { side, ...cutOut(picture, region, side) });
+        const region = tileRegion(question);
+        const piece = await pieceOf(question, region, pixelsFor(side));
+        cutOuts.set(question, { side, ...cutOut([piece], region, side) });
       } catch (error) {
         failures.push({ question, error });
       }
@@ -55,27 +77,18 @@ export async function cutTiles(questions) {
   return failures;
 }
 
-/** `rest` is the answer for every tile that is not marked. */
-export function screenOf(questions, rest = questions[0].lean ?? "keep") {
-  return {
-    questions,
-    sheet: true,
-    columns: layoutFor(questions.length).columns,
-    rest,
-    marking: [],
-  };
-}
+export const screenOf = (questions) => ({
+  questions,
+  sheet: true,
+  columns: layoutFor(questions.length).columns,
+});
 
 const keyAt = ({ columns }, n) => KEYS[Math.floor(n / columns)][n % columns];
 
 export const questionAt = (screen, key) =>
   screen.questions.find((_, n) => keyAt(screen, n) === key);
 
-export const opposite = (answer) => (answer === "keep" ? "drop" : "keep");
-
-export const answerTo = (screen, question) => state.marks.get(nameOf(question)) ?? screen.rest;
-
-/** Only a neighbour that could be the same object is worth its clutter on a tile. */
+/** An open neighbour only if it could be the same object: any other is clutter on a tile. */
 function mayRepeat({ xyxy: a }, { xyxy: b }) {
   const area = ([x1, y1, x2, y2]) => Math.max(x2 - x1, 0) * Math.max(y2 - y1, 0);
   const shared = a.map((side, n) => (n < 2 ? Math.max : Math.min)(side, b[n]));
@@ -90,22 +103,22 @@ function tile(screen, question, n) {
     crop(
       cutOuts.get(question),
       boxes,
-      nearbyOf(question).filter(({ box }) => mayRepeat(box, boxes[0])),
+      nearbyOf(question).filter(({ box, open }) => !open || mayRepeat(box, boxes[0])),
     ),
-    (answer !== "keep" || screen.rest !== "keep") &&
+    (answer !== "keep" || restOf(screen) !== "keep") &&
       el(`span.mark.${answer}`, {}, el("b", {}, MARKS[answer])),
     kbd(key),
-    boxes[0].machine && el("i", {}, "detector"),
+    question.from_detector && el("i", {}, boxes[0].machine ? "detector" : "detector saw none"),
   );
   return Object.assign(button, { title: question.key, ariaLabel: `${key}: ${MARKS[answer]}` });
 }
 
 export function show(screen) {
-  const { questions, columns, rest } = screen;
+  const [{ questions, columns }, rest] = [screen, restOf(screen)];
   const [{ label, lean }] = questions;
   const count = (answer) => questions.filter((one) => answerTo(screen, one) === answer).length;
   const verb = rest === "keep" ? "Mark what is not " : "Mark what is truly ";
-  const title = el("h1", {}, lean && `Likely ${lean}s. `, verb, el("b", {}, label));
+  const title = el("h1", {}, lean === rest && `Likely ${lean}s. `, verb, el("b", {}, label));
   fill($("#prompt"), title, definitions([label]), el("p", { id: "tally" }, detectorTally()));
   fill($("#side"));
   const other = opposite(rest);
@@ -114,7 +127,7 @@ export function show(screen) {
   showActions(
     [
       keyButton(submit, "Enter", summary.filter(Boolean).join(", "), kbd("Enter")),
-      keyButton("", "0", `${MARKS[other]} the rest`, kbd("0")),
+      keyButton("", "0", el("span", {}, "Swap", el("span.roomy", {}, " keep and drop")), kbd("0")),
     ],
     [
       keyButton("", "+", "Larger", kbd("+")),

@@ -10,28 +10,33 @@ export const state = {
   label: "", // Only questions about this label.
   sheets: false,
   tileSize: 0, // An index into the sheet's sizes.
+  group: null, // The `{label, lean}` that sheets are being drawn from.
   ...remembered,
   heldToo: false, // Also ask what is open in other tabs.
-  group: null, // The `{label, lean}` that sheets are being drawn from.
   screen: null, // Null between two screens, so that no key answers what is not yet shown.
   first: [], // To be asked one at a time before anything else.
   ahead: [],
   skipped: [],
-  history: [], // The screens that were answered.
+  history: [], // What Z takes back: see undo.js.
+  conflicts: 0, // Pictures that some raters call unusable.
   kept: new Map(), // For each question answered here, its boxes, which its neighbours then show.
-  marks: new Map(), // For each tile that is an exception: "keep", "drop" or "unsure".
   status: "",
 };
 
 /** Change a choice that outlasts a reload, and a visit to the editor. */
 export function choose(choices) {
-  const { label, sheets, tileSize } = Object.assign(state, choices);
-  sessionStorage.setItem("questions", JSON.stringify({ label, sheets, tileSize }));
+  const { label, sheets, tileSize, group } = Object.assign(state, choices);
+  sessionStorage.setItem("questions", JSON.stringify({ label, sheets, tileSize, group }));
 }
 
 export const nameOf = ({ key, id }) => `${id} ${key}`;
 
 export const referenceTo = ({ key, id }) => ({ key, id });
+
+export const among = (questions) => {
+  const names = new Set(questions.map(nameOf));
+  return (question) => names.has(nameOf(question));
+};
 
 export const unsentAnswers = () => unsent().flatMap(({ items = [] }) => items);
 

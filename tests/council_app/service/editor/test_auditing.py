@@ -51,7 +51,7 @@ def test_every_answer_can_be_corrected_until_the_ending_shows_the_result(project
     tab.press("Enter")
     tab.click("Finish, and show the result")
     tab.click("Finish", "#confirm")
-    tab.shows("The answer differs from the gold on 2", "#empty")
+    tab.shows("lacks 2 objects that the audit drew, and differs on 4 of its 4 boxes", "#empty")
     tab.shows("2 done", "#progress")
     assert answers(project) == {first: ["graffiti"], second: ["litter"]}
     assert audits.get(project.store, 1).state == "finished"

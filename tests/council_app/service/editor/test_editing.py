@@ -20,6 +20,8 @@ from tests.council_app.service.editor.scenes import (
 )
 from tests.factories import AWAY, HERE, NEARLY, case, fill
 
+pytestmark = pytest.mark.published_routes
+
 
 def test_a_whole_review_by_keyboard(project, visit):
     disputed(project, *"abcdef")
@@ -136,6 +138,7 @@ def test_a_box_drawn_at_a_zoom_lands_on_the_pixels_under_the_pointer(project, vi
     # A second box, which is drawn off target and then moved and resized onto it.
     tab.press("Escape")
     tab.drag((start[0] - 90, start[1] - 90), (start[0] - 20, start[1] - 20))
+    tab.page.mouse.click(start[0] - 50, start[1] - 50)
     tab.drag((start[0] - 50, start[1] - 50), (start[0] + 40, start[1] + 40))
     tab.drag((start[0] + 70, start[1] + 70), end)
     tab.press("Enter")
@@ -215,6 +218,7 @@ def test_a_doubled_click_or_key_is_one_action(project, visit):
         reviewing.save_draft(project, key, edit, "Ada", tab="closed")
     tab = visit()
     tab.shows("3 left", "#progress")
+    tab.page.evaluate("freeze()")
     tab.page.locator('[data-press="Y"]').click(click_count=3)
     tab.shows("1 undecided", "#boxes")
     tab.press("y")

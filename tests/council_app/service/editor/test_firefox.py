@@ -5,6 +5,7 @@ import os
 import pytest
 
 from council_app.audits import gold_audit
+from council_app.reviewing import invites
 from tests.council_app.service.editor.scenes import DONE, gold
 from tests.factories import AWAY, HERE, case, fill
 from tests.firefox import find_firefox, firefox
@@ -52,7 +53,7 @@ def test_a_question_a_review_and_an_audit(project, server, tab):
     assert [record["labels"] for record in gold(project).values()] == [["graffiti", "litter"]] * 2
 
     gold_audit.audit_gold(project, images=1)
-    tab.goto(f"{server.url}/audit")
+    tab.goto(f"{server.url}/audit?token={invites.invite(project, 'Ben')['token']}")
     tab.shows("blind audit", "#about")
     tab.press("0 Enter")
     tab.shows("1 done", "#progress")

@@ -17,6 +17,8 @@ from tests.council_app.service.editor.scenes import (
 )
 from tests.factories import AWAY, HERE, NEARLY
 
+pytestmark = pytest.mark.published_routes
+
 
 def held(project):
     return sorted(holds.held_by_others(project.store, holds.Holder("someone else")))
