@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from council.spot_checks import SpotChecks
-from gold import releases
+from gold import releases, workers
 from gold.files import digest_of
 from gold.privacy import Json, PrivacyFilter
 from gold.records import encode
@@ -23,8 +23,6 @@ from gold.store import Store, cases, outgoing, verdicts
 from gold.store import evidence as stored_evidence
 from gold.store import labels as stored_labels
 from gold.store.evidence import StoredImage
-
-BATCH = 250
 
 
 def write(
@@ -90,13 +88,14 @@ class _Part(NamedTuple):
 
 def _write_images(store: Store, folder: Path, publisher: Publisher, public: Terms) -> Counts:
     counting, withheld = Counting(public), Counter[str]()
-    parts = map(partial(_seal, publisher, public), _gold_images(store, publisher.terms))
+    seal, batches = partial(_seal, publisher, public), _gold_images(store, publisher.terms)
     with (
+        workers.in_order(seal, batches, outgoing.count_gold(store) // workers.BATCH) as parts,
         (folder / releases.GOLD).open("wb") as gold,
         (folder / releases.EVIDENCE).open("wb") as evidence,
         (folder / releases.IMAGES).open("wb") as images,
     ):
-        for part in parts:
+        for _, part in parts:
             gold.write(part.gold)
             evidence.write(part.evidence)
             images.write(part.images)
@@ -109,7 +108,7 @@ def _write_images(store: Store, folder: Path, publisher: Publisher, public: Term
 def _gold_images(store: Store, terms: Terms) -> Iterator[list[StoredImage]]:
     """Load the gold images in batches, with only the ballots and answers that count for them."""
     rows = outgoing.gold_rows(store)
-    while batch := list(islice(rows, BATCH)):
+    while batch := list(islice(rows, workers.BATCH)):
         fingerprints = {row.key: row.fingerprint for row in batch if row.fingerprint}
         images = stored_evidence.load(store, [row.key for row in batch], terms.seats, fingerprints)
         for row, image in zip(batch, images, strict=True):

@@ -1,24 +1,37 @@
 """Checking a release from its folder alone: first the hashes, then every record from its evidence."""
 
 import re
-from collections.abc import Iterator
-from itertools import zip_longest
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from pydantic import ValidationError
 from typing_extensions import TypedDict
 
 from council.errors import CouncilError, InputError, describe
-from gold import releases
+from gold import releases, workers
 from gold.files import digest_of
 from gold.records import decode, encode
-from gold.releases import EVIDENCE, GOLD, IMAGES, LEFT_OUT, MANIFEST, SUMS, Release, SealedImage
+from gold.releases import (
+    EVIDENCE,
+    GOLD,
+    IMAGES,
+    LEFT_OUT,
+    MANIFEST,
+    SUMS,
+    Release,
+    SealedImage,
+    line_digest,
+)
 from gold.releases.counts import Counting, count_left_out
 from gold.releases.evidence import SealedEvidence, Terms, derive
 from gold.releases.manifest import Manifest, read_manifest
 
+_Line = tuple[str, str | None]
+"""A line's digest, and its image's key."""
 _KEY = re.compile(rb'"key": ?("(?:[^"\\]|\\.)*")')
 _decode_image = msgspec.json.Decoder(SealedImage).decode
 
@@ -37,12 +50,7 @@ def problems(release: Release, pictures: Path | None = None) -> Iterator[Problem
     for name in missing:
         yield Problem(key=None, file=name, problem="the file is missing")
     if not missing:
-        clean = True
-        for problem in _changed_lines(folder):
-            clean = False
-            yield problem
-        if clean:
-            yield from _rederived(release, pictures)
+        yield from _contents(release, pictures)
     for name in releases.SEALED:
         if name not in missing and not release.is_intact(name):
             yield Problem(key=None, file=name, problem=f"its hash is not the one in {SUMS}")
@@ -59,51 +67,43 @@ def _lines(path: Path) -> Iterator[bytes]:
         yield from file
 
 
-def _index(folder: Path) -> Iterator[SealedImage]:
-    """A line that cannot be read lists nothing, so its image then shows as not listed."""
-    for line in _lines(folder / IMAGES):
-        try:
-            yield _decode_image(line)
-        except ValueError:
-            continue
+def _read_image(line: bytes) -> SealedImage | None:
+    try:
+        return _decode_image(line)
+    except ValueError:
+        return None
 
 
 def _changed_lines(folder: Path) -> Iterator[Problem]:
-    if unread := sum(1 for _ in _lines(folder / IMAGES)) - sum(1 for _ in _index(folder)):
+    """Name the images whose lines are not those that images.jsonl lists, or not in its order."""
+    entries = list(map(_read_image, _lines(folder / IMAGES)))
+    if unread := entries.count(None):
         yield Problem(key=None, file=IMAGES, problem=f"{unread:,} of its lines cannot be read")
     for name, field in ((GOLD, "record"), (EVIDENCE, "evidence")):
-        path = folder / name
-        listed = (getattr(image, field) for image in _index(folder))
-        pairs = zip_longest(listed, map(releases.line_digest, _lines(path)))
-        # One lost line shifts all that follow, so it is the sets that tell which are really gone.
-        expected, found = set(), set()
-        for ours, theirs in pairs:
-            if ours != theirs:
-                expected.add(ours)
-                found.add(theirs)
-        if not expected:
-            continue
-        gone, new, named = expected - found, found - expected, set()
-        for image in _index(folder):
-            if getattr(image, field) in gone:
-                named.add(image.key)
-                yield Problem(key=image.key, file=name, problem="its line was changed or removed")
-        for number, line in enumerate(_lines(path), 1):
-            if releases.line_digest(line) in new and (key := _key_in(line)) not in named:
-                yield Problem(
-                    key=key, file=name, problem=f"line {number} is not listed in {IMAGES}"
-                )
-        if not (gone | new) - {None}:
-            yield from _out_of_place(folder, name, field)
+        listed = [(getattr(image, field), image.key) for image in entries if image]
+        present = [(line_digest(line), _key_in(line)) for line in _lines(folder / name)]
+        for key, cause in _differences(listed, present):
+            yield Problem(key=key, file=name, problem=cause)
 
 
-def _out_of_place(folder: Path, name: str, field: str) -> Iterator[Problem]:
-    for image, line in zip_longest(_index(folder), _lines(folder / name)):
-        if not image or not line or getattr(image, field) != releases.line_digest(line):
-            keys = image.key if image else None, _key_in(line or b"")
-            for key in filter(None, dict.fromkeys(keys)):
-                yield Problem(key=key, file=name, problem="its line is out of place")
-            return
+def _differences(listed: Sequence[_Line], present: Sequence[_Line]) -> list[tuple[str | None, str]]:
+    """One lost line shifts all that follow, so places count only if every line is there."""
+    is_listed, is_present = dict(listed), dict(present)
+    gone = {
+        key: "its line was changed or removed" for digest, key in listed if digest not in is_present
+    }
+    added = [
+        (key, f"line {number} is not listed in {IMAGES}")
+        for number, (digest, key) in enumerate(present, 1)
+        if digest not in is_listed and key not in gone
+    ]
+    if gone or added:
+        return [*gone.items(), *added]
+    for ours, theirs in zip_longest(listed, present, fillvalue=("", None)):
+        if ours[0] != theirs[0]:
+            keys = dict.fromkeys((ours[1], theirs[1]))
+            return [(key, "its line is out of place") for key in keys if key]
+    return []
 
 
 def _key_in(line: bytes) -> str | None:
@@ -114,7 +114,8 @@ def _key_in(line: bytes) -> str | None:
         return None
 
 
-def _rederived(release: Release, pictures: Path | None) -> Iterator[Problem]:
+def _contents(release: Release, pictures: Path | None) -> Iterator[Problem]:
+    """Derive every record again, and take the manifest's counts again."""
     folder = release.folder
     try:
         manifest = read_manifest(folder / MANIFEST)
@@ -124,34 +125,65 @@ def _rederived(release: Release, pictures: Path | None) -> Iterator[Problem]:
             raise
         cause = error.cause if isinstance(error, InputError) else describe(error)
         yield Problem(key=None, file=MANIFEST, problem=cause)
+        yield from _changed_lines(folder)
         return
     counting, last, complete = Counting(terms), "", True
-    rows = zip(_index(folder), _lines(folder / GOLD), _lines(folder / EVIDENCE), strict=True)
-    for image, line, evidence in rows:
-        try:
-            entry = SealedEvidence.model_validate_json(evidence)
-            derived = derive(entry, terms)
-        except (ValidationError, CouncilError) as error:
-            complete = False
-            cause = describe(error) if isinstance(error, ValidationError) else str(error)
-            yield Problem(key=image.key, file=EVIDENCE, problem=cause)
-            continue
-        key = entry.case.key
-        counting.add(derived, entry.sha256)
-        if (record := encode(derived.record) + b"\n") != line:
-            cause = f"its evidence gives another record: {_first_difference(record, line)}"
-            yield Problem(key=image.key, file=GOLD, problem=cause)
-        elif (image.key, image.sha256) != (key, entry.sha256):
-            yield Problem(key=key, file=IMAGES, problem="its key or picture is not the evidence's")
-        elif key <= last:
-            yield Problem(key=key, file=GOLD, problem="it is out of order, or there twice")
-        last = key
-        if pictures and image.sha256:
-            yield from _picture(pictures / (entry.case.image or key), image)
+    rows = zip_longest(*(_lines(folder / name) for name in (IMAGES, GOLD, EVIDENCE)), fillvalue=b"")
+    batches = iter(lambda: list(islice(rows, workers.BATCH)), [])
+    expected = sum(1 for _ in _lines(folder / IMAGES)) // workers.BATCH
+    with workers.in_order(partial(_check, terms, pictures), batches, expected) as results:
+        for batch, checked in results:
+            if checked is None:
+                yield from _changed_lines(folder)
+                return
+            yield from checked.problems
+            counting.merge(checked.counting)
+            complete &= len(checked.keys) == len(batch)
+            for key in checked.keys:
+                if key <= last:
+                    yield Problem(key=key, file=GOLD, problem="it is out of order, or there twice")
+                last = key
     if complete and counting.result() != manifest.get("counts"):
         yield Problem(key=None, file=MANIFEST, problem="its counts are not those of the records")
     if not _left_out_agrees(folder, manifest):
         yield Problem(key=None, file=LEFT_OUT, problem="it does not give the manifest's counts")
+
+
+class _Checked(NamedTuple):
+    problems: list[Problem]
+    counting: Counting
+    keys: list[str]
+    """The images whose evidence gave a record."""
+
+
+def _check(
+    terms: Terms, pictures: Path | None, rows: Sequence[tuple[bytes, bytes, bytes]]
+) -> _Checked | None:
+    """Check a batch of images. Returns None if a line is not the one that images.jsonl lists."""
+    checked = problems, counting, keys = _Checked([], Counting(terms), [])
+    for listed, line, evidence in rows:
+        image = _read_image(listed)
+        digests = line_digest(line), line_digest(evidence)
+        if not (image and line and evidence) or (image.record, image.evidence) != digests:
+            return None
+        try:
+            entry = SealedEvidence.model_validate_json(evidence)
+            derived = derive(entry, terms)
+        except (ValidationError, CouncilError) as error:
+            cause = describe(error) if isinstance(error, ValidationError) else str(error)
+            problems.append(Problem(key=image.key, file=EVIDENCE, problem=cause))
+            continue
+        keys.append(key := entry.case.key)
+        counting.add(derived, entry.sha256)
+        if (record := encode(derived.record) + b"\n") != line:
+            cause = f"its evidence gives another record: {_first_difference(record, line)}"
+            problems.append(Problem(key=image.key, file=GOLD, problem=cause))
+        elif (image.key, image.sha256) != (key, entry.sha256):
+            cause = "its key or picture is not the evidence's"
+            problems.append(Problem(key=key, file=IMAGES, problem=cause))
+        if pictures and image.sha256:
+            problems += _picture(pictures / (entry.case.image or key), image)
+    return checked
 
 
 def _left_out_agrees(folder: Path, manifest: Manifest) -> bool:

@@ -67,6 +67,23 @@ class Store:
         with db:
             yield db
 
+    @contextmanager
+    def unsynced(self) -> Iterator[None]:
+        """Let this thread's commits not wait for the disk. Use it for what can be derived again.
+
+        A power cut may then lose the last few transactions, but never a part of one.
+        """
+        self.db.execute("PRAGMA synchronous = NORMAL")
+        try:
+            yield
+        finally:
+            self.db.execute("PRAGMA synchronous = FULL")
+
+    @property
+    def foreign_commits(self) -> int:
+        """A number that changes whenever another thread or process has written."""
+        return int(self.db.execute("PRAGMA data_version").fetchone()[0])
+
     def get(self, name: str) -> str | None:
         row = self.db.execute("SELECT value FROM meta WHERE name = ?", (name,)).fetchone()
         return row[0] if row else None

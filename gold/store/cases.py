@@ -6,6 +6,7 @@ from typing import Literal
 
 from council.cases import Case
 from council.errors import NotFoundError
+from gold import records
 from gold.store import Store
 
 
@@ -94,9 +95,17 @@ def unsettle(store: Store, keys: Iterable[str]) -> None:
 
 
 def assign_splits(store: Store, splits: Mapping[str, str]) -> None:
-    """Put images in splits, by key, where imports will leave them. Call inside `store.writing()`."""
+    """Put images in splits, by key, where imports will leave them. Call inside `store.writing()`.
+
+    No rule reads a split, so the stored records are corrected and nothing is settled again.
+    """
+    db = store.db
     for key, split in splits.items():
-        put(store, get(store, key, with_excluded=True).model_copy(update={"split": split}))
+        case = get(store, key, with_excluded=True).model_copy(update={"split": split})
+        db.execute("UPDATE cases SET body = ? WHERE key = ?", (encode(case), key))
+        if row := db.execute("SELECT body FROM records WHERE key = ?", (key,)).fetchone():
+            record = records.with_field(row[0], "split", split)
+            db.execute("UPDATE records SET body = ? WHERE key = ?", (record, key))
     store.db.executemany("INSERT OR IGNORE INTO assigned_splits VALUES (?)", zip(splits))
 
 

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+import msgspec
 
 from council.cases import Case
 from council.cast import CastBallot, Seat
@@ -31,8 +32,7 @@ PIECES = (
 )
 
 
-@dataclass(slots=True)
-class StoredImage:
+class StoredImage(msgspec.Struct):
     """An image's evidence as it was loaded. The case and the ballots are still JSON.
 
     It is cheap to send to another process, which then does the parsing.

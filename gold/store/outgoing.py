@@ -31,6 +31,10 @@ def has_gold(store: Store) -> bool:
     return store.db.execute("SELECT 1 FROM records LIMIT 1").fetchone() is not None
 
 
+def count_gold(store: Store) -> int:
+    return int(store.db.execute("SELECT count(*) FROM records").fetchone()[0])
+
+
 def records(store: Store) -> Iterator[tuple[bytes, bool]]:
     """Each stored record in key order, and whether its image may have come with gold."""
     return store.db.execute(

@@ -1,5 +1,6 @@
 """Stored verdicts and gold records: a cache, of which the `stale` table lists the outdated part."""
 
+import json
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -49,8 +50,15 @@ class InUse(NamedTuple):
     answers: int
 
 
-def stale(store: Store, most: int) -> list[str]:
-    return [key for (key,) in store.db.execute("SELECT key FROM stale LIMIT ?", (most,))]
+def stale(store: Store, most: int, after: str = "") -> list[str]:
+    """Return the first keys, in order, whose verdicts are out of date."""
+    query = "SELECT key FROM stale WHERE key > ? ORDER BY key LIMIT ?"
+    return [key for (key,) in store.db.execute(query, (after, most))]
+
+
+def stale_among(store: Store, keys: Sequence[str]) -> list[str]:
+    query = "SELECT key FROM stale WHERE key IN (SELECT value FROM json_each(?))"
+    return [key for (key,) in store.db.execute(query, (json.dumps(keys),))]
 
 
 def count_stale(store: Store) -> int:
@@ -63,9 +71,11 @@ def unsettle_all(store: Store) -> None:
 
 def save(store: Store, rows: Sequence[Row], records: Sequence[tuple[str, bytes]]) -> None:
     """Replace these images' verdicts and records, inside `store.writing()`."""
-    keys = [(row.key,) for row in rows]
+    keys = json.dumps([row.key for row in rows])
     for table in ("verdicts", "records", "stale"):
-        store.db.executemany(f"DELETE FROM {table} WHERE key = ?", keys)
+        store.db.execute(
+            f"DELETE FROM {table} WHERE key IN (SELECT value FROM json_each(?))", (keys,)
+        )
     store.db.executemany(f"INSERT INTO verdicts VALUES ({', '.join('?' * len(Row._fields))})", rows)
     store.db.executemany("INSERT INTO records VALUES (?, ?)", records)
 

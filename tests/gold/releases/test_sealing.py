@@ -150,7 +150,7 @@ def test_the_card_leaves_out_unused_methods_and_keeps_labels_as_text(project):
 
 
 def test_sealing_and_verifying_hold_one_batch_at_a_time(project, monkeypatch):
-    monkeypatch.setattr("gold.releases.sealing.BATCH", 10)
+    monkeypatch.setattr("gold.workers.BATCH", 10)
 
     def peak():
         tracemalloc.start()

@@ -1,0 +1,176 @@
+"""Spreading a long job's batches over the machine's cores. A short job starts no process."""
+
+import gc
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from council.errors import CouncilError
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
+
+BATCH = 250
+"""The images in a batch. They are few enough that a reviewer's save never waits long behind one."""
+TRIAL_SECONDS = 0.05
+"""A job works in the caller's thread for at least this long, which shows how fast it goes."""
+WORTH_SECONDS = 1.2
+"""Workers take about 0.3 s to start, so they are used only if this much work is left."""
+MOST_WORKERS = 8
+"""The caller, who reads and writes for them all, cannot keep more than this busy."""
+
+_work: Callable[[Any], Any]
+"""In a worker, this is the function that it was started for."""
+
+
+def in_order(
+    work: Callable[[Batch], Result], batches: Iterable[Batch], expected: int
+) -> AbstractContextManager[Iterator[tuple[Batch, Result]]]:
+    """Give each batch with what `work` makes of it, in order. Leaving the block ends the workers.
+
+    `work`, the batches and the results must pickle, and `work` must change nothing but its result.
+    Only a few batches are read ahead. `expected` is about how many there are; with 0, all the work
+    stays in this thread.
+    """
+    return closing(_results(work, iter(batches), expected))
+
+
+def _results(
+    work: Callable[[Batch], Result], batches: Iterator[Batch], expected: int
+) -> Generator[tuple[Batch, Result], None, None]:
+    spent = last = 0.0
+    for done, batch in enumerate(batches, 1):
+        start = time.thread_time()
+        result = work(batch)
+        taken = time.thread_time() - start
+        yield batch, result
+        # The quicker of two batches is the guide, since any one may have paid for an import.
+        left, spent, last = min(last, taken) * (expected - done), spent + taken, taken
+        if spent >= TRIAL_SECONDS and left > WORTH_SECONDS and (cores := _cores()) > 1:
+            yield from _spread(work, batches, cores)
+
+
+def _cores() -> int:
+    """Count the cores that this process may use. `LOKY_MAX_CPU_COUNT` sets a limit."""
+    import multiprocessing
+
+    import loky
+
+    # A daemon, such as a data loader's worker, is not allowed to start processes.
+    return 1 if multiprocessing.current_process().daemon else min(loky.cpu_count(), MOST_WORKERS)
+
+
+def _spread(
+    work: Callable[[Batch], Result], batches: Iterator[Batch], cores: int
+) -> Iterator[tuple[Batch, Result]]:
+    from multiprocessing import Pipe
+
+    import loky
+
+    under_way: deque[tuple[Batch, Future[Result]]] = deque()
+    workers_end, our_end = Pipe(duplex=False)
+    pool = None
+    with workers_end, our_end:
+        try:
+            with _starting_processes():
+                pool = loky.ProcessPoolExecutor(
+                    cores, initializer=_begin, initargs=(work, workers_end)
+                )
+                pool.submit(int)  # The first task starts the workers.
+            for batch in batches:
+                under_way.append((batch, pool.submit(_do, batch)))
+                if len(under_way) > 3 * cores:
+                    yield _oldest(under_way)
+            while under_way:
+                yield _oldest(under_way)
+        except BrokenExecutor as error:
+            raise CouncilError(
+                "a worker process died, perhaps for lack of memory. Nothing is lost: run the "
+                "command again, with LOKY_MAX_CPU_COUNT=1 to use no workers"
+            ) from error
+        finally:
+            for _, future in under_way:
+                future.cancel()
+            if pool:
+                pool.shutdown()
+
+
+def _oldest(under_way: deque[tuple[Batch, Future[Result]]]) -> tuple[Batch, Result]:
+    batch, future = under_way.popleft()
+    return batch, future.result()
+
+
+_STARTING = threading.Lock()
+_CHILD_ENVIRONMENT = {
+    "PYTHONSAFEPATH": "1",  # Or a file such as signal.py in the current folder would be run.
+    "PYTHONWARNINGS": "ignore",  # After a kill, loky would report the locks that it has cleaned up.
+    "OPENBLAS_NUM_THREADS": "1",
+}
+
+
+@contextmanager
+def _starting_processes() -> Iterator[None]:
+    """Processes that start inside this block get `_CHILD_ENVIRONMENT`, and are deaf to Ctrl-C.
+
+    loky takes an environment for its workers, but not for the two processes that clean up after it.
+    """
+    with _STARTING:
+        before = {name: os.environ.get(name) for name in _CHILD_ENVIRONMENT}
+        os.environ.update(_CHILD_ENVIRONMENT)
+        try:
+            with _ctrl_c_held_back():
+                yield
+        finally:
+            for name, value in before.items():
+                if value is None:
+                    del os.environ[name]
+                else:
+                    os.environ[name] = value
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """A child inherits the mask, so Ctrl-C cannot make it print a traceback while it starts."""
+    if os.name != "posix":
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    from loky.backend import resource_tracker as loky_tracker
+
+    # Each of these would lift the mask, if it were started later.
+    resource_tracker.ensure_running()
+    loky_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _begin(work: Callable[[Any], Any], parent: "Connection") -> None:
+    """Prepare a worker. Only its parent answers Ctrl-C, and it ends when its parent does."""
+    global _work
+    _work = work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(200_000, 50, 100)  # The work makes millions of small objects and no cycles.
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: "Connection") -> None:
+    with suppress(EOFError, OSError):
+        parent.recv_bytes()  # Nothing is ever sent, so this returns when the parent's end closes.
+    os._exit(1)
+
+
+def _do(batch: object) -> object:
+    return _work(batch)
