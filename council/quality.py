@@ -101,6 +101,8 @@ class Quality(TypedDict):
     """The kinds that `wrong` waits for."""
     open_doubts: int
     """A detector's doubts about the gold that nobody has answered."""
+    withheld: int
+    """The images of open audits, which `boxes` and `wrong` leave out until those end."""
     audit: AuditCounts | None
     reference: ReferenceCounts | None
     failed_judges: FailedJudges | None
@@ -162,7 +164,11 @@ def _who_settled(quality: Quality) -> str:
         for who, words in SETTLED.items()
         if boxes.get(who)
     ]
-    text = f"The gold has {_count(total, 'box')}{': ' if parts else ''}{_listed(parts)}"
+    text = f"The gold has {_count(total, 'box')}"
+    if withheld := quality["withheld"]:
+        text += f" outside the {_count(withheld, 'image')} under audit"
+    if parts:
+        text += f": {_listed(parts)}"
     if doubts := quality["open_doubts"]:
         text += f"; a detector has {_count(doubts, 'open doubt')} about it"
     return text + "."

@@ -30,6 +30,8 @@ class Settings(Model):
     same_objects: bool = True
     redact: bool = False
     spot_checks: int = Field(60, ge=0)
+    trust_judges: bool = False
+    """Lets judges decide even though they have failed their spot checks."""
     labels: dict[str, str] = Field(default_factory=dict)
     ratings: dict[str, tuple[int, int]] = Field(default_factory=DEFAULT_SCALES.copy)
     semantic: Semantic = Field(default_factory=Semantic)

@@ -13,7 +13,7 @@ from council.errors import NotFoundError
 from council.policy import Agreement, Policy
 from council_app import settings
 from gold.files import whole
-from gold.store import Store, ballots, labels, sources
+from gold.store import Store, ballots, labels, sources, spot_checks
 from gold.store.pictures import stamp_of
 from judges.settings import seats_of
 
@@ -84,8 +84,17 @@ class Workspace:
         return self._policy[1]
 
     @property
-    def seats(self) -> list[Seat]:
+    def appointed_seats(self) -> list[Seat]:
+        """The seats as council.toml gives them."""
         return seats_of(self.settings.judges, ballots.known_seats(self.store))
+
+    @property
+    def seats(self) -> list[Seat]:
+        """The seats as they count. Judges who have failed their spot checks only advise."""
+        seats = self.appointed_seats
+        if self.settings.trust_judges or not spot_checks.failure(self.store, seats):
+            return seats
+        return [seat.model_copy(update={"advises": True}) for seat in seats]
 
     def close(self) -> None:
         self.store.close()

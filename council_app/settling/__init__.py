@@ -6,7 +6,7 @@ import time
 from council.cases import digest
 from council.outcome import Outcome
 from council.rules import CURRENT
-from council_app.settling import batches, upgrade
+from council_app.settling import batches, spot_checks, upgrade
 from council_app.settling.cassette_index import index_cassettes
 from council_app.settling.derive import Deriver
 from council_app.settling.judge_picture import picture_problem
@@ -61,7 +61,7 @@ def refresh(project: Workspace, *, pixels: bool = False) -> None:
         if time.monotonic() - told >= TELL_EVERY:
             told, total = time.monotonic(), settled + verdicts.count_stale(store)
             log.info("Applied the rules to %s of %s images.", f"{settled:,}", f"{total:,}")
-    if edited_meanwhile():
+    if edited_meanwhile() or spot_checks.draw(project):
         refresh(project)
     elif before is not None:
         _say_what_was_set_aside(before, verdicts.evidence_in_use(store))

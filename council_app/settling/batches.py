@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from council.methods import Method
 from council.pictures import JudgePicture
-from council_app.settling import loading
+from council_app.settling import decision_index, loading
 from council_app.settling.judge_picture import size_problem
 from council_app.settling.rows import Context, Settled, settle_image, settle_images
 from council_app.workspace import Workspace
@@ -38,8 +38,8 @@ def save(
         project.store,
         [image.key for image in images],
         [row for settled in batch for row in settled.questions],
-        [dispute for settled in batch for dispute in settled.disputes],
     )
+    decision_index.save(project.store, [settled.decisions for settled in batch])
 
 
 def _confirmed(

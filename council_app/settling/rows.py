@@ -12,12 +12,12 @@ from council.cast import Seat
 from council.methods import Method
 from council.outcome import Outcome, is_one_rater_short, settle
 from council.policy import Policy
-from council_app.settling import question_index
+from council_app.settling import decision_index, question_index
 from council_app.settling.loading import DocketHashes
 from gold.records import encode
 from gold.store import verdicts
 from gold.store.evidence import StoredImage
-from gold.store.questions import Dispute, QuestionRow
+from gold.store.questions import QuestionRow
 
 
 class Context(NamedTuple):
@@ -36,7 +36,7 @@ class Settled(NamedTuple):
     """Its `fingerprint` and `shown` are left empty, since they need the picture's hash."""
     record: bytes | None
     questions: Sequence[QuestionRow]
-    disputes: Sequence[Dispute]
+    decisions: decision_index.ImageDecisions
     has_docket: bool
     docket: DocketHashes | None
     """For a reviewed image, these two describe the docket that it had before its review."""
@@ -58,7 +58,8 @@ def settle_image(context: Context, image: StoredImage) -> Settled:
     return Settled(
         _row(outcome, policy),
         gold,
-        *question_index.rows(outcome, unreviewed, policy),
+        question_index.rows(outcome),
+        decision_index.of_image(outcome, unreviewed, policy),
         unreviewed.verdict.docket is not None,
         DocketHashes.of(unreviewed),
         (case.width, case.height),

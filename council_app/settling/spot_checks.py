@@ -1,62 +1,140 @@
-"""Spot checks: a random sample of the disputes that were settled without a person, and its errors.
+"""Spot checks: a stratified random sample of the decisions that no person made.
 
-Each dispute has a draw, which is a hash of its content. The sample is those with the lowest draws,
-so it is the same on every machine. Answered checks stay in it, and count towards its size.
+Each stratum's sample is its decisions with the lowest draws. Answered checks stay in it, and count
+towards its quota.
 """
 
-from collections.abc import Sequence
-from typing import Literal
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import Literal, NamedTuple
 
 from council.spot_checks import TOLERATED, ErrorRate, SpotChecks
+from council_app.settling import decision_index, failed_judges, sampling
+from council_app.settling.derive import Deriver
 from council_app.workspace import Workspace
-from gold.store import questions
-from gold.store.questions import Dispute
+from gold.store import Store, questions
+from gold.store import spot_checks as stored
+from gold.store.spot_checks import Check
 from metrics.intervals import clopper_pearson
 
-RATERS_SHARE = 1 / 3
-"""Of the sample. The judges get the rest, and either gets what the other cannot fill."""
+_Name = tuple[str, str | None, bytes | str]
+"""A check's key, kind and draw."""
 
 
-def sample(project: Workspace) -> list[Dispute]:
-    """The judges keep their share even if the raters' disputes filled it before they first voted."""
-    store, size = project.store, project.settings.spot_checks
-    answered = questions.spot_checked(store)
+def waiting(project: Workspace) -> list[Check]:
+    """List the checks that nobody has answered, as last drawn and in random order."""
+    return [check for check, _, _ in stored.live(project.store) if check.wrong is None]
 
-    def drawn(settled_by: str, most: int) -> list[Dispute]:
-        theirs = [dispute for dispute in answered if dispute.settled_by == settled_by]
-        names = {(dispute.row.key, dispute.row.id) for dispute in theirs}
-        lowest = questions.lowest_draws(store, settled_by, size)
-        others = [d for d in lowest if (d.row.key, d.row.id) not in names]
-        return theirs + others[: max(most - len(theirs), 0)]
 
-    for_raters = len(questions.lowest_draws(store, "raters", int(size * RATERS_SHARE)))
-    by_judges = drawn("judges", size - for_raters)
-    return by_judges + drawn("raters", size - len(by_judges))
+class Drawn(NamedTuple):
+    row: questions.QuestionRow
+    draw: bytes
+    wrong: None = None
+
+
+def sample(project: Workspace) -> list[Drawn]:
+    """List the waiting checks as rows of the queue, each ranked with its image's questions."""
+    drawn = []
+    for check in waiting(project):
+        first = questions.first_of(project.store, check.key)
+        stage, rank = (first.stage, first.rank) if first else (questions.Stage.READY, 0)
+        lean: questions.Lean = ("keep" if check.kept else "drop") if first and first.lean else ""
+        shown = check.id, check.label, lean, check.yes_or_no
+        drawn.append(Drawn(questions.QuestionRow(stage, rank, check.key, *shown), check.draw))
+    return drawn
 
 
 def unanswered(project: Workspace, key: str) -> set[str]:
-    """The IDs of this image's objects that are still to be checked."""
-    return {d.row.id for d in sample(project) if d.row.key == key and not d.wrong}
+    """Return the IDs of this image's objects that are still to be checked."""
+    return {check.id for check in waiting(project) if check.key == key}
 
 
-def figures(project: Workspace) -> SpotChecks:
-    """As last settled."""
+def start_finish(store: Store) -> None:
+    """Have a new sample drawn from the suggestions that stand after a `finish`."""
+    stored.start_over(store, "suggestion")
+
+
+def draw(project: Workspace) -> bool:
+    """Bring the checks up to date with the verdicts. Return whether that changed who decides."""
+    store, settings = project.store, project.settings
+    terms = f"{settings.spot_checks} {settings.trust_judges}"
+    if store.get(stored.DRAWN) == terms:
+        return False
+    with store.writing():
+        _put(project, stored.take_outdated(store))
+        _fill_quotas(project, settings.spot_checks)
+        store.set(stored.DRAWN, terms)
+        of_judges = [check for check, _, _ in stored.live(store) if check.kind == "judges"]
+        return failed_judges.review(project, of_judges)
+
+
+def _fill_quotas(project: Workspace, size: int) -> None:
+    """Draw the checks that each stratum lacks, and withdraw the unanswered ones beyond its quota."""
+    store, live = project.store, stored.live(project.store)
+    done = {check[:3] for check, _, _ in live if check.wrong is not None}
+    answered = Counter(stratum for check, stratum, _ in live if check.wrong is not None)
+    wanted: set[_Name] = set()
+    for stratum, quota in sampling.quotas(size, stored.tallies(store)).items():
+        if (lacking := quota - answered[stratum]) > 0:
+            lowest = stored.lowest_draws(store, stratum, quota)
+            names = [(key, stratum.kind, draw) for draw, key in lowest]
+            wanted.update([name for name in names if name not in done][:lacking])
+    asked = [check for check, _, _ in live if check.wrong is None]
+    stored.withdraw(store, [check for check in asked if check[:3] not in wanted])
+    _put(project, wanted - {check[:3] for check in asked})
+
+
+def _put(project: Workspace, names: Collection[_Name]) -> None:
+    """Store these checks as their images stand now, leaving out any whose decision is gone."""
+    if names:
+        derive = Deriver(project)
+        for key in sorted({key for key, _, _ in names}):
+            stored.put(project.store, _checks_of(derive, key, names))
+
+
+def _checks_of(derive: Deriver, key: str, names: Collection[_Name]) -> Iterator[Check]:
+    outcome = derive(key)
+    unreviewed = derive(key, with_review=False) if outcome.evidence.review else outcome
+    for kind, draw, about, persons in decision_index.decisions(outcome, unreviewed):
+        if (key, kind, draw) not in names and not (about.answer and (key, None, about.id) in names):
+            continue
+        wrong, seats = None, {}
+        if persons is not None:
+            wrong = decision_index.is_wrong(about, about.decided, persons, derive.policy)
+            seats = {
+                str(seat): decision_index.is_wrong(about, vote, persons, derive.policy)
+                for seat, vote in zip(derive.seats, about.votes, strict=False)
+                if vote is not None
+            }
+        shown = about.id, about.candidates[0].label, len(about.options) == 1
+        yield Check(key, kind, draw, *shown, bool(about.decided), wrong, seats)
+
+
+def figures(project: Workspace, *, blind: bool = True) -> SpotChecks:
+    """Count the checks as last drawn, with the error rates of narrow majorities and of judges.
+
+    With `blind`, the images of open audits are left out.
+    """
     with project.store.reading():
-        drawn = sample(project)
-    by_raters, by_judges = (
-        [d.wrong for d in drawn if d.wrong and d.settled_by == who] for who in ("raters", "judges")
-    )
+        live = [check for check, _, _ in stored.live(project.store, blind=blind)]
+        by_kind: dict[str, list[Check]] = defaultdict(list)
+        for check in live:
+            if check.wrong is not None:
+                by_kind[check.kind].append(check)
+        if (failed := failed_judges.standing(project)) and not failed["overridden"]:
+            by_kind["judges"] = stored.answered(project.store, "judges")
+    judged = by_kind["judges"]
     rates = [
-        _rate("majority", "Raters' majority", [wrong[0] for wrong in by_raters]),
-        _rate("council", "Council", [wrong[0] for wrong in by_judges]),
+        _rate("majority", "Raters' majority", [check.wrong for check in by_kind["narrow"]]),
+        _rate("council", "Council", [check.wrong for check in judged]),
         *(
-            _rate("seat", seat.model, [wrong[n] for wrong in by_judges if wrong[n:]])
-            for n, seat in enumerate(project.seats, 1)
+            _rate("seat", seat.model, [check.seats.get(str(seat)) for check in judged])
+            for seat in project.seats
         ),
     ]
     return SpotChecks(
-        answered=len(by_raters) + len(by_judges),
-        unanswered=sum(dispute.wrong is None for dispute in drawn),
+        answered=sum(map(len, by_kind.values())),
+        unanswered=sum(check.wrong is None for check in live),
         rates=[rate for rate in rates if rate],
     )
 
@@ -74,6 +152,6 @@ def _rate(
         checked=checked,
         errors=errors,
         rate=round(errors / checked, 4),
-        interval=[round(low, 4), round(high, 4)],
+        interval=list(sampling.rounded_outward(low, high)),
         too_high=low > TOLERATED,
     )

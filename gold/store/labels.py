@@ -156,7 +156,7 @@ def rename_in_verdicts(store: Store, old: str, new: str, keys: Collection[str]) 
                 )
             body = records.encode(record.renamed(gold, {old: new}))
             db.execute("UPDATE records SET body = ? WHERE rowid = ?", (body, row[0]))
-    for table in ("questions", "disputes"):
+    for table in ("questions", "spot_checks"):
         db.execute(f"UPDATE {table} SET label = ? WHERE label = ?", (new, old))
     db.execute(
         "INSERT INTO question_counts SELECT ?, lean, yes_or_no, stage, questions"

@@ -1,9 +1,8 @@
-"""An index of the open questions, and of the settled disputes that spot checks are drawn from."""
+"""An index of the open questions."""
 
-import json
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from gold.store import Store
 
@@ -42,28 +41,20 @@ class QuestionRow(NamedTuple):
         return QuestionGroup(self.label, self.lean, bool(self.yes_or_no))
 
 
-class Dispute(NamedTuple):
-    row: QuestionRow
-    settled_by: str
-    draw: int
-    wrong: Sequence[bool | None] | None
-    """None until it is answered. Then the decision's, and each seat's; None for an abstention."""
-
-
 _COLUMNS = ", ".join(QuestionRow._fields)
 
 
-def replace(
-    store: Store, keys: Sequence[str], rows: Sequence[QuestionRow], disputes: Sequence[Dispute]
-) -> None:
-    """All the rows of these images, inside `store.writing()`."""
-    for table in ("questions", "disputes"):
-        store.db.executemany(f"DELETE FROM {table} WHERE key = ?", [(key,) for key in keys])
+def replace(store: Store, keys: Sequence[str], rows: Sequence[QuestionRow]) -> None:
+    """Replace all the rows of these images, inside `store.writing()`."""
+    store.db.executemany("DELETE FROM questions WHERE key = ?", zip(keys))
     store.db.executemany("INSERT INTO questions VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-    store.db.executemany(
-        "INSERT OR IGNORE INTO disputes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [(*d.row, d.settled_by, d.draw, d.wrong and json.dumps(d.wrong)) for d in disputes],
-    )
+
+
+def first_of(store: Store, key: str) -> QuestionRow | None:
+    """Return the image's question that is asked first."""
+    query = f"SELECT {_COLUMNS} FROM questions WHERE key = ? ORDER BY +stage, rank LIMIT 1"
+    row = store.db.execute(query, (key,)).fetchone()
+    return QuestionRow._make(row) if row else None
 
 
 def in_order(store: Store, group: QuestionGroup | None = None) -> Iterator[QuestionRow]:
@@ -91,22 +82,3 @@ def counts(store: Store) -> dict[tuple[QuestionGroup, Stage], int]:
         (QuestionGroup(label, lean, bool(yes_or_no)), Stage(stage)): count
         for label, lean, yes_or_no, stage, count in rows
     }
-
-
-def lowest_draws(store: Store, settled_by: str, most: int) -> list[Dispute]:
-    query = "SELECT * FROM disputes WHERE settled_by = ? ORDER BY draw LIMIT ?"
-    return [_dispute(row) for row in store.db.execute(query, (settled_by, most))]
-
-
-def spot_checked(store: Store) -> list[Dispute]:
-    """The disputes that a person was asked about as spot checks, and has answered."""
-    rows = store.db.execute(
-        "SELECT * FROM disputes WHERE wrong IS NOT NULL"
-        " AND (key, id) IN (SELECT key, question FROM answers WHERE spot_check)"
-    )
-    return [_dispute(row) for row in rows]
-
-
-def _dispute(columns: Sequence[Any]) -> Dispute:
-    *row, settled_by, draw, wrong = columns
-    return Dispute(QuestionRow._make(row), settled_by, draw, wrong and json.loads(wrong))

@@ -203,6 +203,7 @@ def test_a_replaced_judge_keeps_a_row_and_no_host_is_named(objects_project):
 
 def test_it_counts_how_often_people_overruled_the_council(objects_project):
     keys = "answered", "confirmed", "reviewed"
+    objects_project.settings_path.write_text("trust_judges = true")
     fill(objects_project, *(case([HERE], [], key=key) for key in keys))
     for key in keys:
         vote(objects_project, key, *[ballot(p1="keep")] * 3)

@@ -67,6 +67,7 @@ def test_what_the_judges_settled_is_in_place_and_counts_as_seeing_their_votes(ob
 
 
 def test_a_spot_check_is_not_given_away_by_opening_its_image(objects_project):
+    objects_project.settings_path.write_text("")
     fill(objects_project, case([HERE], []))
     vote(objects_project, "street", *[ballot(p1="keep")] * 3)
     assert task(objects_project)["settled"]

@@ -1,24 +1,30 @@
+from collections import Counter
 from itertools import groupby, pairwise
 
 import pytest
 
 from council import Box
-from council.spot_checks import sentences
 from council_app.reviewing import answer, open_questions, undo_answers
-from council_app.settling import spot_checks
+from council_app.settling import refresh, spot_checks
 from tests.factories import AWAY, HERE, ballot, case, fill, review, vote
 
 LOOSE = (0, 0, 100, 60)
 KEEP, DROP, UNSURE = ballot(p1="keep"), ballot("absent", p1="reject_absent"), ballot(p1="uncertain")
 
 
+def set_size(project, size, more=""):
+    project.settings_path.write_text(f"spot_checks = {size}\n{more}")
+    refresh(project)
+
+
 @pytest.fixture
-def project(objects_project):
-    return objects_project
+def project(project):
+    project.settings_path.write_text("")
+    return project
 
 
-def set_size(project, size):
-    project.settings_path.write_text(f'agreement = "objects"\nspot_checks = {size}\n')
+def kinds(project):
+    return Counter(check.kind for check in spot_checks.waiting(project))
 
 
 def judged(project, count, *ballots, name="judged"):
@@ -32,36 +38,47 @@ def rates(project):
     return [(r["of"], r["errors"], r["checked"]) for r in spot_checks.figures(project)["rates"]]
 
 
-def test_the_sample_has_kept_dropped_and_narrow_objects_and_its_size_is_set(project):
-    set_size(project, 12)
-    judged(project, 10, KEEP, KEEP, DROP, name="kept")
-    judged(project, 10, DROP, DROP, KEEP, name="dropped")
-    fill(project, *(case([HERE, AWAY], [LOOSE, AWAY], key=f"narrow-{n}") for n in range(10)))
-    asked = list(open_questions(project))
-    kinds = [question["key"].partition("-")[0] for question in asked]
-    assert (len(kinds), kinds.count("narrow"), set(kinds)) == (12, 4, {"kept", "dropped", "narrow"})
-    assert all(question["options"][0][0]["xyxy"] != AWAY for question in asked)
-    for question in asked:
-        answer(project, question, 1, "Ada")
+def test_every_kind_is_sampled_by_its_size_and_doubt(project):
+    set_size(project, 24)
+    judged(project, 5, KEEP, KEEP, DROP, name="kept")
+    judged(project, 5, DROP, DROP, KEEP, name="dropped")
+    fill(project, *(case([HERE, AWAY], [LOOSE, AWAY], key=f"two-{n}") for n in range(60)))
+    assert kinds(project) == {"judges": 8, "narrow": 10, "unanimous": 6}
+    for question in open_questions(project):
+        answer(project, question, 1 if "dropped" not in question["key"] else 0, "Ada")
     assert list(open_questions(project)) == []
     set_size(project, 0)
-    assert list(open_questions(project)) == []
-    assert spot_checks.figures(project)["answered"] == 12
+    assert spot_checks.figures(project)["answered"] == 24
 
 
-def test_later_images_and_ballots_draw_no_checks_beyond_the_setting(project):
-    set_size(project, 3)
-    judged(project, 5, KEEP, KEEP, KEEP)
-    answer(project, next(open_questions(project)), 1, "Ada")
-    judged(project, 20, KEEP, KEEP, KEEP, name="later")
-    asked = list(open_questions(project))
-    assert len(asked) == 2
+def test_a_later_import_gets_its_share_and_a_trickle_waits_for_one(project):
+    def add(name, count):
+        fill(project, *(case([HERE], [HERE], key=f"{name}-{n}") for n in range(count)))
+        return list(open_questions(project))
+
+    set_size(project, 10)
+    for question in add("first", 50):
+        answer(project, question, 1, "Ada")
+    assert add("trickle", 1) == []
+    asked = add("later", 49)
+    assert len(asked) == 5
+    assert not any(question["key"].startswith("first") for question in asked)
     for question in asked:
         answer(project, question, 1, "Ada")
-    judged(project, 20, KEEP, KEEP, KEEP, name="last")
     assert list(open_questions(project)) == []
-    set_size(project, 5)
+    set_size(project, 14)
     assert len(list(open_questions(project))) == 2
+
+
+def test_a_check_stays_drawn_when_its_image_is_settled_again(project):
+    set_size(project, 5)
+    fill(project, *(case([HERE], [HERE], key=f"agreed-{n}") for n in range(20)))
+    before = spot_checks.waiting(project)
+    answer(project, next(open_questions(project)), 0, "Ada")
+    set_size(project, 5, "[objects]\noverlap = 0.6")
+    assert spot_checks.waiting(project) == before[1:]
+    undo_answers(project, "Ada")
+    assert spot_checks.waiting(project) == before
 
 
 def test_judges_that_vote_after_all_checks_are_answered_are_still_checked(project):
@@ -93,6 +110,7 @@ def test_a_spot_check_never_interrupts_the_questions_of_another_image(project):
 
 
 def test_the_person_wins_and_the_errors_are_counted_for_each_seat(project):
+    set_size(project, 60, "trust_judges = true")
     judged(project, 5, KEEP, KEEP, DROP)
     judged(project, 1, DROP, UNSURE, DROP, name="other")
     assert spot_checks.figures(project) == {"answered": 0, "unanswered": 6, "rates": []}
@@ -100,10 +118,9 @@ def test_the_person_wins_and_the_errors_are_counted_for_each_seat(project):
         answer(project, question, 0, "Ada")
     assert [line["boxes"] for line in project.gold()] == [[]] * 6
     assert rates(project) == [("council", 5, 6), ("seat", 5, 6), ("seat", 5, 5), ("seat", 0, 6)]
-    council, *_, last = sentences(spot_checks.figures(project))
-    assert "wrong in 5 of 6 spot checks: 83% (95% interval 36% to 100%)" in council
-    assert "too high to trust" in council
-    assert "too high" not in last
+    council, *_, last = spot_checks.figures(project)["rates"]
+    assert (council["interval"], council["too_high"]) == ([0.3587, 0.9958], True)
+    assert not last["too_high"]
     undo_answers(project, "Ada")
     assert spot_checks.figures(project)["unanswered"] == 1
 

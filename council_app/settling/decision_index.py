@@ -1,0 +1,200 @@
+"""The index of decisions that no person made, from which spot checks are drawn.
+
+Each decision has a *draw*: a hash of its image's key and its place, which is as good as random
+and the same on every machine. An image has one row for each kind, which holds all its draws.
+"""
+
+import struct
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import NamedTuple
+from zlib import crc32
+
+from council import overlap, sweep
+from council.cases import Box
+from council.methods import Method
+from council.objects.model import Choice, ImageObject
+from council.outcome import Outcome
+from council.policy import Policy
+from council.quality import Kind
+from council.verdict import Verdict
+from gold.store import Store, spot_checks
+from gold.store.spot_checks import DRAW_BYTES, split_draws
+
+SAME_OBJECT_IOU = 0.5
+"""A decision is no error if the person chose another outline that is this close to it."""
+
+SETTLED_BY = {
+    "unanimous": "raters",
+    "narrow": "raters",
+    "one_annotator": "raters",
+    "whole_image_raters": "raters",
+    "whole_image_judges": "judges",
+}
+"""Who settled the boxes of a kind of row. Every other kind is named after them."""
+
+_pack = struct.Struct("<4d").pack
+
+
+class Decision(NamedTuple):
+    kind: Kind
+    draw: bytes
+    about: ImageObject
+    persons: Sequence[Box] | None
+    """The boxes that a person has since kept of the object, or None if nobody has looked."""
+
+
+class Seen(NamedTuple):
+    """A decision that a person has looked at."""
+
+    draw: bytes
+    id: str
+    wrong: bool
+
+
+@dataclass(slots=True)
+class Group:
+    """An image's decisions of one kind. Kinds that are never sampled only count boxes."""
+
+    boxes: int = 0
+    drops: int = 0
+    """In the row of kind `unchecked`, this counts a detector's open doubts."""
+    draws: list[bytes] = field(default_factory=list)
+    seen: list[Seen] = field(default_factory=list)
+
+
+class ImageDecisions(NamedTuple):
+    key: str
+    gold: bool
+    checksum: int
+    groups: dict[str, Group]
+
+
+def decisions(outcome: Outcome, unreviewed: Outcome) -> list[Decision]:
+    """List what raters, judges or suggestions decided on an image, and what people made of it.
+
+    `unreviewed` is the outcome before a review of the whole image, or else `outcome` itself. Such a
+    review answers for every object. Otherwise a check that was wrong enough to need the editor
+    would leave the sample uncounted.
+    """
+    case, verdict, objects = outcome.evidence.case, outcome.verdict, unreviewed.verdict.objects
+    if case.population == "control" or verdict.method_id == Method.UNUSABLE:
+        return []
+    reviewed = _by_object(verdict.boxes, objects) if verdict.method_id == Method.REVIEWED else None
+    alone, name = unreviewed.verdict.challenge is not None, case.key.encode()
+    listed, taken = [], set()
+    for n, one in enumerate(objects):
+        if not (by := one.decided_by) or (by == "raters" and case.gold and alone):
+            continue
+        kind: Kind = (
+            by
+            if by != "raters"
+            else "one_annotator"
+            if alone
+            else "narrow"
+            if one.narrow
+            else "unanimous"
+        )
+        draw = blake2b(name + _pack(*one.candidates[0].xyxy), digest_size=DRAW_BYTES).digest()
+        while draw in taken:  # Two objects can have one place.
+            draw = blake2b(draw, digest_size=DRAW_BYTES).digest()
+        taken.add(draw)
+        persons = reviewed[n] if reviewed else one.kept if one.answer else None
+        listed.append(Decision(kind, draw, one, persons))
+    return listed
+
+
+def of_image(outcome: Outcome, unreviewed: Outcome, policy: Policy) -> ImageDecisions:
+    """Summarise an image for `save`. It reads nothing else, and may run in another process."""
+    case, verdict = outcome.evidence.case, outcome.verdict
+    groups: dict[str, Group] = {}
+    counts_boxes = verdict.origin != "existing_gold"
+    for kind, draw, about, persons in decisions(outcome, unreviewed):
+        group = groups.get(kind) or groups.setdefault(kind, Group())
+        if persons is None:
+            group.draws.append(draw)
+            group.boxes += len(about.decided) * counts_boxes
+            group.drops += not about.decided
+        else:
+            wrong = is_wrong(about, about.decided, persons, policy)
+            group.seen.append(Seen(draw, about.id, wrong))
+    if not verdict.is_gold or case.population == "control":
+        return ImageDecisions(case.key, False, 0, groups)
+    if others := len(verdict.boxes) - sum([group.boxes for group in groups.values()]):
+        for name, boxes in _never_sampled(verdict, others).items():
+            groups[name] = Group(boxes)
+    if verdict.challenge and (doubts := sum(not one.settled_by for one in verdict.objects)):
+        groups.setdefault("unchecked", Group()).drops = doubts
+    start = crc32(case.key.encode())
+    checksum = sum([crc32(_pack(*box.xyxy) + box.label.encode(), start) for box in verdict.boxes])
+    return ImageDecisions(case.key, True, checksum, groups)
+
+
+def _never_sampled(verdict: Verdict, boxes: int) -> Counter[str]:
+    """Sort the gold boxes that belong to no sampled decision by where they came from."""
+    if verdict.origin == "existing_gold":
+        return Counter(imported=boxes)
+    if verdict.method_id == Method.REVIEWED or (verdict.objects and not verdict.challenge):
+        return Counter(reviewer=boxes)
+    if verdict.challenge:
+        answered = sum(len(one.kept) for one in verdict.objects if one.answer)
+        in_doubt = sum(bool(one.members) for one in verdict.objects if not one.settled_by)
+        return +Counter(reviewer=answered, unchecked=in_doubt, imported=boxes - answered - in_doubt)
+    voted = min(sum(decision.outcome == "retain" for decision in verdict.decisions), boxes)
+    return +Counter(whole_image_judges=voted, whole_image_raters=boxes - voted)
+
+
+def save(store: Store, images: Sequence[ImageDecisions]) -> None:
+    """Replace these images' rows, inside `store.writing()`.
+
+    A decision that a person saw before it was indexed is no member of its stratum. One that they
+    see later stays a member, since the sample was drawn to stand for it.
+    """
+    keys, waves = [image.key for image in images], Counter[str]()
+    for check, stratum, _ in spot_checks.live(store):
+        if check.wrong is not None:
+            waves[stratum.kind] = max(waves[stratum.kind], stratum.wave + 1)
+    before, checks = spot_checks.take_rows(store, keys), spot_checks.names(store, keys)
+    rows = []
+    for key, gold, checksum, groups in images:
+        for kind, group in groups.items():
+            new = waves[kind], not gold and kind != "suggestion", b""
+            wave, disputed, earlier = before.get((key, kind), new)
+            known = set(split_draws(earlier)) if group.seen else ()
+            seen = [
+                one
+                for one in group.seen
+                if one.draw in known or checks & {(key, kind, one.draw), (key, None, one.id)}
+            ]
+            draws = sorted(group.draws + [one.draw for one in seen])
+            people = len(seen), sum([one.wrong for one in seen])
+            counts = group.boxes, group.drops, len(draws), *people, checksum
+            rows.append((key, kind, wave, disputed, gold, *counts, b"".join(draws)))
+            checksum = 0
+    spot_checks.add_rows(store, rows)
+
+
+def is_wrong(about: ImageObject, choice: Choice, persons: Sequence[Box], policy: Policy) -> bool:
+    """Say whether a person's boxes contradict a choice: in count, label, crowd flag or outline."""
+
+    def match(a: Box, b: Box) -> bool:
+        one_label = policy.same_label(a.label, b.label)
+        return one_label and a.crowd == b.crowd and overlap.iou(a, b) >= SAME_OBJECT_IOU
+
+    chosen = [about.candidates[n] for n in choice]
+    return len(chosen) != len(persons) or not all(any(match(a, b) for b in persons) for a in chosen)
+
+
+def _by_object(boxes: Sequence[Box], objects: Sequence[ImageObject]) -> list[list[Box]]:
+    """Give each box to the object that has the candidate closest to it, if any is close."""
+    candidates = [(n, box) for n, one in enumerate(objects) for box in one.candidates]
+    near = sweep.overlaps_among([b.xyxy for b in boxes], [b.xyxy for _, b in candidates])
+    given: list[list[Box]] = [[] for _ in objects]
+    for box, others in zip(boxes, near, strict=True):
+        rivals = (candidates[i] for i in others)
+        fits = [(overlap.iou(box, other), box.label == other.label, n) for n, other in rivals]
+        if fits and (best := max(fits))[0] >= SAME_OBJECT_IOU:
+            given[best[-1]].append(box)
+    return given
