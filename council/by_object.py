@@ -4,18 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from operator import attrgetter
 
-from council import agreement, challenge
+from council import agreement, challenge, pairing
 from council.ballots import ReadBallots
 from council.cases import Box, Case, ExistingGold, Ratings, boxes_digest
-from council.methods import AWAITING_BALLOTS, Method
+from council.methods import AWAITING_BALLOTS, DIFFICULT_CONFLICT, TOO_FEW, Method
 from council.objects import judging
-from council.objects.answers import apply_answers, give_ids
+from council.objects.after_review import newcomers_objects
+from council.objects.answers import Placed, by_id, by_place, give_ids
 from council.objects.model import ImageObject, QuestionAnswer
 from council.objects.questions import find_objects
 from council.objects.suggestions import AcceptedSuggestion, apply_suggestions
-from council.policy import Policy
+from council.policy import ObjectRules, Policy
+from council.review import Review
 from council.rules import Rules
 from council.verdict import Verdict
+
+_NOT_FOR_JUDGES = {"flag": "crowd_conflict", "difficult": DIFFICULT_CONFLICT}
+"""The kinds of question for which a ballot has no word, each with its reason."""
 
 
 def settle(
@@ -26,10 +31,11 @@ def settle(
     rules: Rules,
     suggestions: Sequence[AcceptedSuggestion] = (),
 ) -> Verdict:
-    """An image with several raters."""
+    """Settle an image that has several raters."""
     raters = case.raters
     objects = find_objects([rater.boxes for rater in raters], policy, rules)
-    verdict = _ask(objects, len(raters), policy, read, answers)
+    verdict = _ask(objects, case, policy, read, answers, rules)
+    objects = list(verdict.objects)
     if suggestions:
         apply_suggestions(objects, suggestions, policy)
         verdict.reasons = _reasons(objects)
@@ -38,7 +44,7 @@ def settle(
     given = agreement.given_ratings(raters, policy)
     if _conclude(verdict, agreement.medians(given)):
         return verdict
-    if any(map(attrgetter("outvoted"), objects)):
+    if any(map(_someone_was_outvoted, objects)):
         verdict.method_id = Method.MAJORITY
     elif policy.pairs and (mapping := _paired_labels(objects)):
         verdict.method_id, verdict.mapping = Method.LABELS_RESOLVED, mapping
@@ -46,6 +52,50 @@ def settle(
         verdict.method_id, verdict.origin = Method.AGREED, "recovered_from_iaa"
     else:
         verdict.method_id = Method.RATINGS_RESOLVED
+    return verdict
+
+
+def _someone_was_outvoted(obj: ImageObject) -> bool:
+    return bool(obj.outvoted or (obj.dissent and not all(one.tied for one in obj.dissent)))
+
+
+def with_too_few(
+    case: Case, policy: Policy, answers: Sequence[QuestionAnswer], rules: Rules
+) -> Verdict:
+    """Settle an image that exclusions have left with under two raters. Its answers stand, and each
+    other box is a question for a person. With no rater left, it cannot be gold."""
+    unanimous = policy.model_copy(update={"objects": ObjectRules(overlap=policy.objects.overlap)})
+    objects = find_objects([*(rater.boxes for rater in case.annotations), (), ()], unanimous, rules)
+    for obj in objects:
+        obj.reason = TOO_FEW
+    verdict = _ask(objects, case, policy, lambda docket: [], answers, rules)
+    if not verdict.answers and not any(obj.reason != TOO_FEW for obj in verdict.objects):
+        return Verdict(Method.UNRESOLVED, reasons=[TOO_FEW])
+    if not case.annotations:
+        verdict.reasons = [TOO_FEW]
+    if not verdict.reasons:
+        _conclude(verdict, agreement.medians(agreement.given_ratings(case.annotations, policy)))
+        verdict.method_id, verdict.origin = Method.ANSWERED, "review"
+    return verdict
+
+
+def reviewed(
+    case: Case, review: Review, policy: Policy, answers: Sequence[QuestionAnswer], rules: Rules
+) -> Verdict:
+    """Make a completed review the gold, with the boxes that second looks have added to it."""
+    boxes = list(review.boxes)
+    if policy.agreement == "objects":
+        drew = pairing.support(boxes, [rater.boxes for rater in case.annotations], policy, rules)
+        boxes = [
+            replace(box, settled_by="reviewer", support=support, unchecked=False, chance=None)
+            for box, support in zip(boxes, drew, strict=True)
+        ]
+    chosen = {scale: review.ratings.get(scale) for scale in policy.ratings}
+    verdict = Verdict(Method.REVIEWED, "review", boxes, chosen)
+    if review.newcomers or any(answer.revision == review.revision for answer in answers):
+        placed = newcomers_objects(case, review, answers, policy)
+        verdict.objects, verdict.answers = placed.objects + placed.undrawn, placed.answers
+        boxes += [box for obj in verdict.objects for box in obj.kept]
     return verdict
 
 
@@ -58,7 +108,15 @@ def check(
     rules: Rules,
 ) -> Verdict:
     """One annotation, or imported gold, that a detector was held against."""
-    verdict = _ask(challenge.find_objects(case, held), 1, policy, read, answers)
+    verdict = _ask(
+        challenge.find_objects(case, held, policy, rules),
+        case,
+        policy,
+        read,
+        answers,
+        rules,
+        raters=1,
+    )
     verdict.challenge, gold = held, case.gold
     if verdict.reasons and gold is None and rules.version < 3:
         return verdict
@@ -90,32 +148,39 @@ def as_imported(gold: ExistingGold) -> Verdict:
 
 def _ask(
     objects: list[ImageObject],
-    raters: int,
+    case: Case,
     policy: Policy,
     read: ReadBallots,
     answers: Sequence[QuestionAnswer],
+    rules: Rules,
+    raters: int | None = None,
 ) -> Verdict:
-    """Rules 5 and 6. The verdict has reasons while any object is open."""
+    """Apply rules 5 and 6. The verdict has reasons while any object is open."""
     verdict = Verdict(Method.UNRESOLVED, objects=objects)
-    unsettled = [found for found in objects if not found.decided_by]
+    unsettled = [obj for obj in objects if not obj.decided_by]
     give_ids(objects)
-    if answers:
-        apply_answers(objects, answers)
-    if not unsettled:
+    if not unsettled and not answers:
         return verdict
-    for found in unsettled:
-        if found.kind == "flag":  # A ballot has no word for it.
-            found.reason = "crowd_conflict"
-    verdict.docket = docket = judging.draw_up(objects, raters, policy)
+    for obj in unsettled:
+        obj.reason = _NOT_FOR_JUDGES.get(obj.kind, obj.reason)
+    placed = Placed(objects, [])
+    if answers:
+        placed = (
+            by_id(objects, answers)
+            if rules.version < 3
+            else by_place(objects, answers, case, policy)
+        )
+    objects, verdict.answers = placed.objects, placed.answers
+    verdict.docket = docket = judging.draw_up(objects, raters or len(case.annotations), policy)
     verdict.ballots = ballots = read(docket) if docket else ()
     if docket and any(ballots):
-        verdict.decisions = judging.decide(objects, docket, ballots, policy)
-    still_open = [found for found in objects if not found.settled_by]
+        verdict.decisions = judging.decide(objects, docket, ballots, policy, rules)
     if not ballots or None in ballots:
-        for found in still_open:
-            if found.proposals:
-                found.reason = AWAITING_BALLOTS
-    verdict.reasons = _reasons(objects)
+        for obj in objects:
+            if obj.proposals and not obj.settled_by:
+                obj.reason = AWAITING_BALLOTS
+    verdict.objects = placed.after_the_judges()
+    verdict.reasons = _reasons(verdict.objects)
     return verdict
 
 

@@ -103,16 +103,17 @@ _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def boxes_digest(boxes: Iterable[Box]) -> str:
-    """Of what was drawn: labels, places, crowd flags and shapes, in any order."""
-    return digest(sorted(map(_as_drawn, boxes)))
+    """Return a digest of what was drawn: labels, places, crowd flags and shapes, in any order."""
+    return digest(sorted([f"{place_of(box)} {box.label}" for box in boxes]))
 
 
-def _as_drawn(box: Box) -> str:
+def place_of(box: Box) -> str:
+    """Spell out a box's bounds, crowd flag and shape. Stored digests depend on this spelling."""
     numbers = [*box.xyxy, *(box.rotated or ())]
     numbers += [value for ring in box.polygon or () for point in ring for value in point]
     # To a thousandth of a pixel, so that a box is the same in percent, and through another format.
     place = " ".join([str(round(value * 1000)) for value in numbers])
-    return f"{place} {box.crowd:d} {box.mask.counts if box.mask else ''} {box.label}"
+    return f"{place} {box.crowd:d} {box.mask.counts if box.mask else ''}"
 
 
 @with_config(STRICT)

@@ -8,6 +8,8 @@ from pydantic import model_validator
 from council.cases import Box, Case, Model, Name, boxes_digest
 from council.objects.grouping import content
 from council.objects.model import ImageObject
+from council.policy import Policy
+from council.rules import CURRENT, Rules
 
 BEYOND_LIMIT, FAINT = "beyond_limit", "faint"
 """Why a doubt is not asked: `--limit` leaves it out, or its detection is not credible either."""
@@ -62,7 +64,9 @@ def challenged_boxes(case: Case) -> list[Box] | None:
     return None
 
 
-def find_objects(case: Case, challenge: Challenge) -> list[ImageObject]:
+def find_objects(
+    case: Case, challenge: Challenge, policy: Policy, rules: Rules = CURRENT
+) -> list[ImageObject]:
     """A box that is not in doubt is settled as it was drawn. A machine's is only ever a candidate."""
     doubts = {doubt.box: doubt for doubt in challenge.doubts}
     drawn_by = [] if case.gold else [0]
@@ -70,7 +74,11 @@ def find_objects(case: Case, challenge: Challenge) -> list[ImageObject]:
     for n, box in enumerate(challenged_boxes(case) or ()):
         human = replace(box, support=1 if box.support is None else box.support)
         found = ImageObject([(0, box)], [human], [drawn_by])
-        if (doubt := doubts.get(n)) is None:
+        doubt = doubts.get(n)
+        if doubt and doubt.kind == "label" and rules.version >= 3:
+            # The two labels may have been merged, or paired, since the challenge was made.
+            doubt = None if policy.alike(box, _machine_box(challenge, doubt)) else doubt
+        if doubt is None:
             by, unchecked = box.settled_by or "raters", n in challenge.unchecked
             found.candidates = [replace(human, settled_by=by, unchecked=unchecked)]
             found.decided_by, found.decided = "raters", (0,)

@@ -50,6 +50,7 @@ class Evidence:
             review=self.review,
             answers=self.answers,
             challenge=self.challenge,
+            suggestions=self.suggestions,
             rules=self.rules,
         )
         if any(self.ballots):

@@ -66,13 +66,20 @@ METHODS: dict[str, MethodNames] = {
 GOLD_METHODS = tuple(m for m in Method if m not in (Method.UNUSABLE, Method.UNRESOLVED))
 
 AWAITING_BALLOTS = "awaiting_ballots"
+ANSWER_UNCLEAR, ANSWER_WITHDRAWN = "answer_unclear", "answer_withdrawn"
+TOO_FEW, DIFFICULT_CONFLICT = "too_few_annotations", "difficult_conflict"
+PERSON_ONLY = frozenset((ANSWER_UNCLEAR, ANSWER_WITHDRAWN, TOO_FEW, DIFFICULT_CONFLICT))
+"""A question that is open for one of these reasons never takes a suggestion."""
 
 REASONS = {
     "reopened": "Its review was reopened, or its annotations or pixels changed after the review.",
-    "too_few_annotations": "Fewer than two people labelled it.",
+    TOO_FEW: "Fewer than two people labelled it.",
     "report_conflict": "Some raters call it unusable and others do not.",
     "incomplete_annotation": "A rater marked something that could not be read as a labelled box.",
     "crowd_conflict": "Some raters mark a box as a crowd, and others do not.",
+    DIFFICULT_CONFLICT: "As many raters mark a box as difficult as do not.",
+    ANSWER_UNCLEAR: "The raters' boxes changed, and it is unclear which one an answer was about.",
+    ANSWER_WITHDRAWN: "A person kept a box, and an import has withdrawn every box behind it.",
     "image_missing": "Something is in doubt, and its picture is missing or unreadable.",
     "picture_size_changed": "Its picture is not of the size at which it was labelled.",
     "rating_outside_scale": "A rating lies outside its scale in council.toml.",

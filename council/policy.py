@@ -92,6 +92,10 @@ class Policy(Model):
         """Whether two labels are equal, or an accepted pair."""
         return a == b or b in self.aliases.get(a, ())
 
+    def alike(self, a: Box, b: Box) -> bool:
+        """Say whether two boxes have one label under its present name, or an accepted pair."""
+        return self.same_label(self.present(a.label), self.present(b.label))
+
     def accepts(self, a: str, b: str) -> bool:
         """Whether two different labels are an accepted pair."""
         return b in self.aliases.get(a, ())

@@ -48,5 +48,7 @@ def rename_results(verdict: Verdict, policy: Policy) -> None:
         found.candidates = policy.renamed(found.candidates)
         found.members = [(rater, policy.renamed([box])[0]) for rater, box in found.members]
         if found.answer:
-            boxes = tuple(policy.renamed(found.answer.boxes))
-            found.answer = found.answer.model_copy(update={"boxes": boxes})
+            boxes, shown = (
+                tuple(policy.renamed(b)) for b in (found.answer.boxes, found.answer.shown)
+            )
+            found.answer = found.answer.model_copy(update={"boxes": boxes, "shown": shown})

@@ -7,7 +7,9 @@ from pydantic import Field
 
 from council.cases import Box, Case, Model, Ratings
 from council.errors import CouncilError
+from council.identity import identity_under
 from council.policy import Policy
+from council.rules import CURRENT, Rules
 
 Basis = Literal["annotator", "union", "blank"]
 
@@ -26,18 +28,17 @@ class Review(Model):
     votes_seen: bool = False
     source_run_id: str | None = None
     """The run whose ballots left the image to a person."""
+    newcomers: tuple[int, ...] = ()
+    """The positions in `case.raters` of those whose work was imported after the review."""
 
-    def kind(self, case: Case, policy: Policy) -> str:
-        """`accepted`, `edited` or `authored`: it follows from what the reviewer did."""
+    def kind(self, case: Case, policy: Policy, rules: Rules = CURRENT) -> str:
+        """Return `accepted`, `edited` or `authored`, which follows from what the reviewer did."""
         if self.basis != "annotator":
             return "authored"
         start = next((a for a in case.annotations if a.id == self.basis_annotation), None)
         if start is None:
             raise CouncilError(f"{case.key} has no annotation {self.basis_annotation!r}")
         same_ratings = all(self.ratings.get(s) == start.ratings.get(s) for s in policy.ratings)
-        same_boxes = _drawn(self.boxes, policy) == _drawn(start.boxes, policy)
+        drawn = identity_under(rules, policy.renames)
+        same_boxes = Counter(map(drawn, self.boxes)) == Counter(map(drawn, start.boxes))
         return "accepted" if same_ratings and same_boxes else "edited"
-
-
-def _drawn(boxes: tuple[Box, ...], policy: Policy) -> Counter[object]:
-    return Counter((policy.present(box.label), box.xyxy) for box in boxes)

@@ -1,16 +1,16 @@
 """The one door to the rules. It takes the routes of docs/protocol.md: the first that applies wins."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
-from council import by_object, overlap, sweep
+from council import by_object
 from council.ballots import Ballot, RawBallot, read_ballot
-from council.cases import Box, Case
+from council.cases import Case
 from council.challenge import Challenge
 from council.docket import Docket
 from council.errors import CouncilError
-from council.methods import Method
+from council.methods import TOO_FEW, Method
 from council.objects.model import QuestionAnswer
+from council.objects.suggestions import AcceptedSuggestion
 from council.policy import Policy
 from council.published import routes as published
 from council.renames import merge_labels, rename_results
@@ -31,6 +31,7 @@ def resolve(
     review: Review | None = None,
     answers: Sequence[QuestionAnswer] = (),
     challenge: Challenge | None = None,
+    suggestions: Sequence[AcceptedSuggestion] = (),
     rules: Rules = CURRENT,
 ) -> Verdict:
     """Settle one image, or say why a person must.
@@ -47,56 +48,48 @@ def resolve(
             raise CouncilError("a council has at least two seats: give None for one yet to answer")
         return [None if raw is None else read_ballot(raw, docket) for raw in given]
 
+    lapsed = None
     if challenge is not None and not challenge.applies_to(case):
-        challenge = None
+        challenge, lapsed = None, challenge
     if review is not None:
-        verdict = _reviewed(case, review, policy)
+        verdict = _reviewed(case, review, policy, answers, rules)
         verdict.challenge = challenge
     elif challenge is not None:
         verdict = by_object.check(case, challenge, policy, read, answers, rules)
     elif (early := _without_comparing(case)) is not None:
         verdict = early
+        if answers and not lapsed and _lost_its_raters(case, early, policy, rules):
+            verdict = by_object.with_too_few(case, policy, answers, rules)
     elif policy.agreement == "objects":
-        verdict = by_object.settle(merge_labels(case, policy), policy, read, answers, rules)
+        merged = merge_labels(case, policy)
+        verdict = by_object.settle(merged, policy, read, answers, rules, suggestions)
     else:
         verdict = published.settle(merge_labels(case, policy), policy, read)
     if verdict.docket and verdict.docket.too_large:
         verdict.keep_from_judges("docket_too_large")
-    verdict.answers = () if review else [x.answer for x in verdict.objects if x.answer]
+    if lapsed and any(box.source == "machine" and not box.support for box in verdict.boxes):
+        verdict.lapsed_challenge = lapsed
     if policy.renames:
         rename_results(verdict, policy)
     return verdict
 
 
-def _reviewed(case: Case, review: Review, policy: Policy) -> Verdict:
-    """Rows 1 and 2. A person has had the last word."""
+def _reviewed(
+    case: Case, review: Review, policy: Policy, answers: Sequence[QuestionAnswer], rules: Rules
+) -> Verdict:
+    """Take rows 1 and 2, in which a person has had the last word."""
     if review.state == "reopened":
         return Verdict(Method.UNRESOLVED, reasons=["reopened"])
     if review.unusable:
         return Verdict(Method.UNUSABLE, "review")
-    boxes = list(review.boxes)
-    if policy.agreement == "objects":
-        boxes = [
-            replace(box, settled_by="reviewer", support=support, unchecked=False)
-            for box, support in zip(boxes, _support(boxes, case, policy), strict=True)
-        ]
-    chosen = {scale: review.ratings.get(scale) for scale in policy.ratings}
-    return Verdict(Method.REVIEWED, "review", boxes, chosen)
+    return by_object.reviewed(case, review, policy, answers, rules)
 
 
-def _support(boxes: list[Box], case: Case, policy: Policy) -> list[int]:
-    """How many raters drew each of these boxes, under its label."""
-    drawn = [(n, box) for n, rater in enumerate(case.annotations) for box in rater.boxes]
-    near = sweep.overlaps_among([box.xyxy for box in boxes], [box.xyxy for _, box in drawn])
-
-    def alike(a: Box, b: Box) -> bool:
-        one_label = policy.present(a.label) == policy.present(b.label)
-        return one_label and overlap.iou(a, b) >= policy.objects.overlap
-
-    return [
-        len({drawn[i][0] for i in others if alike(box, drawn[i][1])})
-        for box, others in zip(boxes, near, strict=True)
-    ]
+def _lost_its_raters(case: Case, early: Verdict, policy: Policy, rules: Rules) -> bool:
+    """Say whether an answered image lacks nothing but raters, so that its answers still stand."""
+    usable = all(rater.report == "usable" for rater in case.annotations)
+    by_place = policy.agreement == "objects" and rules.version >= 3
+    return by_place and usable and early.reasons == [TOO_FEW]
 
 
 def _without_comparing(case: Case) -> Verdict | None:
@@ -104,9 +97,13 @@ def _without_comparing(case: Case) -> Verdict | None:
     if case.gold is not None:
         return by_object.as_imported(case.gold)
 
+    # The import could not read one of a rater's marks, so a person must see the whole image.
+    if any(rater.report == "incomplete" for rater in case.annotations):
+        return Verdict(Method.UNRESOLVED, reasons=["incomplete_annotation"])
+
     # 4. There is nobody to agree with.
     if len(case.annotations) < 2:
-        return Verdict(Method.UNRESOLVED, reasons=["too_few_annotations"])
+        return Verdict(Method.UNRESOLVED, reasons=[TOO_FEW])
 
     # 5, 6. The image is reported unusable, by all or by some.
     reports = {rater.report for rater in case.annotations}

@@ -35,6 +35,8 @@ class Verdict:
     """Faint detections that raise no doubt, but which the answers may yet make worth asking."""
     challenge: Challenge | None = None
     """The detector's, where one was held against the image."""
+    lapsed_challenge: Challenge | None = None
+    """One that was made of other boxes than the image has now, if the gold keeps a box of it."""
     layout: Layout | None = field(default=None, repr=False, compare=False)
     """Set when whole annotations were compared."""
 
@@ -50,6 +52,11 @@ class Verdict:
         """
         unanswered = (x for x in self.objects if x.settled_by in (None, "suggestion"))
         return [x for x in unanswered if x.reason != BEYOND_LIMIT]
+
+    @property
+    def second_looks(self) -> list[ImageObject]:
+        """Return the objects on which later raters contradict a person. They hold no gold back."""
+        return [obj for obj in self.objects if obj.second_look]
 
     @property
     def awaits_ballots(self) -> bool:

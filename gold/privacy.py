@@ -9,30 +9,21 @@ summary of imported gold, which is an account of people's work, is searched for 
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 from council.cast import Seat
+from council.person_fields import bare_name, names_a_person
 from council.spot_checks import SpotChecks
 
 Json = Any
 """A stored case, review or record as decoded, or a free-form part of one."""
 
-_ROLES = "annotator|labell?er|rater|reviewer|assignee|auditor|adjudicator|approver"
-_ACTS = (
-    "created|updated|modified|edited|completed|annotated|labell?ed|uploaded"
-    "|submitted|reviewed|checked|verified|validated|approved|accepted|rejected"
-)
-_PERSON_FIELD = re.compile(
-    rf"({_ROLES})s?(id|name|displayname|username|email)?s?|(last)?({_ACTS})by(id|name|email)?"
-    r"|workerid|userid|username|(user)?email|assignedto"
-)
-"""Where labelling tools write who did the work. Matched whole, less case and punctuation."""
 _MAYBE_PERSON_FIELD = re.compile(
     r"(by|user|worker|author|owner|creator|editor|operator|manager|login)s?(id|name)?"
     r"|(drawn|marked|tagged)by"
 )
-"""These may describe the object too, so on a box they count only if they name a known person."""
+"""These may describe the object, so on a box they count only if they name a known person."""
 _SECRET_FIELD = re.compile(
     r"(api|access|secret|private)key|(access|auth|api|bearer|refresh|session)token"
     r"|password|passwd|secret|authorization|credentials?"
@@ -62,7 +53,7 @@ _IN_USER_TEXT = re.compile(
 _PSEUDONYM = re.compile(r"rater-[0-9]+")
 _OUR_PARTS = {
     *("resolution", "label_decisions", "human_agreements", "semantic_mapping"),
-    *("outvoted", "dropped_unasked", "answers", "detector"),
+    *("outvoted", "dropped_unasked", "answers", "suggestions", "disputed", "detector"),
 }
 """Parts of an edit summary whose keys and words are labels and the protocol's own."""
 _OUR_FIELDS = {"status", "basis", "agreement", "cast_by", "model"}
@@ -88,11 +79,6 @@ def mask_prose(text: str) -> str:
 def describe(withheld: Mapping[str, int]) -> str:
     """`PrivacyFilter.withheld` as one line."""
     return "; ".join(f"{what} ({times:,})" for what, times in sorted(withheld.items()))
-
-
-@lru_cache(maxsize=4096)
-def _bare(field: str) -> str:
-    return re.sub(r"[\W_]", "", field).lower()
 
 
 class PrivacyFilter:
@@ -203,7 +189,7 @@ class PrivacyFilter:
         return {name: item for name, item in entries if item is not _DROP}
 
     def _box_field(self, name: str, value: Json) -> tuple[str, Json] | None:
-        bare = _bare(name)
+        bare = bare_name(name)
         if isinstance(value, bool | None) or (isinstance(value, int) and bare.endswith("s")):
             return None  # A flag or a count, such as `raters: 3`.
         if _SECRET_FIELD.fullmatch(bare):
@@ -211,17 +197,17 @@ class PrivacyFilter:
         is_known = (
             isinstance(value, str) and not value.isdigit() and value.casefold() in self._people
         )
-        if _PERSON_FIELD.fullmatch(bare) or (is_known and _MAYBE_PERSON_FIELD.fullmatch(bare)):
+        if names_a_person(name) or (is_known and _MAYBE_PERSON_FIELD.fullmatch(bare)):
             return self._person_field(name, value)
         return None
 
     def _camera_field(self, name: str, value: Json) -> tuple[str, Json] | None:
-        if isinstance(value, str | list | dict) and _SECRET_SETTING.fullmatch(_bare(name)):
+        if isinstance(value, str | list | dict) and _SECRET_SETTING.fullmatch(bare_name(name)):
             return self._dropped(name)
         return self._box_field(name, value)
 
     def _history_field(self, name: str, value: Json) -> tuple[str, Json] | None:
-        bare = _bare(name)
+        bare = bare_name(name)
         if name in _OUR_PARTS:
             return name, self._walk(value, self._protocol_field, self._prose)
         if name == "provider" and isinstance(value, str):

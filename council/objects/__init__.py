@@ -2,7 +2,10 @@
 
 grouping    1     which boxes are of one object
 majority    2, 3  whether the raters settle it, and its gold box
+cohesion    2     a majority that only a go-between holds together
+twins       2     two objects in one place
+attributes  3     the vote on each attribute
 questions   4     what is asked about the rest
 judging     5     the docket, and what the ballots decide
-answers     6     what a person decides
+answers     6     what a person decides, with `marks`, `claims` and `after_review`
 """

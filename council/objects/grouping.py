@@ -1,7 +1,8 @@
 """Rule 1: group the raters' boxes into objects, with at most one box from each rater."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 from operator import attrgetter, itemgetter
 from typing import Any
 
@@ -13,7 +14,7 @@ from council.rules import CURRENT, Rules
 JOIN_IOU = 0.25
 """Two groups of boxes join when the mean IoU of their boxes is this or more."""
 
-_first, _has_shape = itemgetter(0), attrgetter("has_shape")
+_first, _has_shape, _attributes = itemgetter(0), attrgetter("has_shape"), attrgetter("attributes")
 
 
 def content(box: Box) -> tuple[Any, ...]:
@@ -29,7 +30,17 @@ def content(box: Box) -> tuple[Any, ...]:
 class Drawing:
     """All boxes of an image, in an order that owes nothing to names, IDs or files."""
 
-    __slots__ = ("boxes", "near", "owner", "places", "policy", "raters", "shaped", "version")
+    __slots__ = (
+        "boxes",
+        "has_attributes",
+        "near",
+        "owner",
+        "places",
+        "policy",
+        "raters",
+        "shaped",
+        "version",
+    )
 
     def __init__(
         self, by_rater: Sequence[Sequence[Box]], policy: Policy, rules: Rules = CURRENT
@@ -49,6 +60,8 @@ class Drawing:
         self.near = sweep.overlaps(self.places)
         """For each box, its IoU with every other whose bounds it overlaps."""
         self.shaped = any(map(_has_shape, self.boxes))
+        self.has_attributes = self.version >= 3 and any(map(_attributes, self.boxes))
+        """Whether there are attributes to vote on. Earlier rules took the most central box's."""
         if self.shaped:
             self._measure_shapes()
 
@@ -58,6 +71,11 @@ class Drawing:
             for j in near if boxes[i].has_shape else ():
                 if i < j and owner[i] != owner[j]:
                     near[j] = self.near[j][i] = overlap.iou(boxes[i], boxes[j])
+
+    def pairs_below(self, members: Sequence[int], floor: float) -> Iterator[tuple[int, int]]:
+        """Yield each pair of these boxes whose IoU is under `floor`."""
+        near = self.near
+        return ((i, j) for i, j in combinations(members, 2) if near[i].get(j, 0.0) < floor)
 
     def same_label(self, i: int, j: int) -> bool:
         """Whether two boxes have one label, or an accepted pair."""

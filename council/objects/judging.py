@@ -6,9 +6,11 @@ from council import geometry, overlap, sweep
 from council.ballots import Ballot
 from council.cases import Box
 from council.docket import Docket, Proposal, group_labels, put_to_the_vote
+from council.identity import identity_under
 from council.objects.model import Choice, ImageObject
 from council.objects.questions import may_be_one_object
 from council.policy import Policy, majority
+from council.rules import Rules
 from council.votes import Decision, count_votes, replacing_seats
 
 
@@ -43,12 +45,16 @@ def draw_up(objects: Sequence[ImageObject], raters: int, policy: Policy) -> Dock
 
 
 def decide(
-    objects: Sequence[ImageObject], docket: Docket, ballots: Sequence[Ballot | None], policy: Policy
+    objects: Sequence[ImageObject],
+    docket: Docket,
+    ballots: Sequence[Ballot | None],
+    policy: Policy,
+    rules: Rules,
 ) -> list[Decision]:
     """Count the ballots by steps A to J, guard the result, and note it on each object."""
     shown = [found for found in objects if found.proposals]
     counted = count_votes(docket, ballots)
-    guards = _Guards(shown, docket, ballots, counted, policy)
+    guards = _Guards(shown, docket, ballots, counted, policy, rules)
     decisions = counted + guards.doubts(answered=False)
     _note(shown, decisions)
     for found in shown:
@@ -88,6 +94,9 @@ def choice_of(found: ImageObject, docket: Docket, ballot: Ballot | None) -> Choi
 
 def repeats(ours: ImageObject, a: Box, theirs: ImageObject, b: Box, policy: Policy) -> bool:
     """Whether step K takes these boxes of two objects for one object that is kept twice."""
+    twins = any(x is theirs for x in ours.repeats) or any(x is ours for x in theirs.repeats)
+    if twins and overlap.iou(a, b) >= geometry.MATCH_FLOOR:
+        return True
     if {rater for rater, _ in ours.members}.isdisjoint([r for r, _ in theirs.members]):
         return may_be_one_object(a, b, policy)
     return policy.same_label(a.label, b.label) and overlap.iou(a, b) >= geometry.MATCH_FLOOR
@@ -103,9 +112,10 @@ class _Guards:
         ballots: Sequence[Ballot | None],
         counted: Sequence[Decision],
         policy: Policy,
+        rules: Rules,
     ) -> None:
         self.objects, self.docket, self.ballots, self.policy = objects, docket, ballots, policy
-        self.counted = counted
+        self.counted, self.identity = counted, identity_under(rules, policy.renames)
         self.retained = {d.boxes[0]: d for d in counted if d.outcome == "retain"}
 
     def doubts(self, *, answered: bool) -> list[Decision]:
@@ -151,9 +161,9 @@ class _Guards:
         standing = {*self.retained, *self.docket.locks}.difference(*(d.boxes for d in doubted))
         for found in self.objects:
             if answered and found.answer:
-                kept = {(self.policy.present(box.label), box.xyxy) for box in found.kept}
+                kept = set(map(self.identity, found.kept))
                 for name, box in zip(found.proposals, found.candidates, strict=True):
-                    stands = (self.policy.present(box.label), box.xyxy) in kept
+                    stands = self.identity(box) in kept
                     (standing.add if stands else standing.discard)(name)
         for d in self.counted:
             if d.step == "E":

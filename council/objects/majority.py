@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import filterfalse
+from typing import Any
 
 from council import geometry, overlap
 from council.cases import Box, SettledBy
+from council.objects import attributes, cohesion
 from council.objects.grouping import Drawing
 from council.objects.model import ImageObject, Kind
 
@@ -106,25 +108,34 @@ def _by_label_and_flag(drawing: Drawing, members: Sequence[int]) -> list[Sequenc
     return sets
 
 
+def _sound_camp(drawing: Drawing, members: Sequence[int]) -> Camp:
+    """Return the largest camp, without the boxes that only a go-between holds in it."""
+    camp = largest_camp(drawing, members)
+    if len(camp) < 3 or drawing.version < 3:
+        return camp
+    apart = {i for pair in cohesion.held_apart(drawing, camp) for i in pair}
+    return [i for i in camp if i not in apart] if apart else camp
+
+
 def camps(drawing: Drawing, members: Sequence[int]) -> list[Camp]:
-    """Largest first, until every box is in one."""
-    found = []
+    """Divide an object's boxes into camps, taking the largest each time."""
+    divided = []
     while members:
-        found.append(camp := largest_camp(drawing, members))
-        members = [i for i in members if i not in camp]
-    return found
+        divided.append(camp := _sound_camp(drawing, members))
+        members = list(filterfalse(set(camp).__contains__, members))
+    return divided
 
 
 def settle(
     drawing: Drawing, members: list[int], spans: Collection[int], needed: int
 ) -> ImageObject | None:
-    """Rule 2. None where the raters do not settle it."""
+    """Apply rule 2 to one group of boxes. Return None where the raters do not settle it."""
     counted = list(filterfalse(spans.__contains__, members)) if spans else members
-    if len(counted) < needed or (size := len(camp := largest_camp(drawing, counted))) < needed:
+    if len(counted) < needed or (size := len(camp := _sound_camp(drawing, counted))) < needed:
         return None
     if 2 * size <= len(counted):
         _, runner_up, *_ = camps(drawing, counted)
-        if len(runner_up) == size:
+        if len(runner_up) >= size:
             return None
     box = gold_box(drawing, camp, "raters")
     owner, boxes, near = drawing.owner, drawing.boxes, drawing.near[camp[0]]
@@ -136,6 +147,8 @@ def settle(
             close += near.get(i, 0.0) >= geometry.MATCH_FLOOR
     supporters.sort()
     found = ImageObject(drawn, [box], [supporters], "raters", (0,), close < needed)
+    if drawing.has_attributes:
+        found.dissent = vote_on_attributes(drawing, camp)[1]
     if size < drawing.raters:
         found.outvoted = _outvoted(drawing, members, camp)
         found.narrow |= size == needed
@@ -155,13 +168,12 @@ def _outvoted(drawing: Drawing, members: list[int], camp: Camp) -> list[tuple[Ki
 
 
 def gold_box(drawing: Drawing, camp: Camp, settled_by: SettledBy | None = None) -> Box:
-    """Rule 3: the median of the sides. A shape is never averaged: the most central one is taken."""
+    """Make a camp's box by rule 3: the median of the sides, or else one shape as it was drawn."""
     central = drawing.boxes[camp[0]]
-    if drawing.shaped and (shaped := _most_central_shape(drawing, camp)):
-        central = shaped
-        xyxy = central.xyxy
-    else:
-        xyxy = geometry.median(list(map(drawing.places.__getitem__, camp)))
+    xyxy = geometry.median(list(map(drawing.places.__getitem__, camp)))
+    if drawing.shaped:
+        central = _outline_to_take(drawing, camp, xyxy)
+        xyxy = central.xyxy if central.has_shape else xyxy
     label = _commonest_label(drawing, camp) if drawing.policy.pairs else central.label
     return Box(
         label,
@@ -171,7 +183,7 @@ def gold_box(drawing: Drawing, camp: Camp, settled_by: SettledBy | None = None) 
         central.crowd,
         central.area if xyxy == central.xyxy else None,
         central.track_id,
-        central.attributes,
+        vote_on_attributes(drawing, camp)[0] if drawing.has_attributes else central.attributes,
         central.polygon,
         central.rotated,
         central.mask,
@@ -180,13 +192,30 @@ def gold_box(drawing: Drawing, camp: Camp, settled_by: SettledBy | None = None) 
     )
 
 
-def _most_central_shape(drawing: Drawing, camp: Camp) -> Box | None:
-    fit = {
-        i: round(sum([drawing.near[i].get(j, 0.0) for j in camp]), overlap.PLACES)
-        for i in camp
-        if drawing.boxes[i].has_shape
-    }
-    return drawing.boxes[min(fit, key=lambda i: (-fit[i], i))] if fit else None
+def vote_on_attributes(
+    drawing: Drawing, camp: Camp
+) -> tuple[dict[str, Any] | None, list[attributes.Dissent]]:
+    """Return the attributes that a camp's box takes, and who gave other values."""
+    ranked = camp[:1] + _most_central_first(drawing, camp[1:], camp)
+    return attributes.vote([(drawing.owner[i], drawing.boxes[i]) for i in ranked])
+
+
+def _outline_to_take(drawing: Drawing, camp: Camp, median: geometry.XYXY) -> Box:
+    """Return the most central shape, or a plain box if a minority's shapes all miss the median."""
+    boxes = drawing.boxes
+    shaped = [i for i in camp if boxes[i].has_shape]
+    if drawing.version >= 3 and 2 * len(shaped) <= len(camp):
+        shaped = [i for i in shaped if geometry.iou(boxes[i].xyxy, median) >= geometry.MATCH_FLOOR]
+    if shaped:
+        return boxes[_most_central_first(drawing, shaped, camp)[0]]
+    return next(boxes[i] for i in camp if not boxes[i].has_shape)
+
+
+def _most_central_first(drawing: Drawing, some: Sequence[int], camp: Camp) -> list[int]:
+    def closeness(i: int) -> float:
+        return round(sum([drawing.near[i].get(j, 0.0) for j in camp]), overlap.PLACES)
+
+    return sorted(some, key=lambda i: (-closeness(i), i))
 
 
 def _commonest_label(drawing: Drawing, camp: Camp) -> str:

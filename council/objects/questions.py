@@ -1,11 +1,14 @@
 """Rule 4: whatever the raters do not settle is a question."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations, product
 
-from council import overlap
+from council import geometry, overlap, pairing
 from council.cases import Box
-from council.objects import majority
+from council.identity import identity
+from council.objects import cohesion, majority, twins
+from council.objects.attributes import DIFFICULT, is_difficult, marked
 from council.objects.grouping import JOIN_IOU, Drawing, group_boxes
 from council.objects.majority import Camp
 from council.objects.model import Choice, ImageObject, Kind
@@ -19,6 +22,7 @@ MOST_OPTIONS = 9
 LINK_IOU = 0.1
 """Below this, a box inside another is no rival outline of it."""
 
+_Groups = list[list[int]]
 _Pairs = set[tuple[int, int]]
 
 
@@ -32,20 +36,88 @@ def find_objects(
     spans = {} if everyone_drew_all else majority.spanning(drawing, groups)
     objects, unsettled, settings = [], [], policy.objects
     needed, fewest = settings.needed(drawing.raters), min(settings.drop_below, drawing.raters)
+    made_of: list[_Groups] = []
     for members in groups:
         if len(members) < fewest:
-            dropped = _question(drawing, [members], spans)
-            dropped.decided_by, dropped.narrow = "raters", True
-            dropped.outvoted = [("object", sorted(drawing.owner[i] for i in members))]
-            objects.append(dropped)
-        elif settled := majority.settle(drawing, members, spans, needed):
-            objects.append(settled)
+            obj: ImageObject | None = _dropped_unasked(drawing, members, spans)
         else:
-            unsettled.append(members)
-    if unsettled:
-        objects += [_question(drawing, asked, spans) for asked in _link(drawing, unsettled, spans)]
-        objects.sort(key=lambda found: found.members[0][1].xyxy)
+            obj = majority.settle(drawing, members, spans, needed)
+        if obj:
+            objects.append(obj)
+            made_of.append([members])
+        else:
+            unsettled += _without_go_betweens(drawing, members, spans)
+    for asked in _link(drawing, unsettled, spans) if unsettled else ():
+        objects.append(_question(drawing, asked, spans))
+        made_of.append(asked)
+    if drawing.version >= 3 and not everyone_drew_all and len(objects) > 1:
+        objects = _with_twins_asked(drawing, objects, made_of, spans, needed)
+    for obj in objects if drawing.has_attributes else ():
+        _ask_if_difficult(obj)
+    if unsettled or drawing.version >= 3:
+        objects.sort(key=_leftmost)
     return objects
+
+
+def _leftmost(obj: ImageObject) -> geometry.XYXY:
+    return obj.members[0][1].xyxy
+
+
+def _dropped_unasked(
+    drawing: Drawing, members: list[int], spans: Mapping[int, list[int]]
+) -> ImageObject:
+    dropped = _question(drawing, [members], spans)
+    dropped.decided_by, dropped.narrow = "raters", True
+    dropped.outvoted = [("object", sorted(drawing.owner[i] for i in members))]
+    return dropped
+
+
+def _without_go_betweens(
+    drawing: Drawing, members: list[int], spans: dict[int, list[int]]
+) -> _Groups:
+    """Divide a group that only a box around two objects holds together, and add that to `spans`."""
+    if len(members) < 3 or drawing.version < 3:
+        return [members]
+    groups, wide = cohesion.take_apart(drawing, members, majority.largest_camp(drawing, members))
+    for i, parts in wide.items():
+        spans[i] = [*spans.get(i, ()), *parts]
+    return groups
+
+
+def _with_twins_asked(
+    drawing: Drawing,
+    objects: list[ImageObject],
+    made_of: Sequence[_Groups],
+    spans: Mapping[int, list[int]],
+    needed: int,
+) -> list[ImageObject]:
+    """Ask "one object or two?" wherever two objects coincide and no majority drew both."""
+    if not (pairs := twins.find_twins(objects, needed)):
+        return objects
+    now, gone = list(objects), set()
+    for together in twins.to_ask_together(objects, pairs):
+        asked = _question(drawing, [group for n in together for group in made_of[n]], spans)
+        gone.update(together[1:])
+        for n in together:
+            now[n] = asked
+    for a, b in pairs:
+        settled, asked = (now[a], now[b]) if now[a].decided else (now[b], now[a])
+        if settled.decided and not any(twin is settled for twin in asked.repeats):
+            twins.ask_as_repeat(asked, settled)
+    return [obj for n, obj in enumerate(now) if n not in gone]
+
+
+def _ask_if_difficult(obj: ImageObject) -> None:
+    """Open a settled object again if its majority is tied on `difficult`, which decides its scoring."""
+    tie = next((one for one in obj.dissent if one.attribute == DIFFICULT and one.tied), None)
+    if tie:
+        box, others = replace(obj.candidates[0], settled_by=None), tie.raters
+        other = replace(box, attributes=marked(box.attributes, difficult=not is_difficult(box)))
+        sides = [(box, [n for n in obj.supporters[0] if n not in others]), (other, others)]
+        sides.sort(key=lambda side: is_difficult(side[0]))
+        obj.candidates, obj.supporters = [one for one, _ in sides], [who for _, who in sides]
+        obj.decided_by, obj.decided, obj.narrow, obj.outvoted, obj.dissent = None, (), False, (), ()
+        obj.kind, obj.options, obj.rivals = "difficult", ((0,), (1,)), ((0, 1),)
 
 
 def may_be_one_object(a: Box, b: Box, policy: Policy) -> bool:
@@ -107,9 +179,20 @@ def _question(
         [majority.gold_box(drawing, camp) for _, camp in sides],
         [sorted([owner[i] for i in camp]) for _, camp in sides],
     )
-    if len(sides) == 1:
-        return found
+    if len(sides) > 1:
+        _set_rivals(found, drawing, sides, spans)
+    return found
+
+
+def _set_rivals(
+    found: ImageObject,
+    drawing: Drawing,
+    sides: Sequence[tuple[int, Camp]],
+    spans: Mapping[int, list[int]],
+) -> None:
+    """Work out which of a question's candidates exclude each other, and from that what is asked."""
     # A person may keep doubtful rivals together, as two objects. The judges may not.
+    owner = drawing.owner
     split, exclusive, doubtful = False, set(), set()
     parts = [{j for i in camp for j in spans.get(i, ())} for _, camp in sides]
     for (a, (ours, camp)), (b, (theirs, other)) in combinations(enumerate(sides), 2):
@@ -118,6 +201,13 @@ def _question(
         first, second = found.candidates[a], found.candidates[b]
         if spanned or (ours == theirs and overlap.iou(first, second) >= JOIN_IOU):
             exclusive.add((a, b))
+        elif (
+            drawing.version >= 3
+            and ours != theirs
+            and pairing.fit(first, second, geometry.MATCH_IOU)
+        ):
+            split = True
+            doubtful.add((a, b))
         elif ours == theirs or (
             {owner[i] for i in camp}.isdisjoint([owner[i] for i in other])
             and may_be_one_object(first, second, drawing.policy)
@@ -125,8 +215,12 @@ def _question(
             doubtful.add((a, b))
     found.rivals = sorted(exclusive | doubtful)
     found.kind = "split" if split else _what_differs(found.candidates, drawing.policy)
-    found.options = _options(len(sides), exclusive, doubtful)
-    return found
+    drawn = [identity(box) for box in found.candidates]
+    # Where a rater drew the very same box twice, keeping either is one option.
+    distinct: dict[tuple[str, ...], Choice] = {}
+    for option in _options(len(sides), exclusive, doubtful):
+        distinct.setdefault(tuple(sorted(drawn[n] for n in option)), option)
+    found.options = list(distinct.values())[:MOST_OPTIONS]
 
 
 def _what_differs(candidates: list[Box], policy: Policy) -> Kind:
@@ -150,4 +244,4 @@ def _options(count: int, exclusive: _Pairs, doubtful: _Pairs) -> list[Choice]:
     options = [grown(n, exclusive | doubtful) for n in range(count)]
     options += [(n,) for n in range(count)] + [grown(0, exclusive)]
     options += [pair for pair in combinations(range(min(count, 4)), 2) if pair not in exclusive]
-    return list(dict.fromkeys(options))[:MOST_OPTIONS]
+    return options

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from council import sweep
 from council.cases import Model, Name, digest
+from council.methods import PERSON_ONLY
 from council.objects.judging import repeats
 from council.objects.model import ImageObject
 from council.policy import Policy
@@ -38,7 +39,8 @@ def apply_suggestions(
     """
     by_question, taken = {one.question: one for one in accepted}, []
     for one in objects:
-        if one.decided_by or not (suggestion := by_question.get(one.id)):
+        suggestion = by_question.get(one.id)
+        if not suggestion or one.decided_by or one.reason in PERSON_ONLY:
             continue
         if suggestion.among == candidates_digest(one) and suggestion.kept in ((), *one.options):
             one.decided_by, one.decided = "suggestion", suggestion.kept

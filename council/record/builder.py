@@ -7,10 +7,12 @@ from council import agreement
 from council.cases import Box, Case
 from council.challenge import Challenge
 from council.evidence import Evidence
+from council.identity import identity_under
 from council.layout import Layout
 from council.methods import MACHINE_SCOPE, METHODS, PROTOCOL, SCOPE, Method
 from council.policy import Policy
 from council.record.fields import (
+    AnswerFields,
     BoxFields,
     EditSummary,
     GoldRecord,
@@ -21,6 +23,7 @@ from council.record.fields import (
 from council.record.proceedings import proceedings
 from council.record.sources import sources_of
 from council.review import Review
+from council.rules import Rules
 from council.verdict import Verdict
 
 _OPTIONAL = (
@@ -73,18 +76,18 @@ def build(
         summary = own if "resolution" in own else summary | own
     else:
         raters = verdict.layout.raters if verdict.layout else case.raters
-        kind = review.kind(case, policy) if review else METHODS[method].kind
+        kind = review.kind(case, policy, rules) if review else METHODS[method].kind
         snapshot = agreement.snapshot(verdict.layout or Layout(raters[:2]), policy)
         summary["source_annotations"] = sources = sources_of(raters, pseudonyms)
         if review:
             ids = {rater.id: s["annotation_id"] for rater, s in zip(raters, sources, strict=True)}
-            summary |= _of_review(review, ids)
+            summary |= _of_review(review, ids) | _of_answers(verdict)
         elif by_object or verdict.challenge:
             summary |= _of_objects(evidence, verdict, policy, sources)
         else:
             summary |= _of_whole_image(evidence, verdict, policy, sources)
-        if verdict.challenge:
-            summary |= _of_challenge(case, verdict.challenge, verdict.boxes)
+        if held := verdict.challenge or verdict.lapsed_challenge:
+            summary |= _of_challenge(case, held, verdict.boxes)
             if rules.version >= 3:
                 _add_open_doubts(summary, verdict)
         if verdict.mapping:
@@ -158,39 +161,59 @@ def _of_objects(
 ) -> EditSummary:
     how: EditSummary = {"rating_policy": "rounded_median_else_minimum", "agreement": "objects"}
     by_raters = [found for found in verdict.objects if found.outvoted and not found.answer]
-    if by_raters:
-        place = {(box.label, box.xyxy): n for n, box in enumerate(verdict.boxes)}
-        how["outvoted"] = [
-            Outvoted(
-                box=place[box.label, box.xyxy],
-                on=on,
-                annotations=[sources[rater]["annotation_id"] for rater in raters],
-            )
-            for found in by_raters
-            for box in found.kept
-            for on, raters in found.outvoted
-        ]
+    if by_raters or any(obj.dissent for obj in verdict.objects):
+        how |= _of_outvoted(verdict, sources, evidence.rules, listed=bool(by_raters))
     if dropped := [found for found in by_raters if not found.decided]:
         how["drop_below"] = policy.objects.drop_below
         how["dropped_unasked"] = [box_fields(box) for found in dropped for box in found.candidates]
     if any(verdict.ballots):
         how |= _of_vote(evidence, verdict, sources)
-    if answered := [found for found in verdict.objects if found.answer]:
-        how["answers"] = [
-            {
-                "question": found.id,
-                "asked": found.kind,
-                "candidates": [_brief(box) for box in found.candidates],
-                "kept": [_brief(box) for box in found.kept],
-                "instead_of": found.decided_by,
-            }
-            for found in answered
-        ]
+    how |= _of_answers(verdict)
     if verdict.method_id == Method.SUGGESTED and (accepted := _suggestions(verdict)):
         how["suggestions"] = accepted
     if evidence.case.gold:
         how["rating_policy"] = "as_supplied"
     return how
+
+
+def _of_outvoted(
+    verdict: Verdict, sources: Sequence[RaterFields], rules: Rules, *, listed: bool
+) -> EditSummary:
+    """Say who was outvoted on what. With `listed`, `outvoted` is there even if it is empty."""
+    drawn = identity_under(rules, {})
+    place = {drawn(box): n for n, box in enumerate(verdict.boxes)}
+    outvoted: list[Outvoted] = []
+    disputed: list[Outvoted] = []
+
+    def ids(raters: Sequence[int]) -> list[str]:
+        return [sources[rater]["annotation_id"] for rater in raters]
+
+    for obj in verdict.objects:
+        for box in obj.kept if (obj.outvoted or obj.dissent) and not obj.answer else ():
+            n = place[drawn(box)]
+            outvoted += [Outvoted(box=n, on=on, annotations=ids(who)) for on, who in obj.outvoted]
+            for name, who, tied in obj.dissent:
+                lost = Outvoted(box=n, on="attribute", annotations=ids(who), attribute=name)
+                (disputed if tied else outvoted).append(lost)
+    how: EditSummary = {"outvoted": outvoted} if outvoted or listed else {}
+    return how | {"disputed": disputed} if disputed else how
+
+
+def _of_answers(verdict: Verdict) -> EditSummary:
+    """List the objects that a person answered. A review has not answered for later raters' boxes."""
+    is_review = verdict.method_id == Method.REVIEWED
+    answers: list[AnswerFields] = [
+        {
+            "question": obj.id,
+            "asked": obj.kind,
+            "candidates": [_brief(box) for box in obj.candidates],
+            "kept": [_brief(box) for box in obj.kept],
+            "instead_of": obj.decided_by,
+        }
+        for obj in verdict.objects
+        if obj.answer and not (is_review and obj.second_look)
+    ]
+    return {"answers": answers} if answers else {}
 
 
 def _suggestions(verdict: Verdict) -> list[SuggestionFields]:

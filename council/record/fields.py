@@ -135,8 +135,9 @@ class Proceedings(TypedDict, total=False):
 class Outvoted(TypedDict):
     box: int
     """A position in the record's `boxes`."""
-    on: Kind
+    on: Kind | Literal["attribute"]
     annotations: list[str]
+    attribute: NotRequired[str]
 
 
 class AnswerFields(TypedDict):
@@ -189,6 +190,8 @@ class EditSummary(Proceedings, total=False):
     # Object by object.
     agreement: Literal["objects"]
     outvoted: list[Outvoted]
+    disputed: list[Outvoted]
+    """The attributes on which the raters tied, so that the most central box decided."""
     drop_below: int
     dropped_unasked: list[BoxFields]
     answers: list[AnswerFields]

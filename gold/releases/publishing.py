@@ -35,14 +35,20 @@ class Publisher(NamedTuple):
                 entry["pixels"] = image.pixels
             entry["shown"] = vars(next(filter(None, cast)).shown)
             entry["ballots"] = [one and self._ballot(one, image) for one in cast]
-        if answers := pieces.get("answers"):
+        answers = [
+            a for a in pieces.get("answers", ()) if not review or a.revision == review.revision
+        ]
+        if answers:
             # Oldest first, since a later answer about a place replaces an earlier one.
             entry["answers"] = list(map(self._with_boxes, answers))
         if (accepted := pieces.get("suggestions")) and not review:
             entry["suggestions"] = list(map(vars, accepted))
-        # A challenge that was made of other boxes than the image has now is left out.
+        # A challenge of other boxes than the image has now is left out, unless a person kept its box.
         challenge = pieces.get("challenge")
-        if challenge and challenge.applies_to(image.parse((), self.excluded).case):
+        if challenge and (
+            any(box.source == "machine" for one in (review, *answers) if one for box in one.boxes)
+            or challenge.applies_to(image.parse((), self.excluded).case)
+        ):
             entry["challenge"] = fields = challenge.model_dump(mode="json", exclude_defaults=True)
             fields["model"] = self.privacy.location(challenge.model)
             self.privacy.boxes(fields.get("detections", ()))

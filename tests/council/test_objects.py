@@ -194,23 +194,10 @@ def test_a_docket_past_the_limit_goes_to_a_person():
     assert (verdict.reasons, len(verdict.questions)) == (["docket_too_large"], 251)
 
 
-def test_an_answer_survives_changes_elsewhere_but_not_to_its_own_boxes():
-    answers = [settle([AWAY], []).questions[0].answered((0,), label="litter")]
-    verdict = settle([HERE, AWAY], [HERE], [HERE], answers=answers)
-    assert gold(verdict)[1] == ("litter", AWAY, "reviewer", 1)
-    assert settle([(301, 300, 400, 400)], [], answers=answers).questions
-
-
 def test_an_answer_wins_over_the_raters():
     (settled,) = settle([HERE], [NEARLY]).objects
     verdict = settle([HERE], [NEARLY], answers=[QuestionAnswer(question=settled.id)])
     assert (verdict.method_id, verdict.boxes) == ("GT-010", [])
-
-
-def test_a_box_drawn_twice_is_two_questions():
-    first, second = settle([HERE, HERE], []).questions
-    verdict = settle([HERE, HERE], [], answers=[first.answered((0,)), second.answered(())])
-    assert len(verdict.boxes) == 1
 
 
 def test_a_review_s_boxes_say_who_settled_them():

@@ -1,0 +1,52 @@
+"""Rule 2: a majority must hang together without a go-between."""
+
+from collections.abc import Iterator, Sequence
+
+from council import geometry, overlap
+from council.objects.grouping import JOIN_IOU, Drawing
+
+CONTAINED = 0.8
+"""A box contains another when it holds this share of it."""
+
+
+def held_apart(drawing: Drawing, camp: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """Yield each pair of a camp's boxes that do not match, and that only a go-between joins.
+
+    A box around two people matches the box of each, and a plain box matches any two polygons
+    within its bounds. Neither shows that those two are of one object.
+    """
+    floor, near = drawing.policy.objects.overlap - geometry.TOLERANCE, drawing.near
+    for i, j in drawing.pairs_below(camp[1:], floor):
+        if not any(
+            near[i].get(k, 0.0) >= floor
+            and near[j].get(k, 0.0) >= floor
+            and not _is_go_between(drawing, k, i, j)
+            for k in camp
+        ):
+            yield i, j
+
+
+def _is_go_between(drawing: Drawing, k: int, i: int, j: int) -> bool:
+    between, a, b = drawing.boxes[k], drawing.boxes[i], drawing.boxes[j]
+    if a.has_shape and b.has_shape and not between.has_shape:
+        return True
+    return min(overlap.share_inside(a, between), overlap.share_inside(b, between)) >= CONTAINED
+
+
+def take_apart(
+    drawing: Drawing, members: list[int], camp: Sequence[int]
+) -> tuple[list[list[int]], dict[int, list[int]]]:
+    """Divide a group in which a go-between joins two separate objects, so that both can be kept.
+
+    Returns the groups that it makes, and each go-between with the two boxes that it spans.
+    """
+    places, near = drawing.places, drawing.near
+    for i, j in held_apart(drawing, camp):
+        if geometry.iou(places[i], places[j]) < JOIN_IOU:
+            wide = [k for k in members if k not in (i, j) and _is_go_between(drawing, k, i, j)]
+            first, second = [i], [j]
+            for k in members:
+                if k not in (i, j, *wide):
+                    (first if near[k].get(i, 0.0) >= near[k].get(j, 0.0) else second).append(k)
+            return [wide, sorted(first), sorted(second)], {k: [i, j] for k in wide}
+    return [members], {}

@@ -1,0 +1,63 @@
+"""What an answer says of each box that was shown, and which of that a later answer replaces."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from council import pairing
+from council.cases import Box, place_of
+from council.objects.model import QuestionAnswer
+from council.policy import Policy
+
+
+@dataclass(slots=True, eq=False)
+class Mark:
+    """A person's word on one place: the box that they saw there, and whether they kept it."""
+
+    box: Box
+    kept: Box | None = None
+    """The same box, under the label that they chose. None if they dropped it."""
+
+    def is_about(self, other: Box, policy: Policy) -> bool:
+        """Say whether another box has the label under which this was drawn, or was answered."""
+        return policy.alike(self.box, other) or bool(self.kept and policy.alike(self.kept, other))
+
+
+def marks_of(answer: QuestionAnswer) -> list[Mark]:
+    """Return a mark for each box that an answer kept, and then for each that it dropped."""
+    dropped, kept = list(answer.shown), []
+    for box in answer.boxes:
+        same = [n for n, shown in enumerate(dropped) if place_of(shown) == place_of(box)]
+        n = max(same, key=lambda n: dropped[n].label == box.label, default=None)
+        kept.append(Mark(box if n is None else dropped.pop(n), box))
+    return kept + [Mark(box) for box in dropped]
+
+
+def marks_in_force(
+    answers: Sequence[QuestionAnswer], distinct: Collection[int], policy: Policy
+) -> list[list[Mark]]:
+    """Return each answer's marks, without those on a place that a later answer is about.
+
+    The answers at the positions in `distinct` are known to be about different objects.
+    """
+    every = [(n, mark) for n, answer in enumerate(answers) for mark in marks_of(answer)]
+    boxes = [mark.box for _, mark in every]
+    in_force: list[list[Mark]] = [[] for _ in answers]
+    for (n, mark), close in zip(every, pairing.fits(boxes, boxes), strict=True):
+        later = ((value, *every[k]) for value, k in close if every[k][0] > n)
+        if not any(
+            _replaces(answers[m], other, mark, value, policy)
+            for value, m, other in later
+            if not (n in distinct and m in distinct)
+        ):
+            in_force[n].append(mark)
+    return in_force
+
+
+def _replaces(later: QuestionAnswer, new: Mark, old: Mark, value: float, policy: Policy) -> bool:
+    """Say whether a later answer is about an earlier mark's place, which it overlaps by `value`."""
+    if old.kept and not later.shown:  # Nothing tells what stood beside that answer.
+        return False
+    if not (new.is_about(old.box, policy) or (old.kept and new.is_about(old.kept, policy))):
+        return False
+    beside = (box for box in later.beside if old.is_about(box, policy))
+    return all(pairing.fit(old.box, box) < value for box in beside)
