@@ -1,7 +1,6 @@
 """Keeping stored verdicts true to the evidence. Whatever reads them calls `refresh` first."""
 
 import logging
-import time
 
 from council.cases import digest
 from council.outcome import Outcome
@@ -15,11 +14,6 @@ from council_app.workspace import Workspace
 from gold.store import verdicts
 
 __all__ = ["Deriver", "Outcome", "picture_problem", "refresh"]
-
-BATCH = 250
-"""Images in one transaction: few enough that a reviewer's save never waits long behind it."""
-TELL_EVERY = 10.0
-"""Seconds between lines of progress."""
 
 log = logging.getLogger("council")
 
@@ -49,18 +43,7 @@ def refresh(project: Workspace, *, pixels: bool = False) -> None:
     def edited_meanwhile() -> bool:
         return store.get("rules") != rules or project.settings != settings
 
-    settled, told = 0, time.monotonic()
-    while verdicts.stale(store, 1):
-        with store.writing():
-            if edited_meanwhile():
-                break
-            # A new context for each batch, since a label may have been renamed between two.
-            keys = verdicts.stale(store, BATCH)
-            batches.settle_batch(project, batches.context_of(project), keys)
-            settled += len(keys)
-        if time.monotonic() - told >= TELL_EVERY:
-            told, total = time.monotonic(), settled + verdicts.count_stale(store)
-            log.info("Applied the rules to %s of %s images.", f"{settled:,}", f"{total:,}")
+    batches.settle_stale(project, edited_meanwhile)
     if edited_meanwhile() or spot_checks.draw(project):
         refresh(project)
     elif before is not None:

@@ -1,27 +1,108 @@
-"""Settling a batch of images: load their evidence, apply the rules, and save the rows."""
+"""Settling the stale images in batches: load their evidence, apply the rules, and save the rows."""
 
-from collections.abc import Sequence
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from math import ceil
+from typing import NamedTuple
 
 from council.methods import Method
 from council.pictures import JudgePicture
 from council_app.settling import decision_index, loading
 from council_app.settling.judge_picture import size_problem
-from council_app.settling.rows import Context, Settled, settle_image, settle_images
+from council_app.settling.rows import Context, Settled, settle_image
 from council_app.workspace import Workspace
+from gold import workers
 from gold.store import cases, outgoing, pictures, questions, verdicts
 from gold.store.evidence import StoredImage
 
+TELL_EVERY = 10.0
+"""Seconds between lines of progress."""
 
-def context_of(project: Workspace) -> Context:
+log = logging.getLogger("council")
+_LONG_JOB = threading.Lock()
+"""A thread that finds a long job under way waits for it, rather than do the same work beside it."""
+
+
+class _Loaded(NamedTuple):
+    images: list[StoredImage]
+    foreign_commits: int
+    """If the store's number is still the same, the evidence is too."""
+
+
+def settle_stale(project: Workspace, is_outdated: Callable[[], bool]) -> None:
+    """Settle the stale images until none is left, or `is_outdated` says that the settings changed."""
+    store = project.store
+    while (stale := verdicts.count_stale(store)) and not is_outdated():
+        if stale <= workers.BATCH or store.db.in_transaction:
+            with store.writing():
+                _settle_once(project, is_outdated)
+        else:
+            with _LONG_JOB, store.unsynced():
+                _settle_once(project, is_outdated)
+
+
+def _settle_once(project: Workspace, is_outdated: Callable[[], bool]) -> None:
+    """Go once through the stale images. Others may write while the rules are being applied."""
+    store, done, last_logged = project.store, 0, time.monotonic()
+    with store.reading():
+        context, context_commits = _context(project), store.foreign_commits
+        count = ceil(verdicts.count_stale(store) / workers.BATCH)
+    batches = islice(_load_stale(project, context), count)
+    with workers.in_order(partial(_apply_rules, context), batches, count) as results:
+        for (images, loaded_commits), settled in results:
+            with store.writing():
+                commits = store.foreign_commits
+                if is_outdated() or (commits != context_commits and _context(project) != context):
+                    return
+                context_commits = commits
+                if commits != loaded_commits:
+                    images, settled = _brought_up_to_date(project, context, images, settled)
+                save(project, context, images, settled)
+            done += len(images)
+            if time.monotonic() - last_logged >= TELL_EVERY:
+                last_logged, total = time.monotonic(), done + verdicts.count_stale(store)
+                log.info("Applied the rules to %s of %s images.", f"{done:,}", f"{total:,}")
+
+
+def _context(project: Workspace) -> Context:
     store = project.store
     excluded = frozenset(cases.excluded(store))
     return Context(project.policy, project.seats, excluded, outgoing.pseudonyms(store))
 
 
-def settle_batch(project: Workspace, context: Context, keys: Sequence[str]) -> None:
-    """Replace these images' verdicts. Call it inside `store.writing()`."""
-    images = loading.load(project, keys, context.seats)
-    save(project, context, images, settle_images(context, images))
+def _load_stale(project: Workspace, context: Context) -> Iterator[_Loaded]:
+    store, last = project.store, ""
+    while True:
+        with store.writing():  # Loading notes what it sees of the pictures.
+            if not (keys := verdicts.stale(store, workers.BATCH, after=last)):
+                return
+            batch = _Loaded(loading.load(project, keys, context.seats), store.foreign_commits)
+        yield batch
+        last = keys[-1]
+
+
+def _apply_rules(context: Context, batch: _Loaded) -> list[Settled]:
+    return [settle_image(context, image) for image in batch.images]
+
+
+def _brought_up_to_date(
+    project: Workspace, context: Context, images: list[StoredImage], batch: list[Settled]
+) -> tuple[list[StoredImage], list[Settled]]:
+    """Load a batch again, and settle those of its images again whose evidence has changed.
+
+    Images that somebody else has settled or removed meanwhile are left out.
+    """
+    before = {image.key: (image, settled) for image, settled in zip(images, batch, strict=True)}
+    now = loading.load(project, verdicts.stale_among(project.store, list(before)), context.seats)
+    return now, [
+        settled if image == old else settle_image(context, image)
+        for image in now
+        for old, settled in [before[image.key]]
+    ]
 
 
 def save(

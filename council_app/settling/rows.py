@@ -43,10 +43,6 @@ class Settled(NamedTuple):
     stated_size: tuple[int | None, int | None]
 
 
-def settle_images(context: Context, images: Sequence[StoredImage]) -> list[Settled]:
-    return [settle_image(context, image) for image in images]
-
-
 def settle_image(context: Context, image: StoredImage) -> Settled:
     policy, evidence = context.policy, image.parse(context.seats, context.excluded)
     outcome = unreviewed = settle(evidence, policy)

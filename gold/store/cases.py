@@ -1,7 +1,7 @@
 """Cases in the store, and their raters. Readers get a case without its excluded raters."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sized
 from typing import Literal
 
 from council.cases import Case
@@ -89,6 +89,15 @@ def put(store: Store, case: Case) -> Literal["new", "changed", "unchanged"]:
     return "changed" if before else "new"
 
 
+def wanted(keys: Sized) -> str:
+    """Return a `WITH` clause that makes the table `wanted (key)` of as many parameters.
+
+    `json_each` would be shorter, but it cuts a key off at a NUL character.
+    """
+    rows = f"VALUES {', '.join(['(?)'] * len(keys))}" if len(keys) else "SELECT 1 WHERE 0"
+    return f"WITH wanted (key) AS ({rows})"
+
+
 def unsettle(store: Store, keys: Iterable[str]) -> None:
     """Have these images' verdicts derived again."""
     store.db.executemany("INSERT OR IGNORE INTO stale VALUES (?)", zip(keys))
@@ -161,5 +170,13 @@ def names_and_sizes(store: Store) -> Iterator[tuple[str, str | None, int | None,
 
 def forget_all(store: Store) -> None:
     """Forget every image, and keep the ballots. Call inside `store.writing()`."""
-    for table in ("cases", "pictures", "verdicts", "stale", "questions", "disputes"):
+    for table in (
+        "cases",
+        "pictures",
+        "verdicts",
+        "stale",
+        "questions",
+        "decisions",
+        "spot_checks",
+    ):
         store.db.execute(f"DELETE FROM {table}")

@@ -1,6 +1,5 @@
 """Loading the evidence of many images at once, for settling and for sealing."""
 
-import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ from council.cast import CastBallot, Seat
 from council.evidence import Evidence
 from council.pictures import JudgePicture
 from gold.store import Store, answers, ballots, cases, detectors, reviews, suggestions
+from gold.store.cases import wanted
 from gold.store.pictures import GONE, stamp_of
 
 
@@ -74,14 +74,14 @@ class StoredImage(msgspec.Struct):
 
 
 _HAS_PIECES = ", ".join(
-    f"EXISTS (SELECT 1 FROM {piece.table} AS piece WHERE piece.key = wanted.value)"
+    f"EXISTS (SELECT 1 FROM {piece.table} AS piece WHERE piece.key = wanted.key)"
     for piece in PIECES
 )
 _IMAGES = f"""
-    SELECT value, body, sha256, pixels, width, height, pictures.path IS NULL OR problem IS NOT NULL,
+    SELECT wanted.key, body, sha256, pixels, width, height,
+        pictures.path IS NULL OR problem IS NOT NULL,
         iif(coalesce(stamp, measured) IS NULL, pictures.path, NULL), {_HAS_PIECES}
-    FROM json_each(?) AS wanted
-    LEFT JOIN cases ON cases.key = value LEFT JOIN pictures ON pictures.key = value
+    FROM wanted LEFT JOIN cases USING (key) LEFT JOIN pictures USING (key)
 """
 
 
@@ -90,7 +90,7 @@ def load(
 ) -> list[StoredImage]:
     """Load these images, each with the ballots of the docket that `fingerprints` gives for it."""
     cast, images = ballots.standing_lines(store, fingerprints.values(), seats), []
-    rows = store.db.execute(_IMAGES, (json.dumps(keys),)).fetchall()
+    rows = store.db.execute(wanted(keys) + _IMAGES, keys).fetchall()
     for key, case, sha256, pixels, width, height, is_missing, unseen, *has in rows:
         pieces = {}
         if any(has):
@@ -110,11 +110,11 @@ def likely_fingerprints(store: Store, keys: Sequence[str]) -> dict[str, str]:
     The guess is its last docket if that has ballots, and else that of the last ballot with its key.
     """
     rows = store.db.execute(
-        """SELECT value, coalesce(
+        f"""{wanted(keys)} SELECT key, coalesce(
             (SELECT fingerprint FROM verdicts JOIN ballots USING (fingerprint)
-                WHERE verdicts.key = value),
-            (SELECT fingerprint FROM ballots WHERE key = value ORDER BY rowid DESC)
-        ) AS likely FROM json_each(?) WHERE likely IS NOT NULL""",
-        (json.dumps(keys),),
+                WHERE verdicts.key = wanted.key),
+            (SELECT fingerprint FROM ballots WHERE key = wanted.key ORDER BY rowid DESC)
+        ) AS likely FROM wanted WHERE likely IS NOT NULL""",
+        keys,
     )
     return dict(rows)

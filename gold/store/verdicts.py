@@ -1,11 +1,11 @@
 """Stored verdicts and gold records: a cache, of which the `stale` table lists the outdated part."""
 
-import json
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from gold.store import Store
+from gold.store.cases import wanted
 
 
 class Row(NamedTuple):
@@ -57,8 +57,8 @@ def stale(store: Store, most: int, after: str = "") -> list[str]:
 
 
 def stale_among(store: Store, keys: Sequence[str]) -> list[str]:
-    query = "SELECT key FROM stale WHERE key IN (SELECT value FROM json_each(?))"
-    return [key for (key,) in store.db.execute(query, (json.dumps(keys),))]
+    query = f"{wanted(keys)} SELECT key FROM stale WHERE key IN wanted"
+    return [key for (key,) in store.db.execute(query, keys)]
 
 
 def count_stale(store: Store) -> int:
@@ -71,11 +71,9 @@ def unsettle_all(store: Store) -> None:
 
 def save(store: Store, rows: Sequence[Row], records: Sequence[tuple[str, bytes]]) -> None:
     """Replace these images' verdicts and records, inside `store.writing()`."""
-    keys = json.dumps([row.key for row in rows])
+    keys = [row.key for row in rows]
     for table in ("verdicts", "records", "stale"):
-        store.db.execute(
-            f"DELETE FROM {table} WHERE key IN (SELECT value FROM json_each(?))", (keys,)
-        )
+        store.db.execute(f"{wanted(keys)} DELETE FROM {table} WHERE key IN wanted", keys)
     store.db.executemany(f"INSERT INTO verdicts VALUES ({', '.join('?' * len(Row._fields))})", rows)
     store.db.executemany("INSERT INTO records VALUES (?, ?)", records)
 

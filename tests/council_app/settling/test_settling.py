@@ -169,6 +169,6 @@ def test_only_what_changed_is_settled_again(project, monkeypatch, caplog):
     project.settings_path.write_text('semantic.pairs = [["litter", "trash"]]')
     fill(project, case([("litter", HERE)], [("trash", HERE)]))
     put(project, case([], [], key="new"))
-    monkeypatch.setattr("council_app.settling.TELL_EVERY", 0)
+    monkeypatch.setattr("council_app.settling.batches.TELL_EVERY", 0)
     refresh(project)
     assert caplog.messages == ["Applied the rules to 1 of 1 images."]
