@@ -2,7 +2,6 @@
 
 import json
 import random
-import time
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.detections import Scene, write
-from benchmarks.harness import Bench, Measured, Row, council, process
+from benchmarks.harness import Bench, Measured, Row, best_of, council, process
 from council.scoring import ScoringSettings
 from council_app import Project
 from council_app.detectors.file_scores import open_files
@@ -28,7 +27,7 @@ WORLDS = {
     "20 labels": Scene(20_000, 20, 7.3, 20),
     "80 labels": Scene(20_000, 80, 7.3, 20),
 }
-TRIES = 3
+TRIES = 5
 PUBLIC = {
     "ap-coco-val2014": (
         "instances_val2014_100.json.gz",
@@ -59,12 +58,15 @@ def run(bench: Bench) -> Iterator[Row]:
 def _from_files(
     bench: Bench, name: str, gold: Path, results: Path, slow: list[str]
 ) -> Iterator[Row]:
-    """Every side is a whole process, and gets the same tries, in turn."""
+    """Time each side as a whole process, with the same tries in turn.
+
+    This is the wall clock, since CPU time would hide that hotcoco uses every core.
+    """
     sides = {"council": partial(council, "score", results, "--gold", gold, "--json")}
     for library in ("hotcoco", *slow):
         sides[library] = partial(process, bench.peers, PEER, "evaluate", library, gold, results)
     turns = zip(*([side() for side in sides.values()] for _ in range(TRIES)), strict=True)
-    ours, *others = (min(tries, key=lambda one: one.cpu_seconds) for tries in turns)
+    ours, *others = (min(tries, key=lambda one: one.seconds) for tries in turns)
     figures, what = json.loads(ours.stdout), f"`score` from COCO JSON, {name}"
     for library, theirs in zip(list(sides)[1:], others, strict=True):
         for figure, value in zip(COCO_NAMES, _answer(theirs), strict=True):
@@ -72,7 +74,8 @@ def _from_files(
                 raise AssertionError(
                     f"{name}: {figure} is {figures[figure]}; {library} has {value}"
                 )
-        yield Row(what, ours.cpu_seconds, "CPU s", library, theirs.cpu_seconds)
+        target = "≤ 1.2 times its time" if (name, library) == (USUAL, "hotcoco") else ""
+        yield Row(what, ours.seconds, "s", library, theirs.seconds, target)
     yield Row(f"{what}: memory", ours.peak_mb, "MB", "hotcoco", others[0].peak_mb)
 
 
@@ -82,14 +85,10 @@ def _stored(bench: Bench, name: str, folder: Path, gold: Path, results: Path) ->
         project.import_paths(gold, as_gold=True)
         project.release()
         added = council("predictions", "add", results, "--model", "a", "-C", folder)
-        yield Row(f"`predictions add`, {name}", added.cpu_seconds, "CPU s")
-        taken = []
-        for _ in range(TRIES):
-            start = time.process_time()
-            project.score("a")
-            taken.append(time.process_time() - start)
+        yield Row(f"`predictions add`, {name}", added.seconds, "s")
+        taken = best_of(TRIES, lambda: project.score("a"))
     theirs = _answer(process(bench.peers, PEER, "from_arrays", gold, results, TRIES))
-    yield Row(f"Score a stored run in one process, {name}", min(taken), "CPU s", "hotcoco", theirs)
+    yield Row(f"Score a stored run in one process, {name}", taken, "s", "hotcoco", theirs)
 
 
 def coverage(folder: Path, samples: int = 200) -> Iterator[Row]:

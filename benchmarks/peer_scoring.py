@@ -25,7 +25,7 @@ def evaluate(library, gold, results):
 
 
 def from_arrays(gold, results, tries):
-    """hotcoco's least CPU time from a gold file and detections saved as an array."""
+    """hotcoco's least time from a gold file and detections saved as an array."""
     import numpy as np
     from hotcoco import COCO, COCOeval
 
@@ -34,13 +34,13 @@ def from_arrays(gold, results, tries):
     np.save(saved, [[r["image_id"], *r["bbox"], r["score"], r["category_id"]] for r in rows])
     taken = []
     for _ in range(int(tries)):
-        start = time.process_time()
+        start = time.perf_counter()
         truth = COCO(gold)
         evaluation = COCOeval(truth, truth.load_res(np.load(saved)), "bbox")
         evaluation.evaluate()
         evaluation.accumulate()
         evaluation.summarize()
-        taken.append(time.process_time() - start)
+        taken.append(time.perf_counter() - start)
     return min(taken)
 
 

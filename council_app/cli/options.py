@@ -27,6 +27,6 @@ ImageIds = Annotated[
 ClassesFile = Annotated[Path | None, text("The list of class names, for numbered classes.", "FILE")]
 BoxLayout = Annotated[
     Literal["cxcywh", "xywh", "xyxy", "polygon"] | None,
-    typer.Option("--box", help="What the numbers in a row of text are, as fractions or pixels."),
+    typer.Option("--box", help="What the numbers in a row of text, or in a bbox, are."),
 ]
 ScoreSecond = Annotated[bool, flag("score-second", "In rows of text, the score follows the class.")]

@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from council_app.cli.output import say, show, show_json, show_table
 from council_app.wording import DOUBTS
 
 if TYPE_CHECKING:
     from council_app.detectors.dependence import Dependence
-    from council_app.detectors.prediction_runs import RunRow
     from council_app.detectors.scores import RunFigures
-    from metrics.detection.figures import CocoFigures, ImageRow, ScoreFigures, Threshold
+    from metrics.detection.figures import (
+        Cell,
+        CocoFigures,
+        ImageRow,
+        ScoreFigures,
+        Suspect,
+        Threshold,
+    )
 
 _Row = Mapping[str, object]
 
@@ -38,7 +44,7 @@ def warn(warnings: Iterable[str]) -> None:
 
 def warnings(figures: ScoreFigures) -> Iterator[str]:
     yield from figures["warnings"]
-    if figures.get("harness_divergent"):
+    if figures.get("harness_divergent") or figures.get("mask", figures).get("harness_divergent"):
         yield "harness_divergent: the two harnesses disagree, so trust neither AP"
 
 
@@ -46,7 +52,7 @@ def point_of(threshold: float | None, iou: float) -> str:
     return f"IoU ≥ {iou:g}" if threshold is None else f"score ≥ {threshold:g} and IoU ≥ {iou:g}"
 
 
-def show_runs(runs: Sequence[RunRow]) -> None:
+def show_runs(runs: Sequence[Mapping[str, Any]]) -> None:
     show_table(
         ["Run", "Model", "Release", "Added", "Images", "Boxes", "Lowest score"],
         [
@@ -86,44 +92,65 @@ def show_images(
     say(f"Counted at {point}.")
 
 
-def show_figures(figures: ScoreFigures) -> None:
-    point = point_of(figures["score_threshold"], figures["iou"])
-    run = cast("RunFigures", figures) if "run_id" in figures else None
+def show_figures(by_bounds: ScoreFigures) -> None:
+    """Print a run's figures. Where it and the gold have shapes, those are what the tables match."""
+    figures = by_bounds.get("mask", by_bounds)
+    at_bounds = point = point_of(figures["score_threshold"], figures["iou"])
+    if figures is not by_bounds:
+        point, at_bounds = f"{point} of the shapes", f"{point} of the bounds"
+    run = cast("RunFigures", by_bounds) if "run_id" in by_bounds else None
     where = f" of release {run['gold_id']}" if run else ""
     show(
         f"{run['run_id'] if run else 'Scored'} on {figures['images']:,} images{where}, "
         f"with {figures['n_truth']:,} gold boxes\n"
     )
     if figures["has_scores"]:
-        _coco(figures, f"COCO's figures, over IoU 0.50 to 0.95, at maxDets {figures['max_dets']:,}")
-    if "mask" in figures:
-        _coco(figures["mask"], "The same on masks; a box with no shape counts as its rectangle")
+        _all_coco_figures(by_bounds)
     rows: list[tuple[str, _Row]] = [(row["label"], row) for row in figures["classes"]]
     rows.append(("All", figures))
     _table(f"By class; precision, recall and F1 at {point}", "Class", rows, list(_TITLES)[1:])
     _by_image(figures, point)
     if run and run["dependence"]:
-        _dependence(figures, run["dependence"], point)
+        _dependence(by_bounds, run["dependence"], at_bounds)
     if "intervals" in figures:
-        show_table(
-            ["Figure", "Value", "95% interval"],
-            [
-                [_TITLES[n], figures.get(n), _interval_text(pair)]
-                for n, pair in figures["intervals"].items()
-            ],
-            title=f"Over samples of images; at {point}",
-        )
-        if figures["ap"] is not None and not figures["intervals"]["ap"]:
-            show("AP gets no interval on so few images: none would hold.\n")
+        _intervals(figures, point)
     if "against" in figures:
         _against(figures, point)
+    elif "against" in by_bounds:
+        _against(by_bounds, at_bounds)
+    _extras(figures, point)
+    if "suspects" in by_bounds:
+        _suspects(by_bounds["suspects"])
+
+
+def _all_coco_figures(by_bounds: ScoreFigures) -> None:
+    terms = f"over IoU 0.50 to 0.95, at maxDets {by_bounds['max_dets']:,}"
+    if "mask" in by_bounds:
+        _coco(by_bounds["mask"], f"COCO's figures on masks of the shapes, {terms}")
+        _coco(by_bounds, "The same on the shapes' upright bounds")
+    else:
+        _coco(by_bounds, f"COCO's figures, {terms}")
+
+
+def _intervals(figures: ScoreFigures, point: str) -> None:
+    intervals = figures["intervals"]
+    rows = [[_TITLES[n], figures.get(n), _interval_text(pair)] for n, pair in intervals.items()]
+    title = f"Over samples of images; at {point}"
+    show_table(["Figure", "Value", "95% interval"], rows, title=title)
+    if figures["ap"] is not None and not intervals["ap"]:
+        show("AP gets no interval on so few images: none would hold.\n")
+
+
+def _extras(figures: ScoreFigures, point: str) -> None:
+    rows: list[tuple[str, _Row]]
     if "slices" in figures:
         rows = [(f"{row['by']}: {row['name']}", row) for row in figures["slices"]]
         _table(f"Slices; at {point}", "Slice", rows, _BRIEF)
     if "hierarchy" in figures:
         rows = [(row["name"], row) for row in figures["hierarchy"]]
         _table(f"With labels grouped; at {point}", "Level", rows, _BRIEF[2:])
-    _errors(figures, point)
+    if "confusion" in figures:
+        _confusions(figures["confusion"], point)
     if "thresholds" in figures:
         _thresholds(figures["thresholds"])
     if (second := figures.get("harness")) and second["ap50"] is not None:
@@ -185,33 +212,31 @@ def _against(figures: ScoreFigures, point: str) -> None:
     show_table(["Figure", "This run", "That run", "Gain", "95% interval", ""], rows, title=title)
 
 
-def _errors(figures: ScoreFigures, point: str) -> None:
-    if "confusion" in figures:
-        cells = [cell for cell in figures["confusion"] if cell["gold"] != cell["predicted"]]
-        cells.sort(key=lambda cell: -cell["count"])
-        show_table(
-            ["Gold", "Predicted", "Boxes"],
-            [[c["gold"], c["predicted"], c["count"]] for c in cells[:MOST_LISTED]],
-            title=f"Confusions{_shown_of(cells)}; at {point}",
-            left=2,
-        )
-    if "suspects" in figures:
-        show_table(
-            ["Image", "Doubt", "Gold", "Predicted", "Box", "Score"],
-            [
-                [
-                    s["key"],
-                    DOUBTS[s["kind"]],
-                    s["gold_label"],
-                    s["label"],
-                    [*map(round, s["xyxy"])],
-                    s["score"],
-                ]
-                for s in figures["suspects"][:MOST_LISTED]
-            ],
-            title=f"Possible gold errors{_shown_of(figures['suspects'])}, likeliest first",
-            left=5,
-        )
+def _confusions(matrix: Sequence[Cell], point: str) -> None:
+    cells = [cell for cell in matrix if cell["gold"] != cell["predicted"]]
+    cells.sort(key=lambda cell: -cell["count"])
+    show_table(
+        ["Gold", "Predicted", "Boxes"],
+        [[cell["gold"], cell["predicted"], cell["count"]] for cell in cells[:MOST_LISTED]],
+        title=f"Confusions{_shown_of(cells)}; at {point}",
+        left=2,
+    )
+
+
+def _suspects(suspects: Sequence[Suspect]) -> None:
+    rows = [
+        [
+            s["key"],
+            DOUBTS[s["kind"]],
+            s["gold_label"],
+            s["label"],
+            [*map(round, s["xyxy"])],
+            s["score"],
+        ]
+        for s in suspects[:MOST_LISTED]
+    ]
+    title = f"Possible gold errors{_shown_of(suspects)}, likeliest first"
+    show_table(["Image", "Doubt", "Gold", "Predicted", "Box", "Score"], rows, title=title, left=5)
 
 
 def _thresholds(rows: Sequence[Threshold]) -> None:

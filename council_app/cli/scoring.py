@@ -110,7 +110,8 @@ def _rows(
         from council_app.detectors import scores
 
         with open_project(folder) as project:
-            opened = scores.open_run(project, run, split=split, release=release)
+            opened = scores.open_run(project, run, split=split, release=release, with_shapes=True)
             card = opened.card(project.settings.scoring.but(**point))
         score_tables.warn(opened.left_out)
-    return card.point.by_image(), score_tables.point_of(card.score_threshold, card.settings.iou)
+    at = score_tables.point_of(card.score_threshold, card.settings.iou)
+    return card.closest.point.by_image(), f"{at} of the shapes" if card.by_shapes else at

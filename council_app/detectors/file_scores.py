@@ -30,7 +30,7 @@ def score_files(
     card, *other = open_files([results] if against is None else [results, against], gold, settings)
     figures = card.figures(extras)
     if other:
-        figures["against"] = {"run": str(against), "gains": card.gain_over(other[0])}
+        card.add_gains(figures, other[0], str(against))
     return figures
 
 

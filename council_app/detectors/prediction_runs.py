@@ -1,7 +1,7 @@
 """Adding prediction runs to a project: from a file, from a callable, or from imported proposals."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict, Unpack, cast
+from typing import Any, TypedDict, Unpack
 
 import msgspec
 
@@ -19,27 +19,8 @@ from gold.predictions.truth import Truth, TruthImage
 from gold.store import cases, coco_ids
 from metrics.detection.scorecard import score_warnings
 
-
-class RunRow(TypedDict):
-    run_id: str
-    model: str
-    gold_id: str
-    code_sha: str | None
-    params: dict[str, Any]
-    added: str
-    images: int
-    boxes: int
-    has_scores: bool
-    lowest_score: float | None
-    learned_on: int
-    sha256: str
-
-
-class AddedRun(RunRow):
-    new: bool
-    gold_images: int
-    without_predictions: int
-    warnings: list[str]
+AddedRun = dict[str, Any]
+"""A run's row, with `new`, `gold_images`, `without_predictions` and `warnings`."""
 
 
 class Origins(TypedDict):
@@ -146,13 +127,9 @@ def provenance_of(truth: Truth) -> Provenance:
     return {"gold_id": str(truth.gold_id), **origins(*labels), "classes": classes}
 
 
-def list_runs(project: Workspace) -> list[RunRow]:
-    """Every prediction run, oldest first."""
-    return [_row(run) for run in runs.listed(project.predictions)]
-
-
-def _row(run: runs.Run) -> RunRow:
-    return cast(RunRow, msgspec.structs.asdict(run) | {"learned_on": len(run.learned_on)})
+def list_runs(project: Workspace) -> list[dict[str, Any]]:
+    """Return a row for every prediction run, oldest first."""
+    return [run.as_row() for run in runs.listed(project.predictions)]
 
 
 def truth_of(project: Workspace, release: str | None, *, with_shapes: bool = False) -> Truth:
@@ -184,7 +161,7 @@ def store(
     key = runs.RunKey(model.strip(), str(truth.gold_id), code_sha, _plain(params))
     run, is_new = runs.add(project.predictions, key, boxes)
     return {
-        **_row(run),
+        **run.as_row(),
         "new": is_new,
         "gold_images": len(truth.images),
         "without_predictions": len(truth.images) - len(used(on_gold.keys, on_gold.image)),

@@ -45,21 +45,29 @@ def gate(
     gold_id = releases.find(project.store, release).id
     named = _Named(challenger=names[0], champion=names[1], gold_id=gold_id)
     try:
-        opened = scores.open_runs(project, names, split=split, release=release or gold_id)
+        opened = scores.open_runs(
+            project, names, split=split, release=release or gold_id, with_shapes=True
+        )
     except scores.NotCoveredError as error:
         return GateResult(**named, warnings=[], **not_comparable(str(error)))
     dependent = [
         text for one in opened for text in dependence.warnings(project, one.run, one.truth)
     ]
     warnings = list(dict.fromkeys(opened[0].left_out + dependent))
+    cards = [one.card(project.settings.scoring).headline for one in opened]
+    if all(card.by_shapes for card in cards):
+        cards = [card.closest for card in cards]
+        log.info(
+            "The gold and both runs have shapes, so those are matched in place of their bounds."
+        )
+    elif any(card.by_shapes for card in cards):
+        warnings.append("only one of the runs has shapes, so both are matched by their bounds")
     for text in warnings:
         log.warning("%s", text)
     settings = project.settings.gate
     safety = tuple(map(opened[0].truth.policy.present, settings.safety_classes))
     settings = settings.model_copy(update={"safety_classes": safety})
-    (new, ours), (old, theirs) = (
-        _figures(one.card(project.settings.scoring).headline, settings) for one in opened
-    )
+    (new, ours), (old, theirs) = (_figures(card, settings) for card in cards)
     gain = ours.gain_over(theirs).get("ap")
     audit = recall_audit.for_gate(project, names[0])
     decision = decide(new, old, gain["interval"] if gain else None, audit, settings)

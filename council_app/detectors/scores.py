@@ -70,7 +70,7 @@ def score(
     cards = [one.card(settings) for one in opened]
     figures = figures_of(project, opened[0], cards[0], extras)
     if against is not None:
-        figures["against"] = {"run": opened[1].run.run_id, "gains": cards[0].gain_over(cards[1])}
+        cards[0].add_gains(figures, cards[1], opened[1].run.run_id)
     return figures
 
 
@@ -86,13 +86,14 @@ def evaluate_images(
     """One row for each image: key, n_truth, n_predicted, matched, missed, spurious, mean_matched_iou.
 
     `model_name` is a model or a run's ID, and by default the first run that was stored. Counts are
-    taken at the operating point. `mean_matched_iou` is None when nothing matched.
+    taken at the operating point, by shapes if both sides have them. `mean_matched_iou` is
+    None when nothing matched.
     """
     if model_name is None:
         model_name = next((run.run_id for run in runs.listed(project.predictions)), "")
-    opened = open_run(project, model_name, split=split, release=release)
+    opened = open_run(project, model_name, split=split, release=release, with_shapes=True)
     settings = project.settings.scoring.but(score_threshold=score_threshold, iou=iou)
-    rows = opened.card(settings).point.by_image()
+    rows = opened.card(settings).closest.point.by_image()
     return sorted(rows, key=lambda row: row["key"])
 
 
@@ -132,9 +133,14 @@ def figures_of(
 
 
 def open_run(
-    project: Workspace, name: str, *, split: str | None = None, release: str | None = None
+    project: Workspace,
+    name: str,
+    *,
+    split: str | None = None,
+    release: str | None = None,
+    with_shapes: bool = False,
 ) -> OpenRun:
-    return open_runs(project, [name], split=split, release=release)[0]
+    return open_runs(project, [name], split=split, release=release, with_shapes=with_shapes)[0]
 
 
 def open_runs(
@@ -157,7 +163,7 @@ def open_runs(
             "Name one that both cover with --release"
         )
     loaded = [runs.load(project.predictions, run) for run in stored]
-    with_shapes &= loaded[0].shape is not None
+    with_shapes &= any(boxes.shape is not None for boxes in loaded)
     is_default = truth is None and release is None
     truth = truth or truth_of(project, release or stored[0].gold_id, with_shapes=with_shapes)
     images, left_out = _of_split(truth, split, loaded)

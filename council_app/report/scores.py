@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from itertools import groupby
-from typing import TypedDict
+from typing import TypedDict, cast
 
 import numpy as np
 from msgspec import structs
@@ -103,18 +103,27 @@ def figures(project: Workspace) -> list[ShownRun | BrokenRun]:
             found.append(BrokenRun(run_id=run.run_id, model=run.model, error=cause))
             continue
         card = card.headline
-        images = run.gold_id, frozenset(card.truth.boxes.keys)
+        images = run.gold_id, frozenset(card.truth.boxes.keys), "mask" in own
         table = tables.setdefault(images, [])
         shown = _in_detail(project, card, own, _title(run, stored), list(tables).index(images))
         found.append(shown)
         if own["ap"] is not None:
-            table.append((shown, card.sampled))
+            table.append((shown, card.closest.sampled))
         del card  # Otherwise two runs' matches would be in memory at once.
     for table in filter(None, tables.values()):
-        (best, theirs), *others = sorted(table, key=lambda entry: -(entry[0]["ap"] or 0))
+        (best, theirs), *others = sorted(table, key=lambda entry: -(_as_shown(entry[0])["ap"] or 0))
         for shown, ours in others:
-            shown["against"] = {"run": best["run_id"], "gains": ours.gain_over(theirs)}
+            gains = ours.gain_over(theirs)
+            shown.get("mask", shown)["against"] = {"run": best["run_id"], "gains": gains}
     return found
+
+
+def _as_shown(run: ShownRun) -> ShownRun:
+    """Return a run with the figures of its shapes in front, and those of their bounds in `mask`."""
+    if "mask" not in run:
+        return run
+    kept = {"mask": run, "confusion": run["confusion"], "warnings": run["warnings"]}
+    return cast(ShownRun, {**run, **run["mask"], **kept})
 
 
 def _in_detail(
@@ -130,10 +139,10 @@ def _in_detail(
         "n_suspects": len(doubts),
         "recall_audit": recall_audit.for_gate(project, own["run_id"])._asdict(),
         "provenance": prediction_runs.provenance_of(card.truth),
-        "curves": _curves(card, labels),
+        "curves": _curves(card.closest, labels),
         "shown_labels": labels,
-        "confusion": [*_cells(card, {None, *labels})],
-        "worst": list(_worst(card)),
+        "confusion": [*_cells(card.closest, {None, *labels})],
+        "worst": list(_worst(card.closest)),
     }
 
 
@@ -142,7 +151,7 @@ def section(project: Workspace, found: Sequence[ShownRun | BrokenRun], *, served
         return ""
     order = releases.ids(project.store)[::-1]
     scored = sorted(
-        (own for own in found if "error" not in own),
+        (_as_shown(own) for own in found if "error" not in own),
         key=lambda own: (order.index(own["gold_id"]), own["table"], -(own["ap"] or 0)),
     )
     painter = Painter(project)

@@ -73,11 +73,14 @@ def _count_numbers(cells: list[str]) -> int:
 
 
 def _is_header(cells: list[str], settings: CsvSettings) -> bool:
-    columns = _columns(cells, settings, ())
-    return "image" in columns and _layout(columns) is not None
+    columns = find_columns(cells, settings)
+    return "image" in columns and layout_of(columns) is not None
 
 
-def _columns(header: list[str], settings: CsvSettings, scales: Sequence[str]) -> dict[str, int]:
+def find_columns(
+    header: list[str], settings: CsvSettings, scales: Sequence[str] = ()
+) -> dict[str, int]:
+    """Return the position in the header of each of our columns that it has."""
     free = {plain(name): n for n, name in reversed(list(enumerate(header)))}
     if {"x0", "y0", "x1", "y1"} <= free.keys() and "x2" not in free:
         for theirs, ours in zip(("x0", "y0", "x1", "y1"), _CORNERS, strict=True):
@@ -92,8 +95,18 @@ def _columns(header: list[str], settings: CsvSettings, scales: Sequence[str]) ->
     return columns
 
 
-def _layout(columns: Mapping[str, int]) -> tuple[str, ...] | None:
+def layout_of(columns: Mapping[str, object]) -> tuple[str, ...] | None:
+    """Return the columns that together give a box, if there are such."""
     return next((own for own in _LAYOUTS if set(own) <= columns.keys()), None)
+
+
+def corners_in(layout: tuple[str, ...], x: float, y: float, a: float, b: float) -> XYXY:
+    """Return the corners of a box whose four numbers are from the columns of `layout`."""
+    if layout in (_CORNERS, ("xyxy",)):
+        return x, y, a, b
+    if layout is _CENTRED:
+        x, y = x - a / 2, y - b / 2
+    return x, y, x + a, y + b
 
 
 def is_blank(cell: str) -> bool:
@@ -110,7 +123,7 @@ class Table:
         if not self._rows.find_header(lambda cells: _is_header(cells, settings)):
             self._rows.assume_header(self._stated_header(settings))
         self._header, self.header_line = self._rows.header, self._rows.header_line
-        self.columns = _columns(self._header, settings, scales)
+        self.columns = find_columns(self._header, settings, scales)
         if "label" not in settings.columns:
             self._prefer_names_to_numbers()
         used = {plain(self._header[n]) for n in self.columns.values()}
@@ -120,7 +133,7 @@ class Table:
                 file.shown, f"line {self.header_line}", f"two columns are {twice[0]!r}"
             )
         self.unused = others
-        self._layout = _layout(self.columns) or ()
+        self._layout = layout_of(self.columns) or ()
         # Where semicolons separate, 1.180 may well be 1180.
         self._points_may_group = self._rows.separator == ";" and bool(
             re.search(r"\.\d{3}\b", self._rows.text)
@@ -234,11 +247,7 @@ class Table:
             if len(cells) != 4:
                 raise ValueError(f"{headers[0]} must hold four numbers") from None
             x, y, a, b = map(self.number, cells, headers * 4)
-        if self._layout in (_CORNERS, ("xyxy",)):
-            return x, y, a, b
-        if self._layout is _CENTRED:
-            x, y = x - a / 2, y - b / 2
-        return x, y, x + a, y + b
+        return corners_in(self._layout, x, y, a, b)
 
     def _in_one_cell(self, row: Mapping[str, str]) -> list[str]:
         return re.split(r"[\s,;]+", row[self._layout[0]].strip("[]() "))

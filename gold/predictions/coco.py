@@ -54,7 +54,25 @@ def data_set(file: File) -> tuple[Truth, CocoIds]:
     for image in coco.images:
         with Place(file.shown, f"image id {image.id}").locate_errors():
             sizes[keys[id_text(image.id)]] = size_of(image.width, image.height) or (None, None)
-    return Truth(None, boxes, [TruthImage(key, None, *sizes[key]) for key in boxes.keys]), ids
+    images = [TruthImage(key, None, *sizes[key]) for key in boxes.keys]
+    _refuse_corners(file, boxes, images)
+    return Truth(None, boxes, images), ids
+
+
+def _refuse_corners(file: File, boxes: Boxes, images: Sequence[TruthImage]) -> None:
+    """Stop if most boxes leave their image, while every one would fit as two corners."""
+    corner, size = boxes.xyxy[:, :2], boxes.xyxy[:, 2:] - boxes.xyxy[:, :2]
+    if len(boxes) < 5 or (size <= corner).any():
+        return
+    sides = np.array([(i.width or np.inf, i.height or np.inf) for i in images])[boxes.image]
+    leaving = int((corner + 0.9 * size > sides).any(axis=1).sum())
+    if 2 * leaving > len(boxes) and (size <= sides + 1).all():
+        cause = (
+            f"{leaving:,} of {len(boxes):,} boxes leave the image, and each bbox looks like two "
+            'corners. Import the file with --as-gold, and coco_bbox = "xyxy" under [import] in '
+            "council.toml"
+        )
+        raise InputError(file.shown, "annotations", cause)
 
 
 def scored_data_set(file: File) -> RawPredictions:
@@ -94,6 +112,7 @@ def results(
             replace(boxes, keys=keys, labels=labels),
             place,
             in_id_order=True,
+            gives_sizes=boxes.mask_area is None and boxes.given_area is not None,
             reading=how + what,
         )
         for keys, how in all_keys

@@ -18,7 +18,7 @@ from gold.formats.coco_file import CocoAnnotation
 from gold.formats.json import Id, decode, id_text
 from gold.formats.readers.base import Place
 from gold.formats.sources import File
-from gold.predictions import segmentations
+from gold.predictions import plain_results, segmentations
 
 BLOCK = 2000
 """Results that are decoded at once. As objects, all of them would nearly double `score`'s memory."""
@@ -33,6 +33,12 @@ class _Result(msgspec.Struct, gc=False):
     segmentation: msgspec.Raw = msgspec.Raw(segmentations.NONE)
     file_name: str | None = None
     category_name: str | None = None
+    poly: list[float] | None = None
+    """The four corners of an oriented box, which Ultralytics writes in place of `bbox`."""
+
+    def __post_init__(self) -> None:
+        if self.poly and len(self.segmentation) <= len(segmentations.NONE):
+            self.segmentation = msgspec.Raw(msgspec.json.encode([self.poly]))
 
 
 _decode_results = msgspec.json.Decoder(list[_Result], strict=False).decode
@@ -40,6 +46,8 @@ _decode_results = msgspec.json.Decoder(list[_Result], strict=False).decode
 
 def read_results(file: File) -> tuple[Boxes, list[str] | None, list[str] | None]:
     """The boxes, and the name that stands beside each image ID and category ID, if all have one."""
+    if (plain := plain_results.read(file)) is not None:
+        return plain, None, None
     file_names, label_names = dict[str, str | None](), dict[str, str | None]()
 
     def blocks() -> Iterator[list[_Result]]:

@@ -1,6 +1,5 @@
 """A detector's output, from a file or from records, in each way that it can be read."""
 
-import csv
 import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,14 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, TypedDict
 
-import msgspec
-
 from council.errors import CouncilError, InputError
 from gold.formats.json import BOM, decode
 from gold.formats.readers.yolo_classes import Classes, class_list, is_class_list
 from gold.formats.settings import CsvSettings
 from gold.formats.sources import File, Source, open_source
-from gold.predictions import coco, rows, yolo
+from gold.predictions import coco, records, rows, yolo
 from gold.predictions.raw import RawPredictions
 from gold.predictions.truth import TruthImage
 
@@ -45,7 +42,7 @@ class FileOptions(TypedDict, total=False):
     classes: str | PathLike[str] | None
     """The file that lists the classes, where they are given by number."""
     box: Literal["cxcywh", "xywh", "xyxy", "polygon"] | None
-    """What the numbers in a row of text are."""
+    """What the numbers in a row of text, or in a `bbox`, are."""
     score_second: bool
     """Whether the score in a row of text follows the class."""
 
@@ -63,11 +60,10 @@ class Reader:
             raise CouncilError(f"there is no option {min(unknown)!r} for reading predictions")
         if options.get("box") not in (None, *yolo.LAYOUTS):
             raise CouncilError(f"box is one of {', '.join(yolo.LAYOUTS)}")
+        if not isinstance(given, str | PathLike):
+            return self._records(records.listed(given), options)
         with TemporaryDirectory() as folder:
-            if isinstance(given, str | PathLike):
-                source = open_source(Path(given), Path(folder))
-            else:
-                source = _as_file(given, Path(folder))
+            source = open_source(Path(given), Path(folder))
             format = _format_of(source, options.get("format"))
             if format == "yolo":
                 classes = self._classes(source, options.get("classes"))
@@ -76,15 +72,20 @@ class Reader:
                 )
             if not source.is_one_file:
                 raise InputError(source.path, None, f"{format} predictions are one file")
-            (file,) = source.files
-            if format == "coco":
-                return self._coco(file, options)
+            return self._file(source.files[0], format, options)
+
+    def _records(self, listed: list[records.Record], options: FileOptions) -> list[RawPredictions]:
+        if file := records.as_json(listed):
+            return self._file(file, _BY_SUFFIX[file.suffix], options)
+        return [_with_class_names(records.read_table(listed, self.csv or CsvSettings()), options)]
+
+    def _file(self, file: File, format: str, options: FileOptions) -> list[RawPredictions]:
+        if format == "coco":
+            readings = self._coco(file, options)
+        else:
             named = rows.jsonl(file) if format == "jsonl" else rows.csv(file, self.csv)
-        if listed := options.get("classes"):
-            names = {str(n): name for n, name in _read_classes(Path(listed)).names.items()}
-            labels = [names.get(label, label) for label in named.boxes.labels]
-            named = named._replace(boxes=named.boxes.renamed(labels))
-        return [named]
+            readings = [_with_class_names(named, options)]
+        return [one for reading in readings for one in reading.in_layouts(options.get("box"))]
 
     def _coco(self, file: File, options: FileOptions) -> list[RawPredictions]:
         with file.open() as stream:
@@ -92,8 +93,7 @@ class Reader:
         if head.startswith(b"{"):
             return [coco.scored_data_set(file)]
         if b'"category_id"' not in head and re.search(rb'"(boxes|xyxy|xmin)"', head):
-            records = decode(file, list[dict[str, Any]])
-            return self.read(records, {"classes": options.get("classes")})
+            return self._records(decode(file, list[dict[str, Any]]), options)
         ids, classes = self.coco_ids, self.yolo_classes
         if gold := options.get("gold"):
             ids, classes = coco.data_set(one_file(Path(gold)))[1], ()
@@ -115,6 +115,15 @@ class Reader:
         return Classes(dict(enumerate(self.yolo_classes)))
 
 
+def _with_class_names(named: RawPredictions, options: FileOptions) -> RawPredictions:
+    """Replace labels that are numbers with the names in the list of classes, if one is given."""
+    if not (listed := options.get("classes")):
+        return named
+    names = {str(n): name for n, name in _read_classes(Path(listed)).names.items()}
+    labels = [names.get(label, label) for label in named.boxes.labels]
+    return named._replace(boxes=named.boxes.renamed(labels))
+
+
 def _read_classes(path: Path) -> Classes:
     if (found := class_list(one_file(path))) is None:
         raise InputError(path, None, "it lists no class names")
@@ -127,44 +136,6 @@ def _format_of(source: Source, named: str | None) -> str:
         cause = f"there is no format {named!r}" if named else "its name does not show its format"
         raise InputError(source.path, None, f"{cause}. Give --format: {', '.join(FORMATS)}")
     return str(format)
-
-
-def _as_file(records: Any, folder: Path) -> Source:
-    """Records are written as the file that they resemble, so that one reader checks both."""
-    try:
-        if hasattr(records, "to_dicts"):  # Polars
-            records = records.to_dicts()
-        elif hasattr(records, "to_dict"):  # pandas
-            records = records.to_dict("records")
-        elif isinstance(records, Mapping):
-            records = [{"key": key, "boxes": boxes} for key, boxes in records.items()]
-        plain = msgspec.convert(rows.plain(list(records)), list[dict[str, Any]])
-    except (ValueError, TypeError, AttributeError) as error:
-        raise CouncilError(f"predictions are a path, or a list of dicts: {error}") from error
-    if not plain:
-        raise CouncilError("the list of predictions is empty")
-    if "boxes" in plain[0]:
-        (path := folder / "records.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(plain))
-    elif "category_id" in plain[0] and plain[0].keys() & {"bbox", "segmentation"}:
-        (path := folder / "records.json").write_bytes(msgspec.json.encode(plain))
-    else:
-        _write_table(path := folder / "records.csv", plain)
-    return Source(Path("the records"), folder, [File(str(path), path.name, "the records")])
-
-
-def _write_table(path: Path, records: list[dict[str, Any]]) -> None:
-    for n, record in enumerate(records):
-        if (xyxy := record.pop("xyxy", None)) is not None:
-            if not isinstance(xyxy, list | tuple) or len(xyxy) != 4:
-                raise InputError("the records", f"[{n}]", f"xyxy must be four numbers, not {xyxy}")
-            record |= zip(("xmin", "ymin", "xmax", "ymax"), xyxy, strict=True)
-        if "key" in record:
-            record["image"] = record.pop("key")
-    with path.open("w", encoding="utf-8", newline="") as file:
-        table = csv.DictWriter(file, list(dict.fromkeys(name for r in records for name in r)))
-        table.writeheader()
-        # A DataFrame has NaN, which differs from itself, for an empty cell.
-        table.writerows({name: v for name, v in record.items() if v == v} for record in records)
 
 
 def one_file(path: Path) -> File:

@@ -32,6 +32,29 @@ class RawPredictions(NamedTuple):
     """How the file was read, where that is not the usual way, with the option that asks for it."""
     presumed: bool = True
     """False where no way to read it is more usual than another."""
+    gives_sizes: bool = False
+    """Whether each box was taken for a corner and a size, which a file may have wrong."""
+
+    def in_layouts(self, wanted: str | None) -> list["RawPredictions"]:
+        """Return it with its four numbers read as `wanted`, or else in each way that they allow."""
+        if not self.gives_sizes or wanted in ("xywh", "polygon") or not len(self.boxes):
+            return [self]
+        # One row in a thousand shows at once that most files cannot hold corners.
+        sample = self.boxes.xyxy[::1000]
+        if not wanted and (sample[:, 2:] < 2 * sample[:, :2]).any():
+            return [self]
+        first, second = self.boxes.xyxy[:, :2], self.boxes.xyxy[:, 2:] - self.boxes.xyxy[:, :2]
+        if wanted == "cxcywh":
+            first, second = first - second / 2, first + second / 2
+        if (backwards := (second < first - 1e-6).any(axis=1)).any():
+            if wanted:
+                place = self.place(int(self.boxes.image[backwards.argmax()]))
+                raise InputError(*place, "as two corners (--box xyxy), a box ends before it starts")
+            return [self]
+        xyxy = np.hstack([first, np.maximum(first, second)]).round(9)
+        other = self._replace(boxes=replace(self.boxes, xyxy=xyxy, given_area=None))
+        how = (*self.reading, "each box as two corners (--box xyxy)")
+        return [other] if wanted else [self, other._replace(reading=how)]
 
     def on(
         self,

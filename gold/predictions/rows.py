@@ -2,7 +2,7 @@
 
 import logging
 from array import array
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import isfinite
 from typing import Any
 
@@ -125,8 +125,7 @@ def csv(file: File, settings: CsvSettings | None) -> RawPredictions:
     table, found = Table(file, settings), Collector(file.shown)
     if "label" not in table.columns:
         raise InputError(file.shown, f"line {table.header_line}", "no column is named label")
-    if "score" not in table.columns and table.unused:
-        log.warning("no column is named score, and these are not used: %s", ", ".join(table.unused))
+    warn_of_no_score(table.columns, table.unused)
     for line, row in table.rows():
         at, boxes = Place(file.shown, f"line {line}"), []
         try:
@@ -138,6 +137,16 @@ def csv(file: File, settings: CsvSettings | None) -> RawPredictions:
         except ValueError as error:
             raise at.error(str(error)) from error
         found.add(row["image"], at, boxes)
-    named = found.named()
-    small = named.boxes.xyxy.max(initial=0) <= 1.5
-    return named._replace(fractions=bool(small and settings.units == "fractions"))
+    gives_sizes = table.assumed_layout(settings) is not None
+    return with_units(found.named(), settings)._replace(gives_sizes=gives_sizes)
+
+
+def warn_of_no_score(columns: Collection[str], unused: Sequence[str]) -> None:
+    if "score" not in columns and unused:
+        log.warning("no column is named score, and these are not used: %s", ", ".join(unused))
+
+
+def with_units(table: RawPredictions, settings: CsvSettings) -> RawPredictions:
+    """Mark a table's boxes as fractions, if the settings say so and its numbers allow it."""
+    are_small = table.boxes.xyxy.max(initial=0) <= 1.5
+    return table._replace(fractions=bool(are_small and settings.units == "fractions"))

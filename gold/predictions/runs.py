@@ -57,6 +57,10 @@ class Run(msgspec.Struct, frozen=True):
     def key(self) -> RunKey:
         return RunKey(self.model, self.gold_id, self.code_sha, self.params)
 
+    def as_row(self) -> dict[str, Any]:
+        """Return its fields by name, with only the number of the images that it learned on."""
+        return msgspec.structs.asdict(self) | {"learned_on": len(self.learned_on)}
+
     @property
     def parents(self) -> list[str]:
         return list(self.params.get("parents", ())) if "step" in self.params else []

@@ -6,7 +6,6 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from hotcoco import mask
 from numpy.typing import NDArray
 
 from council.cases import Box
@@ -65,10 +64,12 @@ def extent(shape: bytes) -> tuple[list[float], float]:
     """The `bbox` and the area of a result that gives only its shape. Raises ValueError."""
     found = _decode(shape)
     if isinstance(found, RunLengths):
+        from hotcoco import mask  # Most runs have no masks, and need not wait for it to load.
+
         coded = _compressed(found)
         return list(map(float, mask.to_bbox(coded))), float(mask.area(coded))
     if not (values := [value for ring in found or () for value in ring]) or len(values) % 2:
-        raise ValueError("it needs a bbox, or a segmentation")
+        raise ValueError("it needs a bbox, a segmentation, or the poly of an oriented box")
     low, high = (pick(np.reshape(values, (-1, 2)), axis=0) for pick in (np.min, np.max))
     return [*low, *(high - low)], np.nan
 

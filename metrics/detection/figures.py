@@ -133,8 +133,8 @@ class ScoreFigures(ScoreSummary):
     false_alarms: dict[str, FalseAlarms]
     """On `negatives`, and on `traps`."""
     warnings: list[str]
-    mask: NotRequired[CocoFigures]
-    """Where the gold and the run both have shapes."""
+    mask: NotRequired["ScoreFigures"]
+    """The same figures with shapes matched in place of their bounds, if both sides have shapes."""
     intervals: NotRequired[dict[str, tuple[float, float] | None]]
     slices: NotRequired[list[Slice]]
     harness: NotRequired[Harness]

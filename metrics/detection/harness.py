@@ -1,16 +1,13 @@
-"""Figures by hotcoco, which shares no code with ours: a second AP50, and AP on masks."""
+"""A second AP50, by hotcoco, which shares no code with our matcher."""
 
 import warnings
-from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
-import msgspec
 import numpy as np
-from hotcoco import COCO, COCOeval
 
 from council.arrays import Floats
 from council.columns import Boxes
-from metrics.detection.figures import COCO_NAMES, CocoFigures
+from metrics.detection.masks import Masks
 
 NAME = "hotcoco"
 TOLERANCE = 0.001
@@ -26,75 +23,46 @@ def second_ap50(truth: Boxes, found: Boxes, max_dets: int) -> float | None:
     group, curves = np.cumsum(sizes) // BOXES_AT_ONCE, []
     for n in np.unique(group[truth.label[~truth.is_crowd]]):
         gold, own = truth.take(group[truth.label] == n), found.take(group[found.label] == n)
-        images = [{"id": n + 1} for n in np.union1d(gold.image, own.image).tolist()]
-        one_of_each = {"iou_thrs": [0.5], "area_rng": [[0, np.inf]], "area_rng_lbl": ["all"]}
-        evaluation = _evaluated(images, gold, own, "bbox", max_dets=[max_dets], **one_of_each)
+        evaluation = _evaluated(gold, own, max_dets)
         precision = np.asarray(evaluation.eval["precision"])
         curves.append(precision[precision >= 0])
     return float(np.concatenate(curves).mean())
 
 
-def mask_figures(
-    truth: Boxes, found: Boxes, sizes: Sequence[tuple[int | None, int | None]], max_dets: int
-) -> CocoFigures:
-    """COCO's twelve on masks. `sizes` has each image's width and height, where they are known."""
-    reach = np.ones((len(sizes), 2))
+def _evaluated(truth: Boxes, found: Boxes, max_dets: int) -> Any:
+    from hotcoco import COCO, COCOeval  # `score` needs it only with --harness.
+
+    found = found.take(np.isin(found.label, truth.label))
+    images = {n: {"id": n + 1} for n in np.union1d(truth.image, found.image).tolist()}
     for boxes in (truth, found):
-        np.maximum.at(reach, boxes.image, boxes.xyxy[:, 2:] + 1)
-    images = [
-        {"id": n + 1, "width": width or int(reach[n, 0]), "height": height or int(reach[n, 1])}
-        for n, (width, height) in enumerate(sizes)
-    ]
-    most = sorted({min(1, max_dets), min(10, max_dets), max_dets})
-    tables = _evaluated(images, truth, found, "segm", max_dets=most).eval
-    precision, recall = np.asarray(tables["precision"])[..., -1], np.asarray(tables["recall"])
-    parts = [
-        *(precision[ious, ..., 0] for ious in (slice(None), 0, 5)),
-        *(precision[..., size] for size in (1, 2, 3)),
-        *(recall[..., 0, most.index(min(n, max_dets))] for n in (1, 10, max_dets)),
-        *(recall[..., size, -1] for size in (1, 2, 3)),
-    ]
-    means = [float(known.mean()) if (known := part[part >= 0]).size else None for part in parts]
-    return cast(CocoFigures, dict(zip(COCO_NAMES, means, strict=True)))
-
-
-def _evaluated(
-    images: list[dict[str, int]], truth: Boxes, found: Boxes, kind: str, **params: object
-) -> Any:
-    on_masks = kind == "segm"
+        for image, mask in zip(boxes.image.tolist(), _masks(boxes) or (), strict=False):
+            images[image] |= {"height": mask["size"][0], "width": mask["size"][1]}
     gold = COCO.from_arrays(
-        images,
+        list(images.values()),
         [{"id": n + 1, "name": truth.labels[n]} for n in np.unique(truth.label).tolist()],
         image_ids=truth.image + 1,
         category_ids=truth.label + 1,
         boxes=_xywh(truth),
         area=truth.coco_area,
         iscrowd=truth.is_crowd,
-        segmentation=_segmentations(truth) if on_masks else None,
+        segmentation=_masks(truth),
     )
-    found = found.take(np.isin(found.label, truth.label))
     score = np.asarray(found.score)
     rows = np.column_stack([found.image + 1, _xywh(found), score, found.label + 1])
-    results = gold.load_res(rows, segmentation=_segmentations(found) if on_masks else None)
-    if on_masks:
-        results.update_anns(ids=np.arange(len(found)) + 1, area=found.coco_area)
+    results = gold.load_res(rows, segmentation=_masks(found))
     # It remarks on any parameter that is not COCO's.
     with warnings.catch_warnings(action="ignore"):
-        evaluation = COCOeval(gold, results, kind)
-        for name, value in params.items():
-            setattr(evaluation.params, name, value)
+        evaluation = COCOeval(gold, results, "segm" if isinstance(truth, Masks) else "bbox")
+        params = evaluation.params
+        params.max_dets, params.iou_thrs = [max_dets], [0.5]
+        params.area_rng, params.area_rng_lbl = [[0, np.inf]], ["all"]
         evaluation.evaluate()
         evaluation.accumulate()
     return evaluation
 
 
-def _segmentations(boxes: Boxes) -> list[Any]:
-    """A box without a shape is its rectangle."""
-    shapes = [b"null"] * len(boxes) if boxes.shape is None else boxes.shape
-    return [
-        msgspec.json.decode(shape) or [[x1, y1, x2, y1, x2, y2, x1, y2]]
-        for shape, (x1, y1, x2, y2) in zip(shapes, boxes.xyxy.tolist(), strict=True)
-    ]
+def _masks(boxes: Boxes) -> list[Any] | None:
+    return list(np.asarray(boxes.shape)) if isinstance(boxes, Masks) else None
 
 
 def _xywh(boxes: Boxes) -> Floats:

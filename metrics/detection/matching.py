@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from council import arrays
 from council.arrays import Flags, Floats, Ints
 from council.columns import Boxes
+from metrics.detection.masks import Masks, overlapping_pixels
 
 Bitmasks = NDArray[np.uint64]
 
@@ -80,6 +81,8 @@ def overlapping(truth: Boxes, found: Boxes, floor: float, *, by_label: bool = Tr
     """Every pair on one image (and of one label) whose IoU is `floor` or more; `floor` is over 0."""
     if (truth.keys, truth.labels) != (found.keys, found.labels):
         raise ValueError("boxes must be aligned before they are matched")
+    if isinstance(truth, Masks) and isinstance(found, Masks):
+        return Pairs(*overlapping_pixels(truth, found, floor, by_label))
     found_area, truth_area, parts = found.area, truth.area, []
     for f, t in _candidates(truth, found, floor, by_label):
         iou = arrays.iou(

@@ -30,6 +30,7 @@ from metrics.detection.figures import (
     Slice,
     Threshold,
 )
+from metrics.detection.masks import Masks, rasterised
 from metrics.detection.matching import match
 from metrics.detection.operating_point import OperatingPoint
 from metrics.detection.thresholds import fit_thresholds
@@ -70,6 +71,20 @@ class Scorecard:
         if len(self.crowded) == len(self.truth.images):
             raise CouncilError("every image is crowded, and exclude_crowded leaves none to score")
         return self.only(lambda image: image.key not in self.crowded)
+
+    @cached_property
+    def by_shapes(self) -> Scorecard | None:
+        """The card that matches shapes in place of their bounds, if both sides have shapes."""
+        gold, found = self.truth.boxes, self.found
+        if gold.shape is None or found.shape is None or isinstance(gold, Masks):
+            return None
+        gold, found = rasterised(gold, found, [(i.width, i.height) for i in self.truth.images])
+        return Scorecard(replace(self.truth, boxes=gold), found, self.settings)
+
+    @property
+    def closest(self) -> Scorecard:
+        """The card that matches most closely: by shapes where it can, and otherwise by boxes."""
+        return self.by_shapes or self
 
     @cached_property
     def ranking(self) -> RankedMatches | None:
@@ -127,9 +142,8 @@ class Scorecard:
             },
             "warnings": list(self._warnings()),
         }
-        if gold.shape is not None and found.shape is not None and card.summary["ap"] is not None:
-            sizes = [(image.width, image.height) for image in card.truth.images]
-            figures["mask"] = harness.mask_figures(gold, found, sizes, self.settings.max_dets)
+        if self.by_shapes:
+            figures["mask"] = self.by_shapes.figures(set(extras) - {"suspects"}, gate)
         if "intervals" in extras:
             figures["intervals"] = card.sampled.intervals()
         if "slices" in extras:
@@ -233,13 +247,23 @@ class Scorecard:
     def gain_over(self, other: Scorecard) -> dict[str, Gain]:
         return self.headline.sampled.gain_over(other.headline.sampled)
 
+    def add_gains(self, figures: ScoreFigures, other: Scorecard, name: str) -> None:
+        """Add to this card's figures its gain over the run `name`, by shapes too if both have them."""
+        figures["against"] = {"run": name, "gains": self.gain_over(other)}
+        if self.by_shapes and other.by_shapes:
+            self.by_shapes.add_gains(figures["mask"], other.by_shapes, name)
+
     def _warnings(self) -> Iterator[str]:
         yield from score_warnings(self.found)
         card, most = self.headline, self.settings.max_dets
         if card is not self:
             yield f"{len(self.crowded):,} crowded images are left out, as exclude_crowded says"
         if not card.summary["n_truth"]:
-            yield "these images have no gold box, so there is no AP or recall"
+            ignored = len(card.truth.boxes)
+            but = (
+                f", but for {ignored:,} that are flagged as crowds or difficult" if ignored else ""
+            )
+            yield f"these images have no gold box{but}, so there is no AP or recall"
         if card.ranking and card.ranking.cut:
             yield (
                 f"AP leaves out {card.ranking.cut:,} detections, past the best {most:,} of a label "

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-import yaml
-
 from council.errors import InputError
 from gold.formats.readers.base import ReadContext
 from gold.formats.sources import File, Source
@@ -43,6 +41,8 @@ def class_list(file: File) -> Classes | None:
     """None for a YAML file that is about something else."""
     if file.suffix not in _YAML:
         return Classes({n: line.strip() for n, line in enumerate(file.text().splitlines())})
+    import yaml  # Loading it would add to every `score`, and few need it.
+
     try:
         # This loader leaves `no` and `007` as text.
         about = yaml.load(file.text(), yaml.BaseLoader)

@@ -60,7 +60,7 @@ def test_results_reach_their_images_however_the_ids_were_made(numbered, tmp_path
     assert numbered.score("m")["ap"] == 1
 
 
-def test_two_corners_in_place_of_a_size_are_pointed_out(project):
+def test_two_corners_in_place_of_a_size_are_pointed_out(project, caplog):
     corners = [200, 200, 240, 240]
     fill(
         project,
@@ -70,7 +70,11 @@ def test_two_corners_in_place_of_a_size_are_pointed_out(project):
     project.release()
     row = {"category_id": "cat", "score": 0.01}
     found = [row | {"image_id": f"{n}.jpg", "bbox": corners} for n in range(20)]
-    assert "two corners" in "".join(project.add_predictions(found, model="m")["warnings"])
+    assert "two corners" in "".join(
+        project.add_predictions(found, model="a", box="xywh")["warnings"]
+    )
+    project.add_predictions(found, model="b")
+    assert ("as two corners" in caplog.text, project.score("b")["ap"]) == (True, 1)
 
 
 def test_a_table_of_class_numbers_is_read_with_their_list(numbered, tmp_path):
@@ -243,6 +247,69 @@ def test_mask_ap_equals_pycocotools(project, tmp_path, cli, seed, with_bbox):
             assert values == pytest.approx(pycocotools(gold, found, kind).stats, abs=1e-6)
     assert 0.1 < figures["mask"]["ap"] < 0.9
     assert "on masks" in cli("score", "m", "-C", project.folder).out
+
+
+def ship(angle):
+    return {"port.jpg": [{"label": "ship", "rotated": [200, 100, 160, 20, angle], "score": 0.9}]}
+
+
+@pytest.fixture
+def port(project):
+    fill(project, accepted("port.jpg", Box("ship", rotated=(200, 100, 160, 20, 45))))
+    project.release()
+    project.add_predictions(ship(45), model="along")
+    project.add_predictions(ship(-45), model="across")
+    return project
+
+
+def test_a_box_at_right_angles_to_the_gold_is_a_miss_wherever_a_person_looks(port, cli):
+    figures = port.score("across", against="along", extras=["harness", "confusion"])
+    shapes = figures["mask"]
+    assert (figures["ap"], shapes["ap"], shapes["matched"], shapes["harness"]["ap50"]) == (
+        1,
+        0,
+        0,
+        0,
+    )
+    assert [own["against"]["gains"]["ap"]["gain"] for own in (figures, shapes)] == [0, -1]
+    assert [(r["missed"], r["spurious"]) for r in port.evaluate_images("across")] == [(1, 1)]
+    lines = cli("score", "across", "-C", port.folder).out.splitlines()
+    assert [line.split()[1] for line in lines if line.startswith("AP ")] == ["0.000", "1.000"]
+    assert next(line for line in lines if line.startswith("ship")).split()[2:] == ["0.000"] * 6
+    assert cli("score", "across", "--per-image", "--json", "-C", port.folder).json[0]["missed"] == 1
+
+
+def test_the_gate_goes_by_shapes_only_if_both_runs_have_them(port):
+    def gain(champion):
+        result = port.gate("along", champion=champion)
+        check = next(check for check in result["checks"] if check["check"] == "ap_gain")
+        return check["detail"].partition(";")[0], len(result["warnings"])
+
+    bounds = Box("ship", rotated=(200, 100, 160, 20, 45)).xyxy
+    port.add_predictions(
+        [{"key": "port.jpg", "label": "ship", "xyxy": bounds, "score": 1}], model="b"
+    )
+    assert gain("across") == ("mAP 0.0000 → 1.0000", 0)
+    assert gain("b") == ("mAP 1.0000 → 1.0000", 1)
+
+
+def test_ultralytics_results_for_oriented_boxes_are_read(port, tmp_path):
+    poly = [249.497, 163.64, 263.64, 149.497, 150.503, 36.36, 136.36, 50.503]
+    row = {"image_id": "port", "category_id": 1, "score": 0.9, "rbox": [200, 100, 160, 20, 0.785]}
+    port.add_predictions(write(tmp_path / "predictions.json", [row | {"poly": poly}]), model="m")
+    assert (port.score("m")["ap"], port.score("m")["mask"]["ap"]) == (1, 1)
+
+
+@pytest.mark.parametrize("options", [{}, {"box": "xyxy"}])
+@pytest.mark.parametrize("as_table", [False, True])
+def test_results_with_corners_where_sizes_belong(one_cat, tmp_path, options, as_table):
+    found = [{"image_id": "a", "category_id": "big cat", "bbox": [100, 50, 200, 100], "score": 1}]
+    if as_table:
+        (found := tmp_path / "p.csv").write_text(
+            "image,label,x,y,w,h,score\na.jpg,big cat,100,50,200,100,1"
+        )
+    one_cat.add_predictions(found, model="m", **options)
+    assert one_cat.score("m")["ap"] == 1
 
 
 def test_a_native_polygon_is_a_shape_and_a_mask_must_fit_its_picture(project, tmp_path):
