@@ -10,9 +10,10 @@ from council_app.detectors.scores import evaluate_images
 from council_app.raters.ranking import list_raters
 from council_app.reviewing import question_table
 from council_app.settling import refresh
+from council_app.splitting import split_later_images
 from council_app.workspace import Workspace
 from gold.records import decode
-from gold.store import verdicts
+from gold.store import outgoing
 
 TableName = Literal["boxes", "raters", "questions", "scores"]
 
@@ -51,8 +52,9 @@ def table(project: Workspace, name: TableName, run: str | None = None) -> list[d
 
 
 def _gold_boxes(project: Workspace) -> Iterator[GoldBoxRow]:
+    split_later_images(project)
     refresh(project, pixels=True)
-    for image in map(decode, verdicts.gold_lines(project.store)):
+    for image in (decode(line) for line, _ in outgoing.records(project.store)):
         for box in image["boxes"]:
             x_min, y_min, x_max, y_max = box["xyxy"]
             yield GoldBoxRow(

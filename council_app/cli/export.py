@@ -9,6 +9,7 @@ import typer
 
 from council.errors import CouncilError
 from council_app import wording
+from council_app.cli.options import text
 from council_app.cli.output import (
     HERE,
     AsJson,
@@ -31,6 +32,14 @@ app = typer.Typer()
 
 _OUTPUT = "A file or, for some formats, a folder. One ending in .zip or .gz is packed."
 _URL = "How Label Studio finds a picture, with {name} for the image's name."
+_GROUP_BY = (
+    "Keep images together by their names: video (the name up to the frame's number), folder, a "
+    "regular expression, or none."
+)
+_LINKED = (
+    "Put the held images, which link two splits, in this one. With `together`, move all that is "
+    "linked into one split."
+)
 
 
 @app.command()
@@ -113,6 +122,8 @@ def _show_export(exported: Exported) -> None:
     left = exported["left_out"]
     if line := wording.left_out(left["unresolved"], left["unusable"], left["controls"]):
         show(line)
+    if held := exported["held"]:
+        show(f"Held out for linking two splits: {some(len(held), 'image')}, such as {held[0]}.")
     for what, count in exported["changed"].items():
         show(f"Not as it was in {exported['format']}: {count:,} {what}.")
     if exported["withheld"]:
@@ -164,7 +175,9 @@ def split(
     train: Annotated[float | None, typer.Option(metavar="SHARE", help="[default: 0.8]")] = None,
     val: Annotated[float | None, typer.Option(metavar="SHARE", help="[default: 0.1]")] = None,
     test: Annotated[float | None, typer.Option(metavar="SHARE", help="[default: 0.1]")] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Another gives another draw.")] = 0,
+    seed: Annotated[int | None, text("Another gives another draw. [default: 0]", "N")] = None,
+    group_by: Annotated[str | None, text(_GROUP_BY, "HOW")] = None,
+    linked: Annotated[str | None, text(_LINKED, "SPLIT")] = None,
     reset: Annotated[
         bool, typer.Option("--reset", help="Draw again for images that have a split already.")
     ] = False,
@@ -172,12 +185,20 @@ def split(
     folder: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Give the images their splits, balanced by label. Those that have one keep it."""
-    from council_app.data import splitting
+    """Give the images their splits, balanced by label. Later images get theirs in the same way."""
+    from council_app import splitting
 
     with open_project(folder) as project:
         result = splitting.split(
-            project, train=train, val=val, test=test, seed=seed, reset=reset, dry_run=dry_run
+            project,
+            train=train,
+            val=val,
+            test=test,
+            seed=seed,
+            group_by=group_by,
+            linked=linked,
+            reset=reset,
+            dry_run=dry_run,
         )
     if as_json:
         show_json(result)
@@ -189,10 +210,14 @@ def split(
         verb = "Would give" if dry_run else "Gave"
         show(f"{verb} {result['assigned']:,} images a split; {result['kept']:,} keep theirs.")
     if result["grouped"]:
-        say(f"{result['grouped']:,} images are frames of a video or copies, and stay together.")
+        say(
+            f"{result['grouped']:,} images are in groups, such as videos or copies, that stay together."
+        )
     if result["moved"]:
-        say(f"{result['moved']:,} changed sides, to join the rest of their video or their copies.")
-    if result["kept"] and not result["assigned"]:
+        say(f"{result['moved']:,} changed sides, to join the rest of their group.")
+    if result["held"]:
+        say_next("`council split --json` lists the held images, and --linked decides on them.")
+    elif result["kept"] and not (result["assigned"] or result["moved"]):
         say_next("`council split --reset` draws again, and moves images between the splits.")
     elif not dry_run:
         say_next("`council export --format yolo` writes a data set to train on.")

@@ -1,56 +1,19 @@
-"""Shared by the commands that change evidence: their lock, and counting the work they set aside."""
+"""Counting the work that a change of evidence sets aside, and listing the changes so far."""
 
 import logging
-import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-
-import filelock
 
 from council.cases import Case
 from council.policy import Policy
-from council_app.settling import refresh, removed_images
+from council_app.settling import refresh
 from council_app.settling.derive import Deriver
-from council_app.settling.run_lock import only_paid_run
 from council_app.settling.set_aside import in_words
 from council_app.workspace import Workspace
 from gold.formats.ledger import SetAside
-from gold.importer import archives
-from gold.store import cases, history, pictures, removal, reviews, verdicts
+from gold.store import cases, history, pictures, reviews, verdicts
 
 log = logging.getLogger("council")
-
-_holders: set[tuple[int, Path]] = set()
-"""The threads that hold a change lock, each with the path of that lock."""
-
-
-@contextmanager
-def one_at_a_time(project: Workspace) -> Iterator[None]:
-    """Make imports, renames, exclusions, splits and removals wait for each other.
-
-    Reviewers do not wait for this lock. A thread that holds it may take it again.
-    """
-    path = project.folder / removed_images.CHANGE_LOCK
-    if (holder := (threading.get_ident(), path)) in _holders:
-        yield
-        return
-    lock = filelock.FileLock(path)
-    try:
-        held = lock.acquire(0)
-    except filelock.Timeout:
-        log.info("Waiting for another command that is changing this project.")
-        held = lock.acquire()
-    with held:
-        archives.record_earlier_files(project.store)
-        if removal.pending(project.store):
-            with only_paid_run(project):
-                removed_images.finish(project)
-        _holders.add(holder)
-        try:
-            yield
-        finally:
-            _holders.remove(holder)
 
 
 def work_in_use(project: Workspace) -> dict[str, verdicts.WorkOnImage]:

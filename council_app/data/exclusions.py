@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from council.errors import NotFoundError
 from council_app.data import changes
+from council_app.settling.change_lock import one_at_a_time
 from council_app.wording import some
 from council_app.workspace import Workspace
 from gold.formats.ledger import SetAside
@@ -41,7 +42,7 @@ def include_rater(project: Workspace, name: str, *, dry_run: bool = False) -> Ra
 
 def _change(project: Workspace, name: str, *, exclude: bool, dry_run: bool) -> RaterChange:
     store = project.store
-    with changes.one_at_a_time(project):
+    with one_at_a_time(project):
         name, before = rater_named(store, name), set(cases.excluded(store))
         after = before | {name} if exclude else before - {name}
         is_change = after != before

@@ -21,7 +21,7 @@ from council_app import releasing
 from council_app.data import export_files
 from council_app.privacy import privacy_filter
 from council_app.settling import Deriver, refresh
-from council_app.settling.snapshot import settled_snapshot
+from council_app.splitting import snapshot_with_splits, split_later_images
 from council_app.workspace import Workspace
 from gold import releases
 from gold.files import digest_of, scratch
@@ -32,7 +32,7 @@ from gold.formats.writers.spool import Spool
 from gold.privacy import PrivacyFilter
 from gold.records import encode
 from gold.releases import Release, decode_record
-from gold.store import coco_ids, outgoing, pictures, verdicts
+from gold.store import coco_ids, outgoing, pictures, splits, verdicts
 from gold.store import labels as stored_labels
 
 
@@ -47,6 +47,8 @@ class Exported(TypedDict):
     splits: dict[str, int]
     left_out: dict[str, int]
     """Images that are unresolved, unusable or controls, or have no size in a format that needs it."""
+    held: list[str]
+    """The keys of the later images that link two splits, and are left out of the current gold."""
     pictures_missing: int
     """Of those that a folder should hold."""
     changed: dict[str, int]
@@ -121,6 +123,7 @@ def export(
         boxes=spool.boxes,
         splits=dict(sorted(spool.splits.items())),
         left_out=source.left_out | {"no_size": spool.no_size},
+        held=[] if release else splits.held(project.store),
         pictures_missing=losses.no_picture,
         changed=dict(spool.changed + losses.changed),
         withheld=dict(source.withheld) if "attributes" in kind.holds else {},
@@ -129,6 +132,7 @@ def export(
 
 def gold(project: Workspace) -> Iterator[GoldRecord]:
     """The current gold records in key order, as `export` writes them."""
+    split_later_images(project)
     refresh(project, pixels=True)
     return _public_records(project, privacy_filter(project))
 
@@ -165,7 +169,7 @@ def _opened(project: Workspace, sealed: Release | None, names: bool) -> Iterator
             {image.key: image.sha256 for image in sealed.images()},
         )
         return
-    with settled_snapshot(project):
+    with snapshot_with_splits(project):
         privacy, tallies = privacy_filter(project), verdicts.tallies(project.store)
         controls = sum(t.images for t in tallies if t.population == "control")
         unresolved, unusable = (

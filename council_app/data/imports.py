@@ -12,6 +12,7 @@ from council.cases import Case
 from council.errors import CouncilError, InputError
 from council.policy import Policy
 from council_app.data import changes
+from council_app.settling.change_lock import one_at_a_time
 from council_app.wording import some
 from council_app.workspace import Workspace
 from gold.files import scratch
@@ -139,7 +140,7 @@ def _with_present_labels(case: Case, policy: Policy) -> Case:
 
 @contextmanager
 def _intake(project: Workspace, options: ImportOptions) -> Iterator[Intake]:
-    with changes.one_at_a_time(project), staging(project.store) as staged:
+    with one_at_a_time(project), staging(project.store) as staged:
         yield Intake(staged, project.settings.ratings, options)
 
 

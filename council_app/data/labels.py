@@ -10,6 +10,7 @@ from council.errors import CouncilError, NotFoundError
 from council.policy import Policy
 from council_app.data import changes
 from council_app.settling import refresh
+from council_app.settling.change_lock import one_at_a_time
 from council_app.wording import some
 from council_app.workspace import Workspace
 from gold.formats.ledger import SetAside, similar
@@ -69,7 +70,7 @@ def list_labels(project: Workspace) -> LabelList:
 def rename_label(project: Workspace, old: str, new: str, *, dry_run: bool = False) -> Renamed:
     """Give a label another name. Onto a label that exists, it merges the two."""
     old, new, store = normalize("NFC", old), normalize("NFC", new).strip(), project.store
-    with changes.one_at_a_time(project):
+    with one_at_a_time(project):
         refresh(project)
         before, present = project.policy, _present(project)
         _check(old, new, before, present)

@@ -10,9 +10,9 @@ from typing_extensions import TypedDict
 
 from council.errors import CouncilError
 from council_app import outputs
-from council_app.data import changes
 from council_app.running import trial_folder
 from council_app.settling import refresh, removed_images
+from council_app.settling.change_lock import one_at_a_time
 from council_app.settling.run_lock import only_paid_run
 from council_app.wording import some
 from council_app.workspace import Workspace
@@ -59,7 +59,7 @@ def remove_images(
     store, keys = project.store, list(dict.fromkeys([keys] if isinstance(keys, str) else keys))
     if not keys:
         raise CouncilError("name the key of an image to remove")
-    with changes.one_at_a_time(project), only_paid_run(project):
+    with one_at_a_time(project), only_paid_run(project):
         refresh(project)
         stored = [cases.get(store, key, with_excluded=True) for key in keys]
         left, places = removal.traces(store, keys), dict(_places_of_pages(project, keys))

@@ -13,7 +13,7 @@ from council.rules import CURRENT
 from council.seat_checks import caveats
 from council_app.privacy import privacy_filter
 from council_app.settling import spot_checks
-from council_app.settling.snapshot import settled_snapshot
+from council_app.splitting import snapshot_with_splits
 from council_app.workspace import Workspace
 from gold import files, releases
 from gold.releases import Release, diffing, sealing, verifying
@@ -84,7 +84,7 @@ def release(project: Workspace, *, name: str | None = None) -> Sealed:
 def seal(project: Workspace, folder: Path) -> Release:
     """Write a release into a new folder, without adding it to the project's."""
     store = project.store
-    with settled_snapshot(project, hashed=True):
+    with snapshot_with_splits(project, hashed=True):
         if not outgoing.has_gold(store):
             raise CouncilError(
                 "there is no gold to release yet; `council status` says what is left"

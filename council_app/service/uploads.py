@@ -9,8 +9,9 @@ from fastapi import UploadFile
 
 from council.cases import Case
 from council.errors import InputError
-from council_app.data import changes, imports
+from council_app.data import imports
 from council_app.reviewing.tasks import refuse_if_withheld
+from council_app.settling.change_lock import one_at_a_time
 from council_app.workspace import Workspace
 from gold import files, images
 from gold.formats.ledger import Imported
@@ -25,7 +26,7 @@ def submit(
     """Import all the cases or none. A picture is kept in `uploads/`, under the hash of its bytes."""
     folder = project.folder / own_files.UPLOADS
     added: list[Path] = []
-    with changes.one_at_a_time(project), files.scratch(folder) as partial:
+    with one_at_a_time(project), files.scratch(folder) as partial:
         _copy(lines, partial)
         found = native.read(File(str(partial), "cases.jsonl", lines.filename or "cases"))
         cases = [case for case, _ in found]

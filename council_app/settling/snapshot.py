@@ -18,7 +18,7 @@ def settled_snapshot(project: Workspace, *, hashed: bool = False) -> Iterator[No
         settings = project.settings
         refresh(project, pixels=True)
         if hashed:
-            outgoing.hash_pictures(project.store, of_gold=True)
+            outgoing.hash_pictures(project.store)
         with project.store.reading():
             if not verdicts.stale(project.store, 1) and settings == project.settings:
                 yield

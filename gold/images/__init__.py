@@ -5,13 +5,14 @@ import os
 import re
 import struct
 import sys
-import warnings
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from filecmp import cmp
 from hashlib import sha256
 from math import ceil
 from pathlib import Path
+from typing import BinaryIO
 
 from PIL import ExifTags, Image, ImageChops, ImageCms, ImageStat, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
@@ -22,9 +23,6 @@ MOST_PIXELS = 250_000_000
 MOST_BYTES = 2**30
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "JPEG2000", "PPM")
 """Recognised by content. Pillow's other readers include some that start outside programs."""
-
-Image.MAX_IMAGE_PIXELS = MOST_PIXELS
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 EXIF_TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -38,17 +36,40 @@ EXIF_TURNS = {
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, struct.error)
 
 
+_ONE_LARGE_PICTURE = threading.RLock()
+_TOO_LARGE = (Image.DecompressionBombError, Image.DecompressionBombWarning)
+
+
 @contextmanager
-def _opened(path: Path | str) -> Iterator[ImageFile]:
+def _under_our_limit() -> Iterator[None]:
+    """Raise Pillow's limit on pixels for a while. It belongs to the program that imported us."""
+    with _ONE_LARGE_PICTURE:
+        theirs, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MOST_PIXELS
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = theirs
+
+
+@contextmanager
+def opened(path: Path | str, file: BinaryIO | None = None) -> Iterator[ImageFile]:
+    """Open a picture as it is stored, from its `file` if that is open already."""
     try:
-        with open(path, "rb") as file:  # noqa: PTH123 - a Path for each of a million files is slow
+        with ExitStack() as stack:
+            # A Path for each of a million files is slow.
+            file = file or stack.enter_context(open(path, "rb"))  # noqa: PTH123
             if os.fstat(file.fileno()).st_size > MOST_BYTES:
                 raise InputError(path, None, "the picture is past the limit of 1 GiB")
-            with Image.open(file, formats=FORMATS) as image:
+            try:
+                image = Image.open(file, formats=FORMATS)
+            except _TOO_LARGE:
+                stack.enter_context(_under_our_limit())
+                image = Image.open(file, formats=FORMATS)
+            with image:
                 if image.width * image.height > MOST_PIXELS:
                     raise Image.DecompressionBombError
                 yield image
-    except Image.DecompressionBombError as error:
+    except _TOO_LARGE as error:
         cause = f"the picture is past the limit of {MOST_PIXELS:,} pixels"
         raise InputError(path, None, cause) from error
     except UnidentifiedImageError as error:
@@ -93,7 +114,7 @@ def header(path: Path | str) -> tuple[tuple[int, int], int]:
     """The size once turned upright, and the EXIF orientation, from 1 to 8."""
     if size := _plain_jpeg_size(path):
         return size, 1
-    with _opened(path) as image:
+    with opened(path) as image:
         orientation = _orientation(image)
         # Pillow turns a TIFF by itself.
         sideways = orientation > 4 and image.format != "TIFF"
@@ -107,14 +128,24 @@ def upright_size(path: Path | str) -> tuple[int, int]:
 
 def load(path: Path | str, scale: float = 1.0) -> Image.Image:
     """Upright RGB. With a `scale` under 1 a JPEG may come smaller, but never below that scale."""
-    with _opened(path) as image:
-        turn = None if image.format == "TIFF" else EXIF_TURNS.get(_orientation(image))
-        if scale < 1:
-            image.draft(None, (ceil(image.width * scale), ceil(image.height * scale)))
-        seen = _to_rgb(_deep_colour(image, path) or image)
-        seen = seen if turn is None else seen.transpose(turn)
-        seen.info = {}
-        return seen
+    with opened(path) as image:
+        return _upright(image, path, scale)
+
+
+def load_small(path: Path | str, file: BinaryIO, side: int) -> Image.Image:
+    """Load a picture from its open file. A JPEG may come smaller, but no side is under `side`."""
+    with opened(path, file) as image:
+        return _upright(image, path, side / min(image.size))
+
+
+def _upright(image: ImageFile, path: Path | str, scale: float) -> Image.Image:
+    turn = None if image.format == "TIFF" else EXIF_TURNS.get(_orientation(image))
+    if scale < 1:
+        image.draft(None, (ceil(image.width * scale), ceil(image.height * scale)))
+    seen = _to_rgb(_deep_colour(image, path) or image)
+    seen = seen if turn is None else seen.transpose(turn)
+    seen.info = {}
+    return seen
 
 
 def pixel_digest(path: Path | str, *, decoded: bool) -> str:
@@ -185,7 +216,7 @@ def _deep_colour(image: ImageFile, path: Path | str) -> Image.Image | None:
         return None
     is_big = found[2] == "B" or (found[2] == "N" and sys.byteorder == "big")
     swapped = found[1] + ("L" if is_big else "B")
-    with _opened(path) as low:  # Read in the other byte order, it gives the low bytes.
+    with opened(path) as low:  # Read in the other byte order, it gives the low bytes.
         low.tile = [
             tile._replace(
                 args=swapped if isinstance(tile.args, str) else (swapped, *(tile.args or ())[1:])

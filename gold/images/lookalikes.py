@@ -1,8 +1,7 @@
 """Finding copies of one picture that were resized or encoded again."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from hashlib import file_digest
 
 import numpy as np
 from PIL import Image
@@ -19,23 +18,29 @@ MOST_COPIES = 8
 """More lookalikes than this are one scene, as from a fixed camera, and not one picture."""
 
 
-def thumbnails(paths: Sequence[Path]) -> list[bytes]:
-    """Tiny and grey. That of a picture which cannot be read, or is too plain, is empty."""
-    with ThreadPoolExecutor() as pool:
-        return list(pool.map(_thumbnail, paths))
+def thumbnails(paths: Sequence[str]) -> list[tuple[str, bytes] | None]:
+    """Return each file's SHA-256 and a tiny grey copy of it, or None if it cannot be opened.
+
+    The copy is empty if the file is no picture, or is too plain to be told from others.
+    """
+    return [_thumbnail(path) for path in paths]
 
 
-def _thumbnail(path: Path) -> bytes:
+def _thumbnail(path: str) -> tuple[str, bytes] | None:
     try:
-        grey = images.load(path, 8 * SIDE / min(images.upright_size(path))).convert("L")
+        with open(path, "rb") as file:  # noqa: PTH123 - a Path for each of a million files is slow
+            digest = file_digest(file, "sha256").hexdigest()
+            grey = images.load_small(path, file, 4 * SIDE).convert("L")
+    except OSError:
+        return None
     except InputError:
-        return b""
+        return digest, b""
     small = grey.resize((SIDE, SIDE), Image.Resampling.BILINEAR)
-    return small.tobytes() if np.std(np.asarray(small)) >= LEAST_CONTRAST else b""
+    return digest, small.tobytes() if np.asarray(small).std() >= LEAST_CONTRAST else b""
 
 
 def pairs(thumbs: Sequence[bytes]) -> Iterator[tuple[int, int]]:
-    """The positions of the thumbnails that show the same picture."""
+    """Yield the positions of each two thumbnails that show the same picture."""
     from scipy.spatial import KDTree  # At the top, it would slow every `Project`.
 
     if len(thumbs) < 2:
@@ -44,13 +49,14 @@ def pairs(thumbs: Sequence[bytes]) -> Iterator[tuple[int, int]]:
     # A tree over 16 means finds the candidates; one over all 256 cells would be no faster than a scan.
     coarse = cells.reshape(-1, 4, SIDE // 4, 4, SIDE // 4).mean(axis=(2, 4)).reshape(-1, 16)
     _, nearest = KDTree(coarse).query(
-        coarse, k=MOST_COPIES + 1, p=np.inf, distance_upper_bound=TOLERANCE
+        coarse, k=MOST_COPIES + 1, p=np.inf, distance_upper_bound=TOLERANCE, workers=-1
     )
-    for n, near in enumerate(np.asarray(nearest).tolist()):
-        alike = [m for m in near if m != n and m < len(thumbs) and _same(cells[n], cells[m])]
-        if len(alike) < MOST_COPIES:
-            yield from ((n, m) for m in alike)
-
-
-def _same(a: np.ndarray, b: np.ndarray) -> bool:
-    return bool(np.abs(a - b).max() <= TOLERANCE)
+    near, own = np.asarray(nearest), np.arange(len(thumbs))[:, None]
+    alike = (near != own) & (near < len(thumbs))
+    for start in range(0, len(thumbs), 4096):  # All at once would take gigabytes.
+        rows, ranks = np.nonzero(alike[start : start + 4096])
+        rows += start
+        differences = np.abs(cells[rows] - cells[near[rows, ranks]])
+        alike[rows, ranks] = differences.max(axis=(1, 2), initial=0) <= TOLERANCE
+    rows, ranks = np.nonzero(alike & (alike.sum(axis=1, keepdims=True) < MOST_COPIES))
+    yield from zip(rows.tolist(), near[rows, ranks].tolist(), strict=True)

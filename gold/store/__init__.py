@@ -8,15 +8,20 @@ import os
 import shutil
 import sqlite3
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from council.errors import CouncilError, InputError
 
 SCHEMA = Path(__file__).parent / "schema"
 OLDEST_SQLITE = (3, 35)
 APPLICATION_ID = int.from_bytes(b"CNCL")
+
+Item = TypeVar("Item")
 
 
 class Store:
@@ -50,6 +55,19 @@ class Store:
         """All or nothing, and on disk when the outermost block ends."""
         with self._transaction("BEGIN IMMEDIATE") as db:
             yield db
+
+    def write_in_batches(
+        self, items: Iterable[Item], write: Callable[[list[Item]], object], size: int = 2000
+    ) -> None:
+        """Write a long job in short transactions, so that no reviewer waits long for the lock."""
+        waiting, pause = iter(items), 0.0
+        while batch := list(islice(waiting, size)):
+            # SQLite keeps no queue. A waiting writer polls, and gets in only during a pause.
+            time.sleep(pause)
+            with self.writing():
+                started = time.monotonic()
+                write(batch)
+            pause = (time.monotonic() - started) / 4
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:

@@ -8,6 +8,8 @@ from gold.store import Store, pictures
 
 BATCH = 100
 """Pictures that are hashed in one transaction."""
+HELD = "links_two_splits"
+"""The reason that a release gives for leaving out a held image."""
 
 
 class GoldRow(NamedTuple):
@@ -28,7 +30,10 @@ def reviewers(store: Store) -> list[str]:
 
 
 def has_gold(store: Store) -> bool:
-    return store.db.execute("SELECT 1 FROM records LIMIT 1").fetchone() is not None
+    return (
+        store.db.execute("SELECT 1 FROM records WHERE key NOT IN held_images").fetchone()
+        is not None
+    )
 
 
 def count_gold(store: Store) -> int:
@@ -36,10 +41,13 @@ def count_gold(store: Store) -> int:
 
 
 def records(store: Store) -> Iterator[tuple[bytes, bool]]:
-    """Each stored record in key order, and whether its image may have come with gold."""
+    """Yield each record in key order, and whether its image may have come with gold.
+
+    Here and below, an image that is held because it links two splits does not count as gold.
+    """
     return store.db.execute(
         """SELECT records.body, instr(cases.body, CAST('"gold":' AS BLOB)) > 0
-        FROM records JOIN cases USING (key) ORDER BY records.key"""
+        FROM records JOIN cases USING (key) WHERE key NOT IN held_images ORDER BY records.key"""
     )
 
 
@@ -47,7 +55,7 @@ def gold_rows(store: Store) -> Iterator[GoldRow]:
     """List the images that have a record, in key order."""
     rows = store.db.execute(
         "SELECT key, iif(ballots, fingerprint, NULL), answers > 0"
-        " FROM records JOIN verdicts USING (key) ORDER BY records.key"
+        " FROM records JOIN verdicts USING (key) WHERE key NOT IN held_images ORDER BY records.key"
     )
     return map(GoldRow._make, rows)
 
@@ -56,8 +64,10 @@ def not_gold(store: Store) -> Iterator[tuple[str, str, str, str]]:
     """The key, population, method and reasons of each such image but the controls, in key order."""
     return store.db.execute(
         "SELECT key, population, method_id, reasons FROM verdicts"
-        " WHERE method_id IN (?, ?) AND population != 'control' ORDER BY key",
-        (Method.UNUSABLE, Method.UNRESOLVED),
+        " WHERE method_id IN (?1, ?2) AND population != 'control' UNION ALL"
+        " SELECT key, population, ?2, ?3 FROM held_images JOIN records USING (key)"
+        " JOIN verdicts USING (key) ORDER BY key",
+        (Method.UNUSABLE, Method.UNRESOLVED, HELD),
     )
 
 
@@ -77,10 +87,9 @@ def for_rework(store: Store, min_raters: int | None) -> Iterator[bytes]:
     return (body for (body,) in rows)
 
 
-def hash_pictures(store: Store, *, of_gold: bool) -> None:
-    """Those that nothing has depended on until now: of the gold alone, or of every image."""
-    among = "records" if of_gold else "cases"
-    query = f"SELECT key FROM pictures JOIN {among} USING (key) WHERE stamp IS NULL"
+def hash_pictures(store: Store) -> None:
+    """Hash the pictures of the gold that nothing has depended on until now."""
+    query = "SELECT key FROM pictures JOIN records USING (key) WHERE stamp IS NULL"
     keys = [key for (key,) in store.db.execute(query)]
     for start in range(0, len(keys), BATCH):
         with store.writing():

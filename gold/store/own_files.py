@@ -9,15 +9,12 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from hashlib import sha256
-from itertools import islice
 from pathlib import Path
 
 from gold.files import digest_of
 from gold.store import Store
 
 ARCHIVES, UPLOADS = "archives", "uploads"
-BATCH = 5000
-"""Rows in one transaction, so that reviewers do not wait behind a large archive."""
 UNRECORDED = "own files unrecorded"
 """This is set in a project from an earlier format, until its files have been recorded."""
 
@@ -89,10 +86,7 @@ def delete_unused(store: Store) -> None:
 
 
 def _in_batches(store: Store, statement: str, rows: Iterable[tuple[object, ...]]) -> None:
-    waiting = iter(rows)
-    while batch := list(islice(waiting, BATCH)):
-        with store.writing() as db:
-            db.executemany(statement, batch)
+    store.write_in_batches(rows, lambda batch: store.db.executemany(statement, batch), 10_000)
 
 
 def unrecorded_uploads(store: Store) -> dict[Path, str]:

@@ -1,64 +1,156 @@
-"""What `split` reads and keeps."""
+"""What `split` reads and keeps: its plan, the images that it has placed, and their thumbnails."""
 
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
+import msgspec
+
 from council.methods import GOLD_METHODS
-from gold.store import Store
+from gold.store import Store, cases, history
+
+_PLAN = "split plan"
+
+
+class Plan(NamedTuple):
+    """How the project was split, and so how later images are."""
+
+    shares: Mapping[str, float]
+    seed: int = 0
+    group_by: str | None = None
+
+    def in_words(self) -> str:
+        shares = ", ".join(f"{share:.0%} {name}" for name, share in self.shares.items())
+        return f"Split as {shares}, seed {self.seed}"
 
 
 class SplitRow(NamedTuple):
     key: str
     name: str
     sequence: str | None
+    frame: int | None
     split: str
     is_stated: bool
+    """Whether a file named its split."""
+    is_placed: bool
+    """Whether `split` has dealt with it."""
     is_gold: bool
     labels: list[str]
     path: str | None
-    sha256: str | None
-    """These two are of its picture."""
+    """Where its picture is."""
+
+    @property
+    def has_split(self) -> bool:
+        return self.is_stated or self.is_placed
 
 
-def fix(store: Store, keys: Iterable[str]) -> None:
-    """Note that an import named these images' splits. Call inside `store.writing()`."""
-    store.db.executemany("INSERT OR IGNORE INTO stated_splits VALUES (?)", [(k,) for k in keys])
+class Thumbnail(NamedTuple):
+    sha256: str
+    grey: bytes
+    stamp: str | None
+    """The stamp that the picture's file had when it was read."""
+
+
+class _Fields(msgspec.Struct, gc=False):
+    image: str | None = None
+    sequence: str | None = None
+    frame: int | None = None
+    split: str | None = None
+
+
+def plan(store: Store) -> Plan | None:
+    """Return the plan of the last `split`, or None if the project has never been split."""
+    if stored := store.get(_PLAN):
+        return Plan(*json.loads(stored))
+    if not store.db.execute("SELECT 1 FROM placed_images").fetchone():
+        return None
+    # Format 2 kept the plan only in the words of its history.
+    for change in reversed(history.entries(store)):
+        if change.action == "split":
+            shares = re.findall(r"([1-9]\d*)% (\w+)", change.summary)
+            return Plan({name: int(n) / 100 for n, name in shares}, int(change.summary.split()[-1]))
+    return None
+
+
+def are_due(store: Store) -> bool:
+    """Say whether the project has been split, and some image that is not held lacks its split."""
+    query = (
+        "SELECT 1 FROM placed_images WHERE to_write NOTNULL UNION ALL"
+        " SELECT 1 FROM cases WHERE key NOT IN (SELECT key FROM placed_images)"
+        " AND key NOT IN held_images"
+    )
+    return plan(store) is not None and store.db.execute(query).fetchone() is not None
+
+
+def held(store: Store) -> list[str]:
+    """Return the keys of the images that are held out because they link two splits."""
+    return [key for (key,) in store.db.execute("SELECT key FROM held_images")]
 
 
 def rows(store: Store, renames: Mapping[str, str]) -> list[SplitRow]:
-    """Of every settled image, in key order."""
-    found = store.db.execute(
-        """SELECT key, json_extract(CAST(body AS TEXT), '$.image', '$.sequence', '$.split'),
-            key IN stated_splits, method_id, labels, population, path, sha256
+    """Describe every settled image, in key order."""
+    selected = store.db.execute(
+        """SELECT key, body, key IN stated_splits, key IN (SELECT key FROM placed_images),
+            method_id, labels, population, path
         FROM cases JOIN verdicts USING (key) LEFT JOIN pictures USING (key) ORDER BY key"""
     )
-    listed = []
-    for key, fields, stated, method, labels, population, path, sha256 in found:
-        image, sequence, split = json.loads(fields)
-        is_gold = method in GOLD_METHODS and population != "control"
-        listed.append(
+    present = cache(lambda labels: sorted({renames.get(x, x) for x in json.loads(labels)}))
+    decode, described = msgspec.json.Decoder(_Fields).decode, []
+    for key, body, stated, placed, method, labels, population, path in selected:
+        case = decode(body)
+        described.append(
             SplitRow(
-                key,
-                image or key,
-                sequence,
-                split or "validation",
-                bool(stated or split),
-                is_gold,
-                sorted({renames.get(label, label) for label in json.loads(labels)}),
-                path,
-                sha256,
+                key=key,
+                name=case.image or key,
+                sequence=case.sequence,
+                frame=case.frame,
+                split=case.split or "validation",
+                is_stated=bool(stated or case.split),
+                is_placed=bool(placed),
+                is_gold=method in GOLD_METHODS and population != "control",
+                labels=present(labels),
+                path=path,
             )
         )
-    return listed
+    return described
 
 
-def thumbnails(store: Store) -> dict[str, bytes]:
-    """By the SHA-256 of the picture's file."""
-    return dict(store.db.execute("SELECT sha256, grey FROM thumbnails"))
+def choose(
+    store: Store, used: Plan, changes: Mapping[str, str], kept: Iterable[str], held: Collection[str]
+) -> None:
+    """Record all of a split's choices at once, for `write_chosen`. Call inside `store.writing()`.
+
+    `kept` are the images that it has looked at for the first time, and left in their stated splits.
+    """
+    store.set(_PLAN, json.dumps(used))
+    placed = [(key, None) for key in sorted(kept) if key not in held]
+    store.db.executemany("REPLACE INTO placed_images VALUES (?, ?)", [*placed, *changes.items()])
+    store.db.execute("DELETE FROM held_images")
+    store.db.executemany("INSERT INTO held_images VALUES (?)", zip(held))
 
 
-def keep_thumbnails(store: Store, made: Iterable[tuple[str, str, bytes]]) -> None:
-    """Each with its key and its picture's SHA-256."""
+def write_chosen(store: Store) -> None:
+    """Put the chosen splits into the images' cases. After a crash, a later call does the rest."""
+
+    def write(batch: list[tuple[str, str]]) -> None:
+        cases.assign_splits(store, splits := dict(batch))
+        store.db.executemany("UPDATE placed_images SET to_write = NULL WHERE key = ?", zip(splits))
+
+    query = "SELECT key, to_write FROM placed_images WHERE to_write NOTNULL"
+    store.write_in_batches(store.db.execute(query).fetchall(), write)
+
+
+def thumbnails(store: Store) -> dict[str, Thumbnail]:
+    """Return the thumbnails that earlier splits made, by key."""
+    selected = store.db.execute("SELECT key, sha256, grey, stamp FROM thumbnails")
+    return {key: Thumbnail(*rest) for key, *rest in selected}
+
+
+def keep_thumbnails(store: Store, made: Mapping[str, Thumbnail]) -> None:
     with store.writing() as db:
-        db.executemany("REPLACE INTO thumbnails VALUES (?, ?, ?)", made)
+        db.executemany(
+            "REPLACE INTO thumbnails (key, sha256, grey, stamp) VALUES (?, ?, ?, ?)",
+            [(key, *thumbnail) for key, thumbnail in made.items()],
+        )

@@ -1,5 +1,7 @@
+import json
 import shutil
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -7,9 +9,10 @@ from PIL import Image
 
 from council import Box
 from council.errors import CouncilError
-from council_app import Project
+from council_app import Project, releasing
 from council_app.data.imports import import_cases
-from council_app.data.splitting import split
+from council_app.settling.change_lock import one_at_a_time
+from council_app.splitting import split
 from gold.store import cases, history, pictures
 from tests.factories import HERE, case, fill, review
 
@@ -138,3 +141,166 @@ def test_a_dry_run_changes_nothing_and_a_review_stands(project, cli):
 def test_shares_must_add_up(project, shares):
     with pytest.raises(CouncilError, match="add up to 1"):
         split(project, **shares)
+
+
+def frames(videos, numbers, **fields):
+    return [
+        labelled(f"{v}-{n}", sequence=f"v{v}", frame=n, **fields) for v in videos for n in numbers
+    ]
+
+
+def exported(project):
+    project.export(path := project.folder.parent / "gold.jsonl")
+    return {one["key"]: one["split"] for one in map(json.loads, path.read_text().splitlines())}
+
+
+def sealed(project):
+    path = project.releases / project.release()["gold_id"] / "gold.jsonl"
+    return {one["key"]: one["split"] for one in map(json.loads, path.read_text().splitlines())}
+
+
+def listed(project):
+    return {one["key"]: one["split"] for one in project.gold()}
+
+
+def tabled(project):
+    return {row["key"]: row["split"] for row in project.table("boxes")}
+
+
+@pytest.mark.parametrize("read", [exported, sealed, listed, tabled])
+def test_later_images_get_their_splits_before_any_gold_goes_out(project, read):
+    import_cases(project, frames(range(10), range(2)))
+    split(project, train=0.6, val=0.2)
+    before = splits_of(project)
+    import_cases(project, [*frames(range(10), [2]), *frames(range(10, 20), range(3))])
+    after = read(project)
+    assert before.items() < after.items()
+    assert Counter(after.values()) == {"train": 36, "validation": 12, "test": 12}
+    assert len({(key.split("-")[0], name) for key, name in after.items()}) == 20
+
+
+def test_a_project_that_format_2_split_goes_on_by_the_shares_in_its_history(project):
+    import_cases(project, many(range(10)))
+    split(project, train=0.5, val=0.5, seed=3)
+    project.store.set("split plan", "")
+    import_cases(project, many(range(10, 20)))
+    assert Counter(exported(project).values()) == {"train": 10, "validation": 10}
+    assert project.history()[-1].summary.endswith("seed 3")
+
+
+def test_a_split_that_was_cut_short_is_finished_before_an_export(project, monkeypatch):
+    import_cases(project, many(range(20)))
+    split(project)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(cases, "assign_splits", lambda *_: 1 / 0)
+        split(project, train=0.5, val=0.5, reset=True)
+    assert Counter(exported(project).values()) == {"train": 10, "validation": 10}
+
+
+@pytest.fixture
+def linked(project):
+    """A later frame of the training video is also a copy of the test image."""
+    fill(project, *frames([0], range(3), split="train"), labelled("still", split="test"))
+    split(project)
+    fill(project, *frames([0], [3]), labelled("other"))
+    shutil.copy(*(pictures.path_of(project.store, key) for key in ("still", "0-3")))
+    return project
+
+
+def test_a_later_image_that_links_two_splits_is_held_out(linked, caplog):
+    before = splits_of(linked)
+    assert exported(linked).keys() == sealed(linked).keys() == before.keys() - {"0-3"}
+    assert "'0-3' goes with images in test and train" in caplog.text
+    release = linked.release()
+    assert release["left_out"]["reasons"] == {"links_two_splits": 1}
+    assert releasing.verify(release["path"])["ok"]
+    again = split(linked)
+    assert (again["held"], again["moved"]) == ({"0-3": ["test", "train"]}, 0)
+    linked.remove_images("still")
+    assert exported(linked)["0-3"] == "train"
+
+
+@pytest.mark.parametrize(
+    ("decision", "wanted"), [("together", ["train", "train"]), ("test", ["test", "test"])]
+)
+def test_the_user_decides_on_a_held_image(linked, cli, decision, wanted):
+    assert cli("split", "--linked", "nowhere", "-C", linked.folder).code == 2
+    assert cli("split", "--linked", decision, "-C", linked.folder).code == 0
+    after = exported(linked)
+    assert [after["0-3"], after["still"], after["0-0"]] == [*wanted, "train"]
+
+
+def test_a_later_frame_that_states_another_split_than_its_videos_is_held(project):
+    import_cases(project, frames([0], [0], split="train"))
+    split(project)
+    import_cases(project, frames([0], [1, 2], split="test"))
+    assert exported(project) == {"0-0": "train"}
+
+
+def test_a_stated_validation_split_is_kept_unless_every_image_states_it(project):
+    import_cases(project, [labelled(n, split="validation") for n in range(20)])
+    assert split(project, dry_run=True)["splits"]["train"] == 16
+    import_cases(project, many(range(20, 100)))
+    assert split(project)["kept"] == 20
+    assert {splits_of(project)[str(n)] for n in range(20)} == {"validation"}
+
+
+@pytest.mark.parametrize("group_by", ["video", "folder", r"match(\d)"])
+def test_names_of_frames_need_a_grouping_which_holds_for_later_images(project, group_by):
+    def named(numbers):
+        return [labelled(f"match{v}/frame_{n:06d}.jpg") for v in range(10) for n in numbers]
+
+    import_cases(project, named(range(3)))
+    with pytest.raises(CouncilError, match="look like frames of videos"):
+        split(project)
+    assert split(project, group_by="none", dry_run=True)["grouped"] == 0
+    assert split(project, group_by=group_by)["splits"]["test"] == 3
+    import_cases(project, named(range(3, 6)))
+    assert len({(key.split("/")[0], name) for key, name in exported(project).items()}) == 10
+
+
+def test_later_frames_that_nothing_groups_stop_an_export(project):
+    import_cases(project, many(range(10)))
+    split(project)
+    import_cases(project, [labelled(f"clip_frame_{n}.jpg") for n in range(3)])
+    with pytest.raises(CouncilError, match="--group-by video"):
+        exported(project)
+
+
+def test_a_later_grouping_moves_no_earlier_image_until_asked(project):
+    import_cases(project, [labelled(f"{v}/{n}") for v in range(2) for n in range(20)])
+    split(project)
+    before = splits_of(project)
+    assert (len(split(project, group_by="folder")["divided"]), splits_of(project)) == (2, before)
+    assert split(project, linked="together")["divided"] == []
+
+
+@pytest.mark.parametrize(
+    ("group_by", "cause"), [("(", "none of them"), ("folder", "fits no"), ("^", "in one group")]
+)
+def test_a_grouping_that_cannot_work_is_refused(project, group_by, cause):
+    import_cases(project, many(range(3)))
+    with pytest.raises(CouncilError, match=cause):
+        split(project, group_by=group_by)
+
+
+def test_a_picture_is_opened_again_only_when_it_has_changed(project, monkeypatch):
+    fill(project, *many(range(3)))
+    opened, open_picture = [], Image.open
+    monkeypatch.setattr(
+        Image, "open", lambda f, **how: opened.append(f.name) or open_picture(f, **how)
+    )
+    split(project, dry_run=True)
+    split(project)
+    (changed := pictures.path_of(project.store, "1")).touch()
+    split(project)
+    assert (len(opened), opened[-1]) == (4, str(changed))
+
+
+def test_a_split_waits_for_other_changes(project):
+    import_cases(project, many(range(10)))
+    with ThreadPoolExecutor() as pool:
+        with one_at_a_time(project):
+            later = pool.submit(split, project)
+            project.remove_images("3")
+        assert later.result()["assigned"] == 9

@@ -1,0 +1,96 @@
+"""Deciding the split of each image that waits for one. Nothing here reads or writes the project."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from council_app.splitting import shares
+from council_app.splitting.groups import Tie, components
+from gold.store.splits import Plan, SplitRow
+
+TOGETHER = "together"
+"""The decision to move whatever is linked into the one split that has most of it."""
+
+
+class Placement(NamedTuple):
+    splits: dict[str, str]
+    """The split of every image that is not held, by key."""
+    held: dict[str, list[str]]
+    """The images that link two splits, each with the names of those splits."""
+    grouped: int
+    """How many images are tied to another."""
+    divided: list[list[str]]
+    """The keys of each group that lies in several splits."""
+
+
+def place(
+    rows: Sequence[SplitRow], ties: Sequence[Tie], plan: Plan, linked: str | None = None
+) -> Placement:
+    """Give each waiting image a split. An image that `is_placed` moves only if `linked` says so.
+
+    `linked` is the user's decision on the images that link two splits: a split, or `TOGETHER`.
+    """
+    splits = {row.key: row.split for row in rows if row.is_placed}
+    is_first, held, free = not splits, {}, []
+    for group, beside in _waiting_groups(rows, ties):
+        stated = [row.split for row in group if row.is_stated]
+        sides = beside.union(stated)
+        if not sides:
+            free.append(group)
+        elif len(sides) == 1 or is_first:
+            splits |= dict.fromkeys([row.key for row in group], _commonest([*beside, *stated]))
+        else:
+            held |= dict.fromkeys([row.key for row in group], sorted(sides))
+    groups = _whole_groups(rows, ties)
+    if linked == TOGETHER:
+        _bring_together(groups, splits, held)
+    elif linked:
+        splits |= dict.fromkeys(held, linked)
+    by_split = defaultdict(list)
+    for row in rows:
+        if row.key in splits:
+            by_split[splits[row.key]].append(row)
+    splits |= shares.deal(free, by_split, plan.shares, plan.seed)
+    divided = [keys for keys in groups if len({splits[key] for key in keys if key in splits}) > 1]
+    return Placement(splits, {} if linked else held, sum(map(len, groups)), divided)
+
+
+def _waiting_groups(
+    rows: Sequence[SplitRow], ties: Sequence[Tie]
+) -> list[tuple[list[SplitRow], set[str]]]:
+    """Group the waiting images, and give each group the splits of the placed images that it touches.
+
+    Only direct ties count. So a link that the user has accepted does not hold up later frames.
+    """
+    waiting_in = [[n for n in tie if not rows[n].is_placed] for tie in ties]
+    numbers = components(len(rows), waiting_in)
+    groups: dict[int, tuple[list[SplitRow], set[str]]] = defaultdict(lambda: ([], set()))
+    for row, number in zip(rows, numbers, strict=True):
+        if not row.is_placed:
+            groups[number][0].append(row)
+    for tie, waiting in zip(ties, waiting_in, strict=True):
+        if waiting:
+            groups[numbers[waiting[0]]][1].update([rows[n].split for n in tie if rows[n].is_placed])
+    return list(groups.values())
+
+
+def _whole_groups(rows: Sequence[SplitRow], ties: Sequence[Tie]) -> list[list[str]]:
+    """Return the keys of each group of two or more images, placed or not."""
+    groups = defaultdict(list)
+    for row, number in zip(rows, components(len(rows), ties), strict=True):
+        groups[number].append(row.key)
+    return [keys for keys in groups.values() if len(keys) > 1]
+
+
+def _bring_together(
+    groups: Iterable[list[str]], splits: dict[str, str], held: dict[str, list[str]]
+) -> None:
+    """Put each whole group in the split that has most of it."""
+    for keys in groups:
+        if sides := [splits[key] for key in keys if key in splits] or held.get(keys[0]):
+            splits |= dict.fromkeys(keys, _commonest(sides))
+
+
+def _commonest(names: Iterable[str]) -> str:
+    counts = Counter(names)
+    return max(sorted(counts), key=counts.__getitem__)
