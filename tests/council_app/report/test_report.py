@@ -12,6 +12,8 @@ from gold.store import audits
 from tests.factories import AWAY, HERE, NEARLY, ballot, case, fill, review, vote
 from tests.released import KEEP, REJECT, every_route
 
+OWN_SCRIPT = '<script type="module" src="/static/report.js"></script>'
+
 
 class Page(HTMLParser):
     def __init__(self, html):
@@ -95,7 +97,7 @@ def test_users_text_stays_text(project):
     fill(project, case([(text, HERE)], [NEARLY], key=text), case(annotations=raters))
     written = report.write(project, names=True)
     for html in (report.page(project, served=True), (project.folder / "report.html").read_text()):
-        assert "script" not in Page(html).tags
+        assert "script" not in Page(html.replace(OWN_SCRIPT, "")).tags
         assert text in Page(html).text
     assert f"{text}1" in [rater["name"] for rater in written["raters"]["raters"]]
     assert any(
@@ -173,7 +175,7 @@ def test_a_label_that_is_always_there_shows_no_alpha(objects_project):
     fill(objects_project, *images, with_pictures=False)
     text = Page(report.page(objects_project)).text
     assert "* This label is on nearly every image" in text
-    assert "Krippendorff" not in text
+    assert "the raters’ α is" not in text
 
 
 def test_an_audit_closed_early_claims_only_what_was_labelled(project):
