@@ -35,9 +35,13 @@ MOST_RUNS = 4
 MOST_LABELS = 12
 """Labels in the matrix and the curves. Large cells of rarer labels are listed separately."""
 MOST_CELLS = 20
-MOST_CROPS = 6
-CROPS_IN_ALL = 80
-"""Crops for one run. The more cells its matrix has, the fewer each gets."""
+MOST_CROPS = 24
+CROPS_IN_ALL = 100
+"""One run's crops are shared among the cells of its matrix by their size. Each gets at least one."""
+RIGHT_WEIGHT = 0.1
+"""Boxes that were found under the right label count this much in that share: errors teach more."""
+MOST_LISTED = 500
+"""A cell lists this many of the images that hold its boxes, those with the most first."""
 MOST_IMAGES = 6
 MOST_SUSPECTS = 12
 
@@ -56,6 +60,8 @@ class CellExample(TypedDict):
 class ShownCell(Cell):
     in_matrix: bool
     examples: list[CellExample]
+    images: dict[str, int]
+    """The number of the cell's boxes on each image that is listed."""
 
 
 class WorstImage(ImageRow):
@@ -215,23 +221,24 @@ def _cells(card: Scorecard, shown: set[str | None]) -> Iterator[ShownCell]:
     common = [cell for cell in cells if {cell["gold"], cell["predicted"]} <= shown]
     rare = [c for c in cells if c not in common and c["gold"] != c["predicted"]]
     cells = common + rare[:MOST_CELLS]
-    for cell in cells:
-        gold, predicted = cell["gold"], cell["predicted"]
-        most = min(max(CROPS_IN_ALL // len(cells), 1), MOST_CROPS)
-        at = np.flatnonzero(
-            (outcomes.gold_label == place[gold]) & (outcomes.found_label == place[predicted])
-        )
-        at = at[np.argsort(-sure[outcomes.found[at]], kind="stable")[:most]]
+    weights = [c["count"] * (RIGHT_WEIGHT if c["gold"] == c["predicted"] else 1) for c in cells]
+    for cell, weight in zip(cells, weights, strict=True):
+        gold, predicted = place[cell["gold"]], place[cell["predicted"]]
+        at = np.flatnonzero((outcomes.gold_label == gold) & (outcomes.found_label == predicted))
+        at = at[np.argsort(-sure[outcomes.found[at]], kind="stable")]
+        truth, found = outcomes.truth[at], outcomes.found[at]
+        images = point.truth.image[truth] if predicted < 0 else point.found.image[found]
+        crops = min(max(round(CROPS_IN_ALL * weight / sum(weights)), 1), MOST_CROPS, len(at))
+        kind: BoxKind = "right" if gold == predicted else "wrong"
         examples: list[CellExample] = []
-        for truth, found in zip(
-            outcomes.truth[at].tolist(), outcomes.found[at].tolist(), strict=True
-        ):
-            image = point.truth.image[truth] if found < 0 else point.found.image[found]
-            boxes = [_box(point.truth, truth, "gold")] if truth >= 0 else []
-            if found >= 0:
-                boxes.append(_box(point.found, found, "right" if gold == predicted else "wrong"))
-            examples.append({"key": point.truth.keys[image], "boxes": boxes})
-        yield {**cell, "in_matrix": cell in common, "examples": examples}
+        for n in range(crops):
+            boxes = [_box(point.truth, truth[n], "gold")] if gold >= 0 else []
+            boxes += [_box(point.found, found[n], kind)] if predicted >= 0 else []
+            examples.append({"key": point.truth.keys[images[n]], "boxes": boxes})
+        counts = np.bincount(images)
+        fullest = np.argsort(-counts, kind="stable")[:MOST_LISTED].tolist()
+        listed = {point.truth.keys[image]: int(counts[image]) for image in fullest if counts[image]}
+        yield {**cell, "in_matrix": cell in common, "examples": examples, "images": listed}
 
 
 def _worst(card: Scorecard) -> Iterator[WorstImage]:

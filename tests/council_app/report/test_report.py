@@ -175,7 +175,7 @@ def test_a_label_that_is_always_there_shows_no_alpha(objects_project):
     fill(objects_project, *images, with_pictures=False)
     text = Page(report.page(objects_project)).text
     assert "* This label is on nearly every image" in text
-    assert "the raters’ α is" not in text
+    assert "On which labels an image has" not in text
 
 
 def test_an_audit_closed_early_claims_only_what_was_labelled(project):
@@ -224,3 +224,16 @@ def test_it_writes_over_a_report_and_over_nothing_else(project, cli, tmp_path, t
     assert (cli(*command).code, cli(*command).code) == (0, 0)
     path.write_text(theirs)
     assert (cli(*command).code, path.read_text()) == (2, theirs)
+
+
+def test_the_largest_cell_gets_the_most_crops_and_lists_every_image(project):
+    labels = [(f"label-{n}", (40 * n, 0, 40 * n + 30, 30)) for n in range(10)]
+    keys = [f"image-{n}" for n in range(30)]
+    fill(project, *(case([*labels, AWAY], [*labels, AWAY], key=key) for key in keys))
+    project.release()
+    boxes = [{"label": label, "xyxy": xyxy, "score": 0.9} for label, xyxy in labels]
+    project.add_predictions([{"key": key, "boxes": boxes} for key in keys], model="m")
+    (run,) = (written := report.write(project))["scores"]
+    (missed,) = [cell for cell in run["confusion"] if cell["predicted"] is None]
+    assert (len(missed["examples"]), missed["images"]) == (24, dict.fromkeys(keys, 1))
+    assert "All of them are on these images" in Path(written["path"]).read_text()
