@@ -125,4 +125,6 @@ def run() -> None:
     gc.set_threshold(2_000_000, 50, 100)
     # Our arrays are small, and OpenBLAS's idle threads would double the CPU time of a report.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(main(sys.argv[1:]))
+    code = main(sys.argv[1:])
+    gc.freeze()  # Python would scan every object once more on its way out.
+    sys.exit(code)

@@ -9,7 +9,6 @@ import msgspec
 from council.cases import Box
 from council.geometry import FAR, XYXY
 from council.shapes import Mask, Point, Polygon, Rotated, bounds, corners
-from gold.formats import masks
 from gold.formats.settings import BoxLayout
 
 Size = tuple[int, int]
@@ -154,6 +153,8 @@ def to_box(
     if shape.mask:
         mask = shape.mask
         if size and (turn or mask.size != size[::-1]):
+            from gold.formats import masks  # It loads Pillow, which `score` does without.
+
             mask = masks.refitted(mask, size, turn[0] if turn else 1)
         if mask is not shape.mask or scale != (1.0, 1.0):
             return Box(shape.label, mask=mask, **(fields or {}))

@@ -13,7 +13,7 @@ from council.errors import InputError
 from gold.formats import names
 from gold.formats.coco_file import read_data_set
 from gold.formats.json import id_text
-from gold.formats.readers.base import Place, size_of
+from gold.formats.readers.base import size_of
 from gold.formats.sources import File
 from gold.predictions.coco_rows import as_boxes, id_order, read_results, with_all_scores
 from gold.predictions.raw import RawPredictions
@@ -47,13 +47,17 @@ def data_set(file: File) -> tuple[Truth, CocoIds]:
         labels=_looked_up(file, "annotations", "category", boxes, ids),
     ).on([keys[n] for n in sorted(keys, key=id_order)], sorted(labels.values()))
     area = np.array([row.area for row in rows], float)
-    crowd = [is_ignored(bool(r.iscrowd or r.ignore), r.attributes) for r in rows]
+    crowd = [
+        r.iscrowd or r.ignore or (r.attributes and is_ignored(None, r.attributes)) for r in rows
+    ]
     area = np.where(np.isnan(area), boxes.coco_area, area)
-    boxes = replace(boxes, crowd=np.array(crowd, bool), mask_area=area)
+    boxes = replace(boxes, crowd=np.fromiter(map(bool, crowd), bool), mask_area=area)
     sizes = {}
     for image in coco.images:
-        with Place(file.shown, f"image id {image.id}").locate_errors():
+        try:
             sizes[keys[id_text(image.id)]] = size_of(image.width, image.height) or (None, None)
+        except ValueError as error:
+            raise InputError(file.shown, f"image id {image.id}", str(error)) from error
     images = [TruthImage(key, None, *sizes[key]) for key in boxes.keys]
     _refuse_corners(file, boxes, images)
     return Truth(None, boxes, images), ids

@@ -1,10 +1,12 @@
 """The gold that a run is scored against: its boxes as arrays, and what is known of each image."""
 
+from __future__ import annotations
+
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 import numpy as np
@@ -13,9 +15,11 @@ from council import overlap
 from council.columns import Boxes, numbering, positions
 from council.methods import Method
 from council.policy import Policy
-from council.record import BoxFields, GoldRecord, as_box
 from gold.predictions.segmentations import column_of, segmentation_of
-from gold.releases import Release
+
+if TYPE_CHECKING:  # These load the rules, which scoring against a COCO file does not need.
+    from council.record import BoxFields, GoldRecord
+    from gold.releases import Release
 
 
 class TruthImage(msgspec.Struct, gc=False):
@@ -53,6 +57,8 @@ class Truth:
     @classmethod
     def of(cls, release: Release, *, with_shapes: bool = False) -> Self:
         """Only mask AP needs the shapes, which take long to convert."""
+        from council.record import as_box
+
         images, judges, counts = list[TruthImage](), set[str](), list[int]()
         # Arrays, since objects for a million boxes would take several times the memory.
         kinds, kind, corners, areas = numbering(), array("i"), array("d"), array("d")
@@ -64,7 +70,8 @@ class Truth:
             for box in record["boxes"]:
                 kind.append(kinds[box["label"], box.get("source")])
                 corners.extend(box["xyxy"])
-                areas.append(_area(box))
+                by_shape = _area_is_the_shapes(box)
+                areas.append(overlap.area(as_box(box)) if by_shape else box.get("area", np.nan))
                 crowd.append(is_ignored(box.get("crowd"), box.get("attributes")))
                 if with_shapes:
                     shapes.append(segmentation_of(as_box(box), image.width, image.height))
@@ -94,12 +101,9 @@ def is_ignored(crowd: bool | None, attributes: object) -> bool:
     return bool(crowd or (isinstance(attributes, dict) and attributes.get("difficult") is True))
 
 
-def _area(box: BoxFields) -> float:
-    """As in a COCO export. NaN where it is that of the bounds."""
-    if "area" in box:
-        return box["area"]
-    has_shape = "polygon" in box or "rotated" in box or "mask" in box
-    return overlap.area(as_box(box)) if has_shape else np.nan
+def _area_is_the_shapes(box: BoxFields) -> bool:
+    """Say whether a COCO export would give the box the area of its shape."""
+    return "area" not in box and ("polygon" in box or "rotated" in box or "mask" in box)
 
 
 def _image(record: GoldRecord) -> TruthImage:

@@ -112,8 +112,7 @@ def _candidates(
     order = np.argsort(line)
     line = line[order]
 
-    rows = np.flatnonzero(np.isin(ours, groups))
-    own = np.searchsorted(groups, ours[rows])
+    rows, own = _places_among(groups, ours)
     start, count = (np.cumsum(sizes) - sizes)[own], sizes[own]
     crowds, skip = np.bincount(group[truth.is_crowd], minlength=len(groups))[own], 0 * count
     if len(busy := np.flatnonzero(count > FEW)):
@@ -133,6 +132,20 @@ def _candidates(
         if len(busy):
             nth += (nth >= crowds[batch].repeat(n)) * skip[batch].repeat(n)
         yield rows[batch].repeat(n), order[start[batch].repeat(n) + nth]
+
+
+def _places_among(groups: Ints, wanted: Ints) -> tuple[Ints, Ints]:
+    """Return the rows of `wanted` that are among the sorted `groups`, and the place of each there."""
+    size = max(int(groups.max(initial=0)), int(wanted.max(initial=0))) + 1
+    if size <= 8 * (len(groups) + len(wanted)):  # A table is ten times as fast as a search.
+        table = np.full(size, -1, np.int32)
+        table[groups] = np.arange(len(groups))
+        places: Ints = table[wanted]
+    else:
+        places = np.searchsorted(groups, wanted)
+        places[np.append(groups, -1)[places] != wanted] = -1
+    rows = np.flatnonzero(places >= 0)
+    return rows, places[rows].astype(np.intp)
 
 
 def assign(pairs: Pairs, allowed: Bitmasks, ignored: Bitmasks, crowd: Flags) -> Bitmasks:

@@ -173,7 +173,7 @@ def test_an_image_with_a_mark_that_went_unread_goes_to_a_person(inputs, name, co
     assert noted(inputs.read(name, content), "incomplete annotations") == 1
     inputs.read("other.csv", f"{HEADER},rater\na.jpg,cat,100,40,180,60,zed")
     assert inputs.drawn == [("cat", B)] * 2
-    assert "incomplete" in [rater.report for rater in inputs.case.raters]
+    assert resolve(inputs.case).reasons == ["incomplete_annotation"]
 
     inputs.set('[import]\nunread_marks = "ignore"')
     inputs.bring(name)
