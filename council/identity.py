@@ -29,7 +29,7 @@ class Seen(NamedTuple):
     """The picture on which a review or an answer was made, or the one that the image has now."""
 
     pixels: str | None
-    size: Size
+    size: Size = (None, None)
 
     def still_counts_on(self, now: "Seen") -> bool:
         """Say whether work on this picture counts on that one. Other pixels or sizes void it.

@@ -59,17 +59,17 @@ def answer_about(
     )
 
 
-def backed_by(answer: QuestionAnswer, excluded: Sequence[Box], least: float) -> QuestionAnswer:
-    """Return an answer whose kept boxes stand without the `excluded` boxes that were behind them.
+def backed_by(answers: Sequence[QuestionAnswer], excluded: Sequence[Box]) -> list[QuestionAnswer]:
+    """Return the answers so that a kept box stands without the `excluded` boxes behind it.
 
     The rules never see an excluded rater, and would take such a box for one that was withdrawn.
     """
-    behind = pairing.fits(answer.boxes, excluded, least)
-    if not any(behind):
-        return answer
-    pairs = zip(answer.boxes, behind, strict=True)
-    boxes = tuple(replace(box, support=0) if theirs else box for box, theirs in pairs)
-    return answer.model_copy(update={"boxes": boxes})
+    behind = iter(pairing.fits([box for answer in answers for box in answer.boxes], excluded))
+    backed = []
+    for answer in answers:
+        boxes = tuple(replace(box, support=0) if next(behind) else box for box in answer.boxes)
+        backed.append(answer.model_copy(update={"boxes": boxes}))
+    return backed
 
 
 def give_ids(objects: Sequence[ImageObject]) -> None:

@@ -5,8 +5,11 @@ from collections.abc import Iterator, Sequence
 from council import geometry, overlap
 from council.objects.grouping import JOIN_IOU, Drawing
 
-CONTAINED = 0.8
-"""A box contains another when it holds this share of it."""
+CONTAINED = 0.95
+"""A box contains another when it holds this share of it. With less, loose boxes of one object
+are taken for two: 0.9 costs 0.006 of F1 on the crowd boxes of docs/accuracy.md."""
+CONTAINED_IF_APART = 0.8
+"""This share is enough for two boxes that hardly overlap, and so cannot be of one object."""
 
 
 def held_apart(drawing: Drawing, camp: Sequence[int]) -> Iterator[tuple[int, int]]:
@@ -30,7 +33,8 @@ def _is_go_between(drawing: Drawing, k: int, i: int, j: int) -> bool:
     between, a, b = drawing.boxes[k], drawing.boxes[i], drawing.boxes[j]
     if a.has_shape and b.has_shape and not between.has_shape:
         return True
-    return min(overlap.share_inside(a, between), overlap.share_inside(b, between)) >= CONTAINED
+    least = CONTAINED_IF_APART if geometry.iou(a.xyxy, b.xyxy) < JOIN_IOU else CONTAINED
+    return min(overlap.share_inside(a, between), overlap.share_inside(b, between)) >= least
 
 
 def take_apart(

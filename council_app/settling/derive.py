@@ -1,6 +1,6 @@
 """One image's verdict, from its evidence as it is stored now."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from council.cases import Case
@@ -11,7 +11,7 @@ from council.policy import Policy
 from council.review import Review
 from council_app.settling import loading
 from council_app.workspace import Workspace
-from gold.store import cases
+from gold.store import answers, cases
 from gold.store.evidence import StoredImage
 
 
@@ -33,6 +33,17 @@ class Deriver:
         """Settle a case that need not be stored, with the other evidence that its key has."""
         return self._settle(
             case.key, lambda image: replace(image.parse(self.seats, case=case), review=review)
+        )
+
+    def after_change(self, case: Case, excluded: Collection[str], review: Review | None) -> Outcome:
+        """Settle an image as a change would leave it. `case` has all its raters, excluded or not."""
+        given = answers.standing_on(self.store, case, excluded)
+        present = cases.without(case, excluded)
+        return self._settle(
+            case.key,
+            lambda image: replace(
+                image.parse(self.seats, case=present), review=review, answers=given
+            ),
         )
 
     def _settle(self, key: str, parse: Callable[[StoredImage], Evidence]) -> Outcome:

@@ -1,16 +1,14 @@
 """People's answers to questions. None is ever changed: one that is undone stays, marked so."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from council.cases import Case
+from council.identity import Seen
+from council.objects.answers import backed_by
 from council.objects.model import QuestionAnswer
 from gold.clock import now
 from gold.store import Store, cases, pictures
-
-_STANDS = (
-    "undone_at IS NULL AND (pixels IS NULL"
-    " OR pixels = (SELECT pictures.pixels FROM pictures WHERE pictures.key = answers.key))"
-)
 
 
 class NewAnswer(NamedTuple):
@@ -22,15 +20,37 @@ class NewAnswer(NamedTuple):
 
 
 def standing(store: Store, key: str) -> list[QuestionAnswer]:
-    """Oldest first, without those that were undone or were given on other pixels."""
-    query = f"SELECT body FROM answers WHERE key = ? AND {_STANDS} ORDER BY number"
-    return [QuestionAnswer.model_validate_json(body) for (body,) in store.db.execute(query, (key,))]
+    """Return the answers that are not undone and that count on the image's picture, oldest first."""
+    if case := cases.find(store, key, with_excluded=True) if cases.excluded(store) else None:
+        return standing_on(store, case, cases.excluded(store))
+    return [QuestionAnswer.model_validate_json(body) for body, _, _ in _standing_rows(store, key)]
+
+
+def standing_on(store: Store, case: Case, excluded: Collection[str]) -> list[QuestionAnswer]:
+    """Return what `standing` would give with these raters excluded. `case` has all its raters."""
+    given = [QuestionAnswer.model_validate_json(row[0]) for row in _standing_rows(store, case.key)]
+    left_out = [box for one in case.annotations if one.annotator in excluded for box in one.boxes]
+    return backed_by(given, left_out) if left_out else given
 
 
 def reviewers(store: Store, key: str) -> dict[str, str]:
-    """Who gave the answer that counts, for each question of this image."""
-    query = f"SELECT question, reviewer FROM answers WHERE key = ? AND {_STANDS} ORDER BY number"
-    return dict(store.db.execute(query, (key,)))
+    """Return who gave the answer that counts, for each question of this image."""
+    return {question: reviewer for _, question, reviewer in _standing_rows(store, key)}
+
+
+def _standing_rows(store: Store, key: str) -> list[tuple[bytes, str, str]]:
+    """The rules compare the sizes, since those are part of the case."""
+    rows = store.db.execute(
+        "SELECT pixels, body, question, reviewer FROM answers"
+        " WHERE key = ? AND undone_at IS NULL ORDER BY number",
+        (key,),
+    )
+    now = Seen(pictures.last_pixels(store, key))
+    return [row[1:] for row in rows if Seen(row[0]).still_counts_on(now)]
+
+
+def encode(answer: QuestionAnswer) -> bytes:
+    return answer.model_dump_json(exclude_defaults=True).encode()
 
 
 def add(
@@ -40,7 +60,7 @@ def add(
     at, each = now(), seconds / len(answers) if seconds and answers else None
     pixels = {key: pictures.current(store, key).pixels for key in {given.key for given in answers}}
     for key, answer, spot_check, found_error in answers:
-        body = answer.model_dump_json(exclude_defaults=True).encode()
+        body = encode(answer)
         store.db.execute(
             "INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
             (key, answer.question, body, pixels[key], spot_check, found_error, reviewer, at, each),
@@ -51,10 +71,13 @@ def add(
 
 
 def undo(store: Store, key: str, question: str, reviewer: str) -> bool:
-    """Whether this reviewer had an answer to take back. Call inside `store.writing()`."""
+    """Take back a reviewer's last answer to a question, and say whether there was one.
+
+    An earlier answer about that place then counts again. Call inside `store.writing()`.
+    """
     undone = store.db.execute(
-        "UPDATE answers INDEXED BY answers_by_key SET undone_at = ?"
-        " WHERE (key, question, reviewer) = (?, ?, ?) AND undone_at IS NULL",
+        "UPDATE answers SET undone_at = ? WHERE number = (SELECT max(number) FROM answers"
+        " INDEXED BY answers_by_key WHERE (key, question, reviewer) = (?, ?, ?) AND undone_at IS NULL)",
         (now(), key, question, reviewer),
     ).rowcount
     if undone:

@@ -1,15 +1,16 @@
 """Review revisions. Each keeps the case and the pixels that it was made on, and is never changed.
 
-A review stands whenever the raters' boxes and the pixels are those that were reviewed. Names, IDs,
-order, attributes, ratings and excluded raters play no part in that.
+A review stands while the picture and the raters' boxes that were reviewed are still there. Names, IDs,
+order, attributes, ratings, and raters who were added or excluded play no part in that.
 """
 
 import time
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
-from council.cases import Annotation, Case, boxes_digest
+from council.cases import Annotation, Case
+from council.identity import Seen, identity
 from council.methods import Method
 from council.review import Review
 from gold.clock import now
@@ -43,29 +44,46 @@ def standing(
         "SELECT body, note, case_body, pixels FROM reviews WHERE key = ? ORDER BY revision DESC",
         (case.key,),
     ).fetchall()
-    present = cases.without(case, excluded)
+    present, now = cases.without(case, excluded), Seen(pixels, (case.width, case.height))
     for body, note, case_body, reviewed_pixels in rows:
         review = Review.model_validate_json(body)
         if review.state == "reopened" and note is None:
             return review
-        if review.state == "completed" and case_body and reviewed_pixels in (None, pixels):
-            reviewed = Case.model_validate_json(case_body)
-            before = cases.without(reviewed, excluded)
-            if before == present or _all_drawn(before, renames) == _all_drawn(present, renames):
-                return _rebased(review, reviewed, present, renames)
+        if review.state != "completed" or not case_body:
+            continue
+        reviewed = Case.model_validate_json(case_body)
+        if Seen(reviewed_pixels, (reviewed.width, reviewed.height)).still_counts_on(now):
+            newcomers = _newcomers(cases.without(reviewed, excluded), present, renames)
+            if newcomers is not None:
+                review = _rebased(review, reviewed, present, renames)
+                return review.model_copy(update={"newcomers": newcomers}) if newcomers else review
     if not rows:
         return None
     last = Review.model_validate_json(rows[0][0])
     return Review(revision=last.revision + (last.state == "completed"), state="reopened")
 
 
-def _drawn(annotation: Annotation, renames: Mapping[str, str]) -> tuple[str, str]:
-    boxes = (replace(box, label=renames.get(box.label, box.label)) for box in annotation.boxes)
-    return annotation.report, boxes_digest(boxes)
+def _drawn(annotation: Annotation, renames: Mapping[str, str]) -> tuple[str, ...]:
+    return annotation.report, *sorted(identity(box, renames) for box in annotation.boxes)
 
 
-def _all_drawn(case: Case, renames: Mapping[str, str]) -> list[tuple[str, str]]:
-    return sorted(_drawn(annotation, renames) for annotation in case.annotations)
+def _newcomers(reviewed: Case, present: Case, renames: Mapping[str, str]) -> tuple[int, ...] | None:
+    """Return the positions of the raters whose work was added since a review.
+
+    It is None if any of the work that was reviewed has changed or is gone.
+    """
+    if reviewed.annotations == present.annotations:
+        return ()
+    left = Counter(_drawn(annotation, renames) for annotation in reviewed.annotations)
+    names, newcomers = {annotation.annotator for annotation in reviewed.annotations}, []
+    for n, rater in sorted(
+        enumerate(present.raters), key=lambda one: one[1].annotator not in names
+    ):
+        if left[drawn := _drawn(rater, renames)]:
+            left[drawn] -= 1
+        else:
+            newcomers.append(n)
+    return None if left.total() else tuple(sorted(newcomers))
 
 
 def _rebased(review: Review, reviewed: Case, present: Case, renames: Mapping[str, str]) -> Review:
@@ -112,7 +130,8 @@ def history(store: Store, key: str) -> list[Revision]:
     if (review := latest(store, key)) and review.revision > revisions[-1].review.revision:
         query = "SELECT pixels FROM reviews WHERE key = ? ORDER BY revision DESC"
         (pixels,) = store.db.execute(query, (key,)).fetchone()
-        what = "annotations" if pixels in (None, pictures.last_pixels(store, key)) else "pixels"
+        same_pixels = Seen(pixels).still_counts_on(Seen(pictures.last_pixels(store, key)))
+        what = "annotations" if same_pixels else "pixels"
         revisions.append(Revision(review, None, now(), None, f"its {what} changed"))
     return revisions
 
