@@ -53,7 +53,7 @@ def count_set_aside(
             continue
         ballots = answers = 0
         if pixels == last and (before.ballots or before.answers):
-            after = derive.of(cases.without(case, excluded), review)
+            after = derive.after_change(case, excluded, review)
             ballots, answers = after.ballots_counted, after.answers_counted
         lost["ballots"] += max(before.ballots - ballots, 0)
         lost["answers"] += max(before.answers - answers, 0)

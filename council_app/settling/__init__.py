@@ -25,6 +25,7 @@ def refresh(project: Workspace, *, pixels: bool = False) -> None:
     """
     store, settings = project.store, project.settings
     index_cassettes(project)
+    upgrade.place_old_answers(project)
     # Renames and imported definitions are left out: they unsettle only the images that they touch.
     policy = settings.policy(project.agreement).model_dump()
     seats = [(str(seat), seat.advises) for seat in project.seats]
@@ -44,10 +45,15 @@ def refresh(project: Workspace, *, pixels: bool = False) -> None:
         return store.get("rules") != rules or project.settings != settings
 
     batches.settle_stale(project, edited_meanwhile)
-    if edited_meanwhile() or spot_checks.draw(project):
+    if edited_meanwhile():
         refresh(project)
-    elif before is not None:
+        return
+    upgraded = upgrade.tell_of_new_rules(project)
+    if before is not None and not upgraded:
         _say_what_was_set_aside(before, verdicts.evidence_in_use(store))
+    if spot_checks.draw(project):
+        refresh(project)
+    if before is not None:
         upgrade.tell_once(project)
 
 

@@ -18,6 +18,11 @@ from gold.store import Store, cases
 
 GONE = "gone"
 """The stamp of a path where there is no file."""
+_WORK = ("reviews", "answers")
+"""The tables of people's work, which counts only on the pixels that they saw."""
+_READ_IF_WORKED_ON = "INSERT OR IGNORE INTO pixels_to_read " + " UNION ALL ".join(
+    f"SELECT key, 1 FROM {table} WHERE key = ?1 AND pixels IS NULL" for table in _WORK
+)
 BATCH = 250
 """Pictures that are read before each short transaction."""
 
@@ -55,6 +60,7 @@ def locate(store: Store, key: str, path: str) -> None:
     ).rowcount
     if moved:
         cases.unsettle(store, [key])
+        store.db.execute(_READ_IF_WORKED_ON, (key,))
 
 
 def path_of(store: Store, key: str) -> Path | None:
@@ -99,10 +105,10 @@ def current(store: Store, key: str) -> Picture:
         )
         if known_stamp is not None:
             cases.unsettle(store, [key])
-        # A review that was made with no picture goes with the first one that comes.
-        adopt = "UPDATE reviews SET pixels = ? WHERE key = ?"
-        if is_first_picture and db.execute(adopt, (pixels, key)).rowcount:
-            keep_pixels(store, key)
+        # Work that was done with no picture goes with the first one that comes.
+        for table in _WORK if is_first_picture and pixels else ():
+            if db.execute(f"UPDATE {table} SET pixels = ? WHERE key = ?", (pixels, key)).rowcount:
+                keep_pixels(store, key)
     return Picture(path, sha256, pixels, problem)
 
 
