@@ -1,5 +1,26 @@
 """Docket in, ballot out: the Judge protocol, services, panels, prompt, retries and cassettes."""
 
-from judges.protocol import Answer, BadRequest, Judge, Refused, StopSeat, TryAgain, Usage
+from judges.pictures import Example, Picture
+from judges.protocol import (
+    Answer,
+    BadRequest,
+    Judge,
+    PictureJudge,
+    Refused,
+    StopSeat,
+    TryAgain,
+    Usage,
+)
 
-__all__ = ["Answer", "BadRequest", "Judge", "Refused", "StopSeat", "TryAgain", "Usage"]
+__all__ = [
+    "Answer",
+    "BadRequest",
+    "Example",
+    "Judge",
+    "Picture",
+    "PictureJudge",
+    "Refused",
+    "StopSeat",
+    "TryAgain",
+    "Usage",
+]

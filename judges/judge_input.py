@@ -9,6 +9,7 @@ from PIL import Image
 from council.cast import Shown
 from council.docket import Docket
 from judges.panels import Panel, draw, plan
+from judges.pictures import Picture
 from judges.prompt import Prompt, for_docket
 
 
@@ -20,6 +21,12 @@ class JudgeInput:
     prompt: Prompt
     panels: Sequence[Panel]
     hashes: tuple[str, ...]
+    picture: Picture
+    """A plugin that takes the picture itself is given this, and nothing else."""
+
+    @classmethod
+    def without_panels(cls, key: str, docket: Docket, shown: Shown, picture: Picture) -> Self:
+        return cls(key, docket, shown, Prompt("", "", {}, 0, 0), (), (), picture)
 
     @classmethod
     def of(
@@ -35,7 +42,11 @@ class JudgeInput:
         """Draw the panels. `load` gives the picture at no less than the scale that it is passed."""
         planned = plan(docket, size)
         panels = draw(planned, load(planned.scale), one_sheet=one_sheet)
-        return cls(key, docket, shown, for_docket(docket), panels, tuple(p.sha256 for p in panels))
+        hashes, picture = (
+            tuple(p.sha256 for p in panels),
+            Picture(shown.image, size, lambda: load(1)),
+        )
+        return cls(key, docket, shown, for_docket(docket), panels, hashes, picture)
 
     def blanked(self) -> Self:
         """The same question, with nothing in its pictures."""

@@ -20,6 +20,7 @@ from judges.faults import Adjustment
 
 if TYPE_CHECKING:  # Every command loads this, and few need Pillow or NumPy.
     from judges.panels import Panel
+    from judges.pictures import Picture
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,11 @@ class Answer:
 class Judge(Protocol):
     async def cast(self, docket: Docket, panels: Sequence["Panel"]) -> Answer:
         """Vote on one image. Several calls run at once, so slow work belongs in a thread."""
+
+
+class PictureJudge(Protocol):
+    async def cast_on_picture(self, docket: Docket, picture: "Picture") -> Answer:
+        """Vote on one image, given the picture itself in place of panels."""
 
 
 class JudgeError(Exception):

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from hashlib import sha256
 from string import Template
 from urllib.parse import urlsplit
@@ -12,6 +13,8 @@ from urllib.parse import urlsplit
 from pydantic import JsonValue
 
 from council.cast import Seat
+from judges import plugins
+from judges.builtin import BUILTIN, missing_extra
 from judges.presets import PRESETS, ROUTES, Preset, RouteName
 from judges.services import OWN_SERVER, SERVICES, Service
 from judges.settings import JudgeSettings, host_of
@@ -53,6 +56,16 @@ class Seated:
         for name, value in self.settings.headers.items():
             headers[name.title()] = Template(value).substitute(self.header_variables).strip()
         return headers
+
+    @cached_property
+    def abilities(self) -> plugins.Abilities:
+        """What its plugin can do beyond `cast`. The first use imports the plugin."""
+        return plugins.abilities(self.settings)
+
+    @property
+    def advises_from_pictures(self) -> bool:
+        """Such a seat decides nothing and is sent no panels, so it takes no sight check."""
+        return self.seat.advises and self.abilities.takes_picture
 
     @property
     def only_replays(self) -> bool:
@@ -136,6 +149,8 @@ def seat(
     problem: str | None
     if not (base_url or judge.plugin):
         problem = "a seat with no base_url or plugin in council.toml only replays (--replay)"
+    elif judge.plugin in BUILTIN:
+        problem = missing_extra()
     elif variable and not key:
         problem = f"set {variable}"
         if route and not judge.route:

@@ -11,6 +11,7 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 
 from council.cases import Model, Name
 from council.cast import Seat
+from judges.builtin import BUILTIN
 from judges.presets import PRESETS, RouteName
 from judges.services import SERVICES, TokenField
 
@@ -124,6 +125,16 @@ class JudgeSettings(Model):
             raise ValueError(f"request may not set {', '.join(sorted(taken))}{instead}")
         return self
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_builtin_model(cls, table: Any) -> Any:
+        """A built-in seat is named after its checkpoint, whether or not the table states that."""
+        if isinstance(table, dict) and (builtin := BUILTIN.get(str(table.get("plugin")))):
+            if table.get("advises", True) is False:
+                raise ValueError("a built-in judge errs too often to decide: it can only advise")
+            return {"model": builtin.model, "advises": True} | table
+        return table
+
     @property
     def seat(self) -> Seat:
         """Who this is in cassettes and releases: so no password, and no path of this machine."""
@@ -148,13 +159,19 @@ class JudgeSettings(Model):
         """USD for a million tokens in, and out."""
         if self.input_price is not None and self.output_price is not None:
             return self.input_price, self.output_price
+        if self.plugin in BUILTIN:
+            return 0, 0
         preset = PRESETS.get(self.preset or "")
         return (preset.input_price, preset.output_price) if preset else None
 
 
+def is_local_path(model: str) -> bool:
+    return bool(_LOCAL_PATH.match(model))
+
+
 def public_name(model: str) -> str:
     """Local servers name a model by its path. Only the last part of one is recorded."""
-    if not _LOCAL_PATH.match(model):
+    if not is_local_path(model):
         return model
     return re.split(r"[/\\]", model.rstrip("/\\"))[-1] or "model"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import signal
 import sys
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -150,12 +151,13 @@ def _term_as_interrupt() -> Iterator[None]:
 def _progress_bar() -> Iterator[Callable[[RunProgress], None]]:
     """The bar appears with the first report, so after any question, and never without a call."""
     bar: Bar | None = None
-    logged, told = 0.0, False
+    logged, told = time.monotonic(), False
 
     def watch(now: RunProgress) -> None:
         nonlocal bar, logged, told
         done, total, left = now["images_done"], now["images"], now["seconds_left"]
-        line = f"{done:,} of {some(total, 'image')}, {dollars(now['cost_usd'])}"
+        line = f"{done:,} of {some(total, 'image')}"
+        line = f"Learning from {line}" if now["learning"] else f"{line}, {dollars(now['cost_usd'])}"
         line += "" if left is None else f", {_duration(left)} left"
         if now["stopping"] and now["in_flight"] and not told:
             told, answers = True, some(now["in_flight"], "answer")
@@ -164,8 +166,8 @@ def _progress_bar() -> Iterator[Callable[[RunProgress], None]]:
             bar = stack.enter_context(_new_bar())
         if bar is not None:
             bar.update(bar.task_ids[0], total=total, completed=done, description=line)
-        elif now["seconds"] >= logged + LOG_EVERY:
-            logged = now["seconds"]
+        elif time.monotonic() >= logged + LOG_EVERY:
+            logged = time.monotonic()
             say(line)
 
     with ExitStack() as stack:

@@ -48,12 +48,14 @@ def run(
     confirm: Callable[[Estimate], bool] | None = None,
     watch: Callable[[RunProgress], object] | None = None,
     stop: Event | None = None,
+    learn_from: Workspace | None = None,
 ) -> RunResult:
     """Settle every unresolved image. With `offline` or `replay`, no judge is called.
 
     `confirm` is shown the estimate before anything is paid for. `watch` is called a few times a
     second. Setting `stop`, from any thread, ends the run once the answers in flight have landed.
-    Ctrl-C does the same, and is then raised again unless `stop` was given.
+    Ctrl-C does the same, and is then raised again unless `stop` was given. A seat that learns
+    does so from this project, or from `learn_from`.
     """
     options = RunOptions(
         reask=reask,
@@ -63,6 +65,7 @@ def run(
         budget=budget,
         early_stop=early_stop,
         check=check,
+        learn_from=learn_from,
     )
     if reask and (offline or replay is not None):
         raise CouncilError("--reask calls the judges, so it cannot go with --offline or --replay")
@@ -94,12 +97,13 @@ def estimate(
     preview: str | PathLike[str] | None = None,
 ) -> Estimate:
     """What `run` would ask, pay and take. `preview` is where to write a page of some requests."""
-    from council_app.running import estimates
+    from council_app.running import estimates, examples
     from council_app.running.preview import write_preview
 
     options = RunOptions(reask=reask, limit=limit, concurrency=concurrency, route=route)
     refresh(project, pixels=True)
-    seats, missing = seated(project, route, concurrency), options.missing_ballots(project)
+    seats = seated(project, route, concurrency)
+    missing = options.missing_ballots(project, seats, examples.gather(project, seats).digest)
     priced = estimates.price(project, seats, missing, sample=2000)
     if preview is not None and missing.keys:
         priced["preview"] = str(write_preview(project, seats, missing.keys, preview))
@@ -108,9 +112,12 @@ def estimate(
 
 def check_judges(project: Workspace) -> CallSummary:
     """Try each seat's key, provider and sight, with a call or two. A seat that fails is `stopped`."""
+    from council_app.running import examples
     from council_app.running.session import RunSession
 
     with only_paid_run(project):
         refresh(project)
         session = RunSession(project, seated(project))
+        every = [True] * len(session.callers)
+        session.prepare_plugins(every, examples.Lessons())
         return session.run(session.check_all_seats)

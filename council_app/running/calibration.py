@@ -44,7 +44,7 @@ def calibrate(
     Answers are kept, so a second call, or one with more trials, pays only for what is new.
     """
     with _trial_project(project, trials, seed) as (trial_project, planted):
-        asked = run(trial_project, route=running.route_of(project), **options)
+        asked = run(trial_project, route=running.route_of(project), learn_from=project, **options)
         derive, names = Deriver(trial_project), [str(seat) for seat in trial_project.seats]
         marked = [mark(trial, derive(trial.case.key).verdict, len(names)) for trial in planted]
     return {**summarise(marked, names), "seed": seed, "run": asked}

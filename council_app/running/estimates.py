@@ -49,11 +49,14 @@ def sample_of(project: Workspace, seats: Sequence[Seated], keys: Sequence[str]) 
     likely: list[list[costs.Tokens]] = [[] for _ in seats]
     worst: list[list[costs.Tokens]] = [[] for _ in seats]
     for outcome in map(derive, keys):
-        if outcome.picture and (docket := outcome.verdict.docket):
-            planned, prompt = plan(docket, size_of(outcome, outcome.picture)), for_docket(docket)
+        if outcome.picture and (docket := outcome.verdict.docket) and not docket.too_large:
+            planned = plan(docket, size_of(outcome.evidence.case, outcome.picture))
+            prompt = for_docket(docket)
             labels = {label for group in docket.groups for label in group.labels}
             undefined.update(map(derive.policy.present, labels - docket.definitions.keys()))
             for n, one in enumerate(seats):
+                if one.abilities.takes_picture:
+                    continue
                 sizes = planned.sizes(one_sheet=sheets[n])
                 likely[n].append(costs.likely(one, prompt, sizes))
                 worst[n].append(costs.worst(one, prompt, sizes))

@@ -1,5 +1,6 @@
 """The options of a run, and their checks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import inf
 
@@ -8,6 +9,7 @@ from council_app.workspace import Workspace
 from gold import clock
 from gold.store.ballots import MissingBallots, find_missing
 from judges.presets import ROUTES, RouteName
+from judges.seating import Seated
 
 MOST_IN_FLIGHT = 1000
 REASK_SINCE = "reask since"
@@ -23,6 +25,8 @@ class RunOptions:
     budget: float | None = None
     early_stop: bool = False
     check: bool = True
+    learn_from: Workspace | None = None
+    """The project whose examples the seats are given, if it is another than the one that is run."""
     given_at: str = field(default_factory=clock.now)
 
     def __post_init__(self) -> None:
@@ -38,6 +42,15 @@ class RunOptions:
     def reask_since(self, project: Workspace) -> str | None:
         return (project.store.get(REASK_SINCE) or self.given_at) if self.reask else None
 
-    def missing_ballots(self, project: Workspace) -> MissingBallots:
-        since = self.reask_since(project)
-        return find_missing(project.store, project.seats, limit=self.limit, reask_since=since)
+    def missing_ballots(
+        self, project: Workspace, seats: Sequence[Seated], examples: str | None
+    ) -> MissingBallots:
+        """`examples` is the digest of what the seats that learn would now learn from."""
+        return find_missing(
+            project.store,
+            [one.seat for one in seats],
+            limit=self.limit,
+            reask_since=self.reask_since(project),
+            see_pictures=[one.seat for one in seats if one.advises_from_pictures],
+            examples={one.seat: examples for one in seats if examples and one.abilities.learns},
+        )

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from threading import Event
 
 from council.errors import CouncilError
-from council_app.running import estimates, redaction, replays
+from council_app.running import estimates, examples, redaction, replays
 from council_app.running.options import REASK_SINCE, RunOptions
 from council_app.running.results import CallSummary, Estimate, RunProgress, no_calls
 from council_app.running.scheduler import Scheduler
@@ -34,7 +34,8 @@ def ask_judges(
             _require_prices(seats)
         if project.settings.redact:
             redaction.prepare(project, limit=options.limit)
-        missing, asked = options.missing_ballots(project), no_calls()
+        lessons = examples.gather(options.learn_from or project, seats)
+        missing, asked = options.missing_ballots(project, seats, lessons.digest), no_calls()
         wanted = zip(seats, missing.wanted, strict=True)
         will_call = any(any(images) and not one.problem for one, images in wanted)
         if will_call:
@@ -53,6 +54,8 @@ def ask_judges(
             session = RunSession(
                 project, seats, budget=options.budget, preferred=options.reask, stop=stop
             )
+            needed = [any(images) for images in missing.wanted]
+            session.prepare_plugins(needed, lessons, watch)
             scheduler = Scheduler(session, missing, worst, options)
             asked = session.run(scheduler.run, lambda: watch and watch(scheduler.progress()))
         if options.reask and asked["finished"]:

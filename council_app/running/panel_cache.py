@@ -8,12 +8,18 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import NamedTuple
 
+from PIL import Image
+
+from council.cases import Case
 from council.errors import InputError
 from council_app.settling import Deriver, Outcome
 from council_app.settling.judge_picture import JudgePicture
 from gold import images
-from gold.store import pictures
+from gold.store import Store, pictures
+from gold.store.embeddings import StoredEmbeddings
 from judges.judge_input import JudgeInput
+from judges.pictures import Picture
+from judges.protocol import BadRequest
 
 DRAWING_THREADS = min(os.cpu_count() or 1, 4)
 KEPT_BYTES = 128 * 2**20
@@ -25,8 +31,7 @@ class DrawnPanels(NamedTuple):
     given: JudgeInput
 
 
-def size_of(outcome: Outcome, picture: JudgePicture) -> tuple[int, int]:
-    case = outcome.evidence.case
+def size_of(case: Case, picture: JudgePicture) -> tuple[int, int]:
     if case.width and case.height:
         return case.width, case.height
     return images.upright_size(picture.path)
@@ -39,13 +44,37 @@ def draw(derive: Deriver, key: str, *, one_sheet: bool) -> DrawnPanels | None:
     if not (picture and docket and shown) or docket.too_large:
         return None
     try:
-        size, load = size_of(outcome, picture), partial(images.load, picture.path)
+        size, load = size_of(outcome.evidence.case, picture), partial(images.load, picture.path)
         return DrawnPanels(
             outcome, JudgeInput.of(key, docket, shown, size, load, one_sheet=one_sheet)
         )
     except InputError as error:
         pictures.mark_unreadable(derive.store, key, error.cause)
         return None
+
+
+def plugin_picture(store: Store, case: Case, picture: JudgePicture) -> Picture:
+    """Wrap a file that judges may see for a plugin, with the project's cache of embeddings."""
+
+    def load() -> Image.Image:
+        try:
+            return images.load(picture.path)
+        except InputError as error:
+            pictures.mark_unreadable(store, case.key, error.cause)
+            raise BadRequest(f"the picture of {case.key} is broken: {error.cause}") from error
+
+    cache = StoredEmbeddings(store, case.key, picture.sha256)
+    return Picture(picture.sha256, size_of(case, picture), load, cache)
+
+
+def without_panels(derive: Deriver, key: str) -> DrawnPanels | None:
+    """Prepare an image for a plugin that takes the picture. None if it has no docket any more."""
+    outcome = derive(key)
+    picture, docket, shown = outcome.picture, outcome.verdict.docket, outcome.shown
+    if not (picture and docket and shown):
+        return None
+    given = plugin_picture(derive.store, outcome.evidence.case, picture)
+    return DrawnPanels(outcome, JudgeInput.without_panels(key, docket, shown, given))
 
 
 _Job = tuple[int, bool]

@@ -19,6 +19,7 @@ from gold import clock
 from gold.store import Store, ballots, verdicts
 from gold.store.ballots import MissingBallots
 from judges import cassettes
+from judges.builtin import BUILTIN
 
 _CHANGED = {
     "image": "it was cast on other pixels",
@@ -157,6 +158,7 @@ def paid_before(project: Workspace, missing: MissingBallots) -> PaidBefore:
         (cast.key, why)
         for cast, why in _unusable(project)
         if (n := places.get(cast.key)) is not None
+        and cast.seat.provider not in BUILTIN
         and (cast.seat not in seats or missing.wanted[seats.index(cast.seat)][n])
     ]
     return PaidBefore(images=len(dict(again)), ballots=dict(Counter(why for _, why in again)))

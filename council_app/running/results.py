@@ -37,6 +37,8 @@ class RunProgress(TypedDict):
     seconds: float
     seconds_left: float | None
     stopping: bool
+    learning: bool
+    """A seat is going through the project's examples, and the images that are counted are those."""
 
 
 class CallSummary(TypedDict):

@@ -14,7 +14,7 @@ from council.errors import CouncilError
 from council.methods import Method
 from council_app.running import seats
 from council_app.running.options import RunOptions
-from council_app.running.panel_cache import DRAWING_THREADS, DrawnPanels, PanelCache
+from council_app.running.panel_cache import DRAWING_THREADS, DrawnPanels, PanelCache, without_panels
 from council_app.running.results import RunProgress
 from council_app.running.session import RunSession
 from council_app.settling import Deriver, Outcome, refresh
@@ -72,6 +72,7 @@ class Scheduler:
         self._queues = [SeatQueue(n, *part) for n, part in enumerate(parts)]
         self._later_by_turn = {queue.turn: queue for queue in self._queues if queue.turn}
         self._derive = Deriver(session.project)
+        self._keys = missing.keys
         self._threads = ThreadPoolExecutor(DRAWING_THREADS)
         self._panels = PanelCache(self._derive, missing.keys, self._threads)
         self._seats_done = bytearray(self._images)
@@ -92,6 +93,7 @@ class Scheduler:
             seconds=round(seconds, 1),
             seconds_left=round(seconds * (self._images - done) / done, 1) if done else None,
             stopping=self._session.stopping,
+            learning=False,
         )
 
     async def run(self) -> None:
@@ -190,9 +192,12 @@ class Scheduler:
 
         async def prepare(one_sheet: bool) -> JudgeInput:
             nonlocal drawn
-            drawn = await self._panels.get(index, one_sheet)
+            if queue.caller.seated.abilities.takes_picture:
+                drawn = await asyncio.to_thread(without_panels, self._derive, self._keys[index])
+            else:
+                drawn = await self._panels.get(index, one_sheet)
             await queue.checked.wait()
-            if drawn is None or not self._still_wanted(drawn.outcome, queue.seat):
+            if drawn is None or not self._still_wanted(drawn.outcome, queue):
                 raise Closed
             return drawn.given
 
@@ -204,10 +209,13 @@ class Scheduler:
             queue.under_way -= 1
             self._end_turn(queue, index)
 
-    def _still_wanted(self, outcome: Outcome, seat: int) -> bool:
+    def _still_wanted(self, outcome: Outcome, queue: SeatQueue) -> bool:
         """Since the run began, a person may have answered, or a replay have brought the ballot."""
-        answered = outcome.verdict.method_id == Method.ANSWERED
-        return not answered and (self._reask or outcome.evidence.ballots[seat] is None)
+        cast, sender = outcome.evidence.ballots[queue.seat], queue.caller.sender
+        if outcome.verdict.method_id == Method.ANSWERED and not sender.seated.advises_from_pictures:
+            return False
+        outdated = sender.examples is not None and cast and cast.examples != sender.examples
+        return self._reask or cast is None or bool(outdated)
 
     def _skip_later_seats_if_settled(
         self, index: int, drawn: DrawnPanels, seat: int, cast: CastBallot

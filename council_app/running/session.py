@@ -2,7 +2,8 @@
 
 import asyncio
 import tempfile
-from collections.abc import Awaitable, Callable, Sequence
+import time
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AsyncExitStack, suppress
 from threading import Event
@@ -10,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from council.errors import CouncilError
 from council_app.running import seats
-from council_app.running.results import CallSummary, Halt, SeatReport
+from council_app.running.examples import Lessons
+from council_app.running.results import CallSummary, Halt, RunProgress, SeatReport
 from council_app.workspace import Workspace
 from gold import clock
 from gold.store.ballots import latest_ballots
@@ -21,7 +23,8 @@ from judges.calls.limits import Budget
 from judges.calls.scrubber import Scrubber
 from judges.calls.sender import RunContext, Sender
 from judges.cassettes import Recorder
-from judges.protocol import Judge, StopSeat, TryAgain
+from judges.pictures import Example
+from judges.protocol import Judge, JudgeError, StopSeat, TryAgain
 from judges.seating import Seated
 
 if TYPE_CHECKING:
@@ -29,6 +32,41 @@ if TYPE_CHECKING:
 
 TICK = 0.1
 """Seconds between checks of the stop flags."""
+
+
+class _WatchedExamples(list[Example]):
+    """Going through these reports progress, and is broken off as by Ctrl-C if the run is stopped."""
+
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        watch: Callable[[RunProgress], object] | None,
+        stop: Event,
+    ) -> None:
+        super().__init__(examples)
+        self._watch, self._stop = watch, stop
+
+    def __iter__(self) -> Iterator[Example]:
+        start = told = time.monotonic()
+        for done, example in enumerate(super().__iter__()):
+            if self._stop.is_set():
+                raise KeyboardInterrupt
+            if self._watch and (now := time.monotonic()) - told > 2 * TICK:
+                told = now
+                self._watch(
+                    RunProgress(
+                        images=len(self),
+                        images_done=done,
+                        calls=0,
+                        in_flight=0,
+                        cost_usd=0.0,
+                        seconds=round(now - start, 1),
+                        seconds_left=None,
+                        stopping=False,
+                        learning=True,
+                    )
+                )
+            yield example
 
 
 class RunSession:
@@ -52,6 +90,7 @@ class RunSession:
         self._abandon = Event()
         self._error: BaseException | None = None
         self._clients: dict[int, Client] = {}
+        self._plugins: dict[int, plugins.Plugin] = {}
         scrub = Scrubber(secret for one in seated for secret in one.secrets)
         context = RunContext(self.budget, self._cassette, scrub, clock.now)
         self.callers = [self._caller(n, one, context) for n, one in enumerate(seated)]
@@ -60,7 +99,8 @@ class RunSession:
         judges: list[Judge] = []
         adjustments = seats.adjustments_of(self.project, one)
         if one.settings.plugin and not one.problem:
-            judges = [plugins.load(one.settings)] * 2
+            self._plugins[n] = plugins.load(one.settings)
+            judges = [self._plugins[n]] * 2
         elif not one.problem:
             from judges.chat.client import ChatJudge, Client  # `openai` takes a second to import.
 
@@ -73,6 +113,31 @@ class RunSession:
             sender.stop(one.problem)
         return Caller(sender, has_voted=any(cast.raw for cast in earlier))
 
+    def prepare_plugins(
+        self,
+        wanted: Sequence[bool],
+        lessons: Lessons,
+        watch: Callable[[RunProgress], object] | None = None,
+    ) -> None:
+        """Let the plugins that are `wanted` load their models and learn. One that fails is stopped.
+
+        This runs in the calling thread, so that Ctrl-C breaks into a download at once.
+        """
+        examples = _WatchedExamples(lessons.examples, watch, self._stop)
+        try:
+            for n, plugin in self._plugins.items():
+                sender = self.callers[n].sender
+                sender.examples = lessons.digest if plugin.can.learns else None
+                try:
+                    if wanted[n]:
+                        plugin.prepare(examples)
+                except JudgeError as error:
+                    sender.stop(error)
+        except KeyboardInterrupt:
+            if self._raises_interrupt:
+                raise
+            self._stop.set()
+
     async def check_seat(self, n: int, *, check: bool = True) -> None:
         """Stop a seat whose provider has dropped its model, or which is not known to see."""
         caller, seated = self.callers[n], self.callers[n].seated
@@ -82,7 +147,7 @@ class RunSession:
                     await asyncio.wait_for(self._clients[n].look_up_on_openrouter(), 20)
             except StopSeat as error:
                 caller.sender.stop(error)
-        unchecked = caller.sender.sight_check != "passed"
+        unchecked = caller.sender.sight_check != "passed" and not seated.advises_from_pictures
         if check and unchecked and not caller.throttle.closed and not await caller.check_sight():
             caller.throttle.close()
 

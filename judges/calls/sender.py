@@ -23,6 +23,7 @@ from judges.calls.scrubber import Scrubber
 from judges.chat.request import sampling
 from judges.faults import Adjustment
 from judges.judge_input import JudgeInput
+from judges.plugins import Plugin
 from judges.protocol import (
     Answer,
     BadRequest,
@@ -104,6 +105,8 @@ class Sender:
         self.adjustments, self.pricing = adjustments, costs.Pricing(seated.settings, earlier)
         self.counts = SeatCounts()
         self.sight_check: SightCheck = "skipped"
+        self.examples: str | None = None
+        """The digest of what the seat has learnt from, if it learns."""
         self.has_answered = False
         self.throttle = Throttle(seated.concurrency)
         # The first bill for an image shows whether the prices are right, before 200 calls rest on them.
@@ -199,7 +202,7 @@ class Sender:
         start, problem = clock.time(), None
         try:
             async with self._deadlines.of(number, seated.timeout):
-                answer = await self._judges[again].cast(given.docket, given.panels)
+                answer = await self._cast(self._judges[again], given)
         except (TimeoutError, JudgeError) as error:
             late = _TimedOut(f"no answer within {seated.timeout:g} s (the setting `timeout`)")
             problem = error if isinstance(error, JudgeError) else late
@@ -220,14 +223,21 @@ class Sender:
             route=seated.route,
             usage=self.pricing.bill(answer.usage, worst),
             latency=round(clock.time() - start, 3),
-            prompt_version=prompt.VERSION,
+            prompt_version=None if seated.abilities.takes_picture else prompt.VERSION,
             sampling=sampling(seated, worst.output, adjusted) if seated.base_url else {},
             panels=given.hashes,
-            preferred=context.cassette.preferred,
+            preferred=context.cassette.preferred or self.examples is not None,
+            examples=self.examples,
             sight_check=self.sight_check,
             shared_server=seated.shares_server,
         )
         return Call(number, given, line, problem, answer.cut_off)
+
+    @staticmethod
+    def _cast(judge: Judge, given: JudgeInput) -> Awaitable[Answer]:
+        if isinstance(judge, Plugin) and judge.can.takes_picture:
+            return judge.cast_on_picture(given.docket, given.picture)
+        return judge.cast(given.docket, given.panels)
 
     def _set_pace(self, problem: JudgeError | None) -> None:
         """Slow the seat down, speed it up or stop it, by how a call ended."""

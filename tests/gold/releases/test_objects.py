@@ -89,7 +89,7 @@ def test_the_card_tells_of_each(filled):
         "judges or a person accepted: 1.",
         "Unchecked: 1 box.",
         "No object that a rater drew was dropped unasked",
-        "Each seat passed the sight check",
+        "Each voting seat passed the sight check",
     ):
         assert words in text
     assert "first human" not in text
