@@ -143,6 +143,11 @@ def judges_notice(failed: FailedJudges) -> str:
     )
 
 
+def per_hundred(wrong: WrongRate) -> str:
+    """Write a rate for every 100 boxes with its interval, for a table."""
+    return f"{_hundredths(wrong['rate'])} ({outward(wrong['low'], wrong['high'])})"
+
+
 def outward(low: float, high: float, unit: str = "") -> str:
     """Write an interval in hundredths, rounded so that it holds the exact one."""
     return f"{_hundredths(low, 'down')}{unit} to {_hundredths(high, 'up')}{unit}"

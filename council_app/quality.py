@@ -2,15 +2,18 @@
 
 import json
 from collections import Counter
+from typing import TYPE_CHECKING
 
-from council.quality import SETTLED, Quality, ReferenceCounts
-from council_app.audits import gold_audit
+from council.errors import CouncilError
+from council.quality import SETTLED, AuditCounts, Quality, ReferenceCounts
 from council_app.settling import failed_judges, sampling
 from council_app.settling.decision_index import SETTLED_BY
 from council_app.workspace import Workspace
 from gold.store import Store, audits, spot_checks
 from gold.store.spot_checks import StratumName
-from metrics.agreement.comparisons import Accuracy
+
+if TYPE_CHECKING:
+    from metrics.agreement.comparisons import Accuracy
 
 _REFERENCE = "reference"
 
@@ -37,10 +40,18 @@ def quality(project: Workspace, *, blind: bool = True) -> Quality:
             unsampled=sampling.unsampled(tallies, answered),
             open_doubts=sum(tally.drops for tally in tallies if tally.kind == "unchecked"),
             withheld=len(audits.withheld(store)) if blind else 0,
-            audit=gold_audit.latest_counts(project),
+            audit=_audit(project),
             reference=_reference(store),
             failed_judges=failed_judges.standing(project),
         )
+
+
+def _audit(project: Workspace) -> AuditCounts | None:
+    if not audits.every(project.store):
+        return None
+    from council_app.audits import gold_audit  # It needs NumPy, which `status` otherwise spares.
+
+    return gold_audit.latest_counts(project)
 
 
 def gold_checksum(store: Store) -> int:
@@ -48,8 +59,10 @@ def gold_checksum(store: Store) -> int:
     return sum(tally.checksum for tally in spot_checks.tallies(store))
 
 
-def record_reference(store: Store, gold: Accuracy, checksum: int) -> None:
+def record_reference(store: Store, gold: "Accuracy", checksum: int) -> None:
     """Keep the summary of a comparison, in place of any earlier one."""
+    if not gold["images"]:
+        raise CouncilError("none of the reference's images is gold, so there is nothing to record")
     wrong = gold["extra"] + gold["mislabelled"] + gold["loose"]
     summary = {
         "images": gold["images"],

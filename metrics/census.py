@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from council.cases import Population
 from council.methods import AWAITING_BALLOTS, GOLD_METHODS, METHODS, Method
+from council.quality import Quality
 from council.spot_checks import SpotChecks
 from gold.store.ballots import Spending
 from gold.store.verdicts import Tally
@@ -47,12 +48,16 @@ class Census(TypedDict):
     one_more_rater: dict[str, int]
     """The unresolved images that one more rater could settle, by how many raters they have."""
     spot_checks: SpotChecks
+    quality: Quality
     cost_usd: float
     cost_by_seat: list[SeatCost]
 
 
 def take_census(
-    tallies: Sequence[Tally], spending: Iterable[Spending], spot_checks: SpotChecks
+    tallies: Sequence[Tally],
+    spending: Iterable[Spending],
+    spot_checks: SpotChecks,
+    quality: Quality,
 ) -> Census:
     methods = dict.fromkeys(METHODS, 0)
     populations: dict[str, dict[str, int]] = {}
@@ -98,6 +103,7 @@ def take_census(
         questions=sum(tally.questions for tally in tallies),
         one_more_rater=dict(one_short.most_common()),
         spot_checks=spot_checks,
+        quality=quality,
         cost_usd=round(sum(seat["usd"] for seat in seats), 6),
         cost_by_seat=seats,
     )

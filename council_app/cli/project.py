@@ -98,7 +98,7 @@ def explain(
 
 def show_census(census: Census) -> None:
     """Only the rows that have something in them."""
-    from council.spot_checks import sentences
+    from council.quality import judges_notice, sentences
     from council_app.settling.status import one_more_rater
     from metrics.census import not_gold
 
@@ -121,7 +121,10 @@ def show_census(census: Census) -> None:
         show(f"Open questions: {census['questions']:,}.")
     if unanswered := census["spot_checks"]["unanswered"]:
         show(f"Spot checks to answer: {unanswered:,}.")
-    for line in filter(None, [*sentences(census["spot_checks"]), one_more_rater(census)]):
+    if gold["images"]:
+        show(" ".join(sentences(census["quality"])))
+    failed = census["quality"]["failed_judges"]
+    for line in filter(None, [failed and judges_notice(failed), one_more_rater(census)]):
         show(line)
     if calls := sum(seat["calls"] for seat in census["cost_by_seat"]):
         unpriced = sum(seat["unpriced_calls"] for seat in census["cost_by_seat"])

@@ -95,6 +95,9 @@ def compare(
     format: Annotated[
         str | None, typer.Option(metavar="F", help="As for import. Recognised if left out.")
     ] = None,
+    record: Annotated[
+        bool, typer.Option("--record", help="Keep the gold's summary in the statement of quality.")
+    ] = False,
     folder: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -102,8 +105,10 @@ def compare(
     from council_app.raters import comparing
 
     with open_project(folder) as project:
-        found = comparing.compare(project, paths, images=images, format=format)
+        found = comparing.compare(project, paths, images=images, format=format, record=record)
     (show_json if as_json else _show_comparison)(found)
+    if record:
+        say("The gold's summary is recorded. `status`, the report and the next release give it.")
 
 
 def _show_comparison(found: Comparison) -> None:

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from council.cases import Box, Case, boxes_digest
 from council.errors import CouncilError
+from council_app import quality
 from council_app.data.imports import read_reference
 from council_app.settling import refresh
 from council_app.workspace import Workspace
@@ -42,8 +43,12 @@ def compare(
     *,
     images: AnyPath | None = None,
     format: str | None = None,
+    record: bool = False,
 ) -> Comparison:
-    """Score the gold, by method, and each rater, at IoU 0.5 and 0.75. Any format that imports."""
+    """Score the gold, by method, and each rater, at IoU 0.5 and 0.75. Any format that imports.
+
+    With `record`, the gold's summary is kept for the statement of quality.
+    """
     reference = read_reference(project, paths, images=images, format=format)
     if not reference.cases:
         example = f", such as {reference.unknown[0]!r}," if reference.unknown else ""
@@ -53,7 +58,7 @@ def compare(
     totals: Totals[tuple[str, str]] = Totals(policy)
     theirs, ours, counted, withheld = set[str](), set[str](), 0, 0
     with store.reading():
-        excluded = cases.excluded(store)
+        excluded, checksum = cases.excluded(store), quality.gold_checksum(store)
         for image in overview.images(store):
             if (case := reference.cases.get(image.case.key)) is None:
                 continue
@@ -78,6 +83,8 @@ def compare(
     ]
     known = {policy.present(label) for label in theirs}
     known |= {alias for label in known for alias in policy.aliases.get(label, ())}
+    if record:
+        quality.record_reference(store, totals.accuracy(*methods), checksum)
     return Comparison(
         images=counted,
         gold=totals.scored(*methods),

@@ -12,6 +12,7 @@ from council.errors import ConflictError, CouncilError, InputError, NotFoundErro
 from council.rules import CURRENT
 from council.seat_checks import caveats
 from council_app.privacy import privacy_filter
+from council_app.quality import quality
 from council_app.settling import spot_checks
 from council_app.splitting import snapshot_with_splits
 from council_app.workspace import Workspace
@@ -91,9 +92,9 @@ def seal(project: Workspace, folder: Path) -> Release:
             )
         settings, seats = project.settings, tuple(project.seats)
         terms = Terms(rules=CURRENT, policy=project.policy, seats=seats, redacted=settings.redact)
-        checked = spot_checks.figures(project)
+        checked = spot_checks.figures(project, blind=False), quality(project, blind=False)
         sealing.write(
-            store, folder, terms, privacy_filter(project), settings.semantic.suggested, checked
+            store, folder, terms, privacy_filter(project), settings.semantic.suggested, *checked
         )
     return Release(folder)
 

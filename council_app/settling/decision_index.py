@@ -12,7 +12,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 from zlib import crc32
 
-from council import overlap, sweep
+from council import pairing
 from council.cases import Box
 from council.methods import Method
 from council.objects.model import Choice, ImageObject
@@ -22,9 +22,6 @@ from council.quality import Kind
 from council.verdict import Verdict
 from gold.store import Store, spot_checks
 from gold.store.spot_checks import DRAW_BYTES, split_draws
-
-SAME_OBJECT_IOU = 0.5
-"""A decision is no error if the person chose another outline that is this close to it."""
 
 SETTLED_BY = {
     "unanimous": "raters",
@@ -88,15 +85,8 @@ def decisions(outcome: Outcome, unreviewed: Outcome) -> list[Decision]:
     for n, one in enumerate(objects):
         if not (by := one.decided_by) or (by == "raters" and case.gold and alone):
             continue
-        kind: Kind = (
-            by
-            if by != "raters"
-            else "one_annotator"
-            if alone
-            else "narrow"
-            if one.narrow
-            else "unanimous"
-        )
+        kind: Kind = "one_annotator" if alone else "narrow" if one.narrow else "unanimous"
+        kind = kind if by == "raters" else by
         draw = blake2b(name + _pack(*one.candidates[0].xyxy), digest_size=DRAW_BYTES).digest()
         while draw in taken:  # Two objects can have one place.
             draw = blake2b(draw, digest_size=DRAW_BYTES).digest()
@@ -178,23 +168,17 @@ def save(store: Store, images: Sequence[ImageDecisions]) -> None:
 
 def is_wrong(about: ImageObject, choice: Choice, persons: Sequence[Box], policy: Policy) -> bool:
     """Say whether a person's boxes contradict a choice: in count, label, crowd flag or outline."""
-
-    def match(a: Box, b: Box) -> bool:
-        one_label = policy.same_label(a.label, b.label)
-        return one_label and a.crowd == b.crowd and overlap.iou(a, b) >= SAME_OBJECT_IOU
-
-    chosen = [about.candidates[n] for n in choice]
-    return len(chosen) != len(persons) or not all(any(match(a, b) for b in persons) for a in chosen)
+    return pairing.differ([about.candidates[n] for n in choice], persons, policy)
 
 
 def _by_object(boxes: Sequence[Box], objects: Sequence[ImageObject]) -> list[list[Box]]:
     """Give each box to the object that has the candidate closest to it, if any is close."""
     candidates = [(n, box) for n, one in enumerate(objects) for box in one.candidates]
-    near = sweep.overlaps_among([b.xyxy for b in boxes], [b.xyxy for _, b in candidates])
     given: list[list[Box]] = [[] for _ in objects]
-    for box, others in zip(boxes, near, strict=True):
-        rivals = (candidates[i] for i in others)
-        fits = [(overlap.iou(box, other), box.label == other.label, n) for n, other in rivals]
-        if fits and (best := max(fits))[0] >= SAME_OBJECT_IOU:
-            given[best[-1]].append(box)
+    for box, fits in zip(boxes, pairing.fits(boxes, [box for _, box in candidates]), strict=True):
+        if fits:
+            _, closest = max(
+                fits, key=lambda fit: (fit[0], box.label == candidates[fit[1]][1].label)
+            )
+            given[candidates[closest][0]].append(box)
     return given

@@ -1,5 +1,6 @@
 """Where a project stands, and what to do next."""
 
+from council_app.quality import quality
 from council_app.settling import refresh, spot_checks
 from council_app.wording import listed, some
 from council_app.workspace import Workspace
@@ -18,7 +19,10 @@ def census(project: Workspace) -> Census:
     store = project.store
     with store.reading():
         return take_census(
-            verdicts.tallies(store), ballots.spending(store), spot_checks.figures(project)
+            verdicts.tallies(store),
+            ballots.spending(store),
+            spot_checks.figures(project),
+            quality(project),
         )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from council import seat_checks, spot_checks
+from council import quality, seat_checks
 from council.cast import voters
 from council.methods import METHODS, PROTOCOL, REASONS, Method
 from council.policy import majority
@@ -46,7 +46,7 @@ def render(manifest: Manifest) -> str:
         voters=voting,
         definition=terms.policy.definition,
         caveats=seat_checks.caveats(manifest["counts"]["seat_checks"][:voting]),
-        error_rates=spot_checks.sentences(manifest["spot_checks"]),
+        statement=quality,
         Method=Method,
         METHODS=METHODS,
         REASONS=REASONS,

@@ -28,6 +28,7 @@ class Counting:
         self._totals["pictures"] += sha256 is not None
         self._raters.update([annotation.annotator for annotation in case.annotations])
         groups["splits"][case.split] += 1
+        groups["ratings"].update([s for s, value in record["ratings"].items() if value is not None])
         self._add_boxes(record)
         if review := evidence.review:
             groups["reviews"][f"{record['kind']}/{review.basis}"] += 1
@@ -104,6 +105,8 @@ class Counting:
             council_rules=self._sorted("council_rules"),
             cast_by=self._sorted("cast_by"),
         )
+        if self._rules.version >= 3:
+            counts["ratings"] = self._sorted("ratings")
         if self._rules.version > FIRST.version:
             counts["seat_checks"] = self._seats.result() if counts["cast_by"] else []
             counts["objects"] = ObjectCounts(

@@ -6,6 +6,7 @@ from typing import Any, NotRequired, cast
 from typing_extensions import TypedDict
 
 from council.errors import InputError
+from council.quality import Quality
 from council.rules import CURRENT
 from council.seat_checks import SeatCheck
 from council.spot_checks import SpotChecks
@@ -60,6 +61,8 @@ class Counts(TypedDict):
     reviews: dict[str, int]
     council_rules: dict[str, int]
     cast_by: dict[str, int]
+    ratings: NotRequired[dict[str, int]]
+    """From format 3: the gold images that are rated on each scale."""
     objects: NotRequired[ObjectCounts]
     seat_checks: NotRequired[list[SeatCheck]]
 
@@ -77,6 +80,8 @@ class Manifest(TypedDict):
     left_out: LeftOutCounts
     excluded_raters: NotRequired[list[str]]
     spot_checks: NotRequired[SpotChecks]
+    quality: NotRequired[Quality]
+    """From format 3. It holds findings, and no date or name."""
     withheld: NotRequired[dict[str, int]]
 
 

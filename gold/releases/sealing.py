@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from council.quality import Quality
 from council.spot_checks import SpotChecks
 from gold import releases, workers
 from gold.files import digest_of
@@ -32,6 +33,7 @@ def write(
     privacy: PrivacyFilter,
     suggested: Sequence[Json],
     spot_checks: SpotChecks,
+    quality: Quality,
 ) -> None:
     """Fill a new folder, inside `store.reading()` and with no verdict stale."""
     public = _public_terms(terms, privacy)
@@ -55,6 +57,7 @@ def write(
         left_out=_write_left_out(store, folder / releases.LEFT_OUT),
         excluded_raters=sorted(privacy.pseudonyms[name] for name in cases.excluded(store)),
         spot_checks=spot_checks,
+        quality=quality,
         withheld=dict(sorted(privacy.withheld.items())),
     )
     text = json.dumps(manifest, indent=2, ensure_ascii=False, default=str) + "\n"

@@ -229,6 +229,6 @@ def test_a_judges_local_path_is_not_in_its_spot_checks(objects_project, tmp_path
     (check,) = project.next_questions("Rosalind")
     project.answer(check, 1, "Rosalind")
     folder, _ = published(project, tmp_path)
-    assert "The judge m0 was wrong in 0 of 1" in (folder / "README.md").read_text()
+    assert '"name": "m0"' in (folder / "manifest.json").read_text()
     files = (*folder.iterdir(), Path(project.report()["path"]))
     assert not any("zainab" in path.read_text() for path in files)
