@@ -1,6 +1,6 @@
 """The Python face of a project folder. Its methods are the functions that the commands call."""
 
-from council_app import explaining, releasing, report, running, tables
+from council_app import explaining, finishing, releasing, report, running, tables
 from council_app.audits import gold_audit
 from council_app.data import (
     changes,
@@ -87,6 +87,7 @@ class Project(Workspace):
     answer = answers.answer
     answer_all = answers.answer_all
     undo_answers = answers.undo_answers
+    finish = finishing.finish
     invite = invites.invite
     revoke_invite = invites.revoke_invite
     invitees = invites.invitees

@@ -17,6 +17,7 @@ from council_app.cli import (
     calibration,
     challenge,
     export,
+    finishing,
     imports,
     judges,
     project,
@@ -33,7 +34,7 @@ from council_app.cli.output import say
 
 JOBS = {
     "Start": ["demo", "init", "import", "status"],
-    "Make gold": ["run", "serve", "invite", "challenge", "explain", "judges"],
+    "Make gold": ["run", "serve", "finish", "invite", "challenge", "explain", "judges"],
     "Check it": ["report", "raters", "compare", "audit"],
     "Take it out": ["export", "split", "release", "verify", "diff", "redact"],
     "Correct the data": ["labels", "policy", "remove", "history"],
@@ -70,6 +71,7 @@ for module in (
     export,
     running,
     serving,
+    finishing,
     releases,
     report,
     scoring,

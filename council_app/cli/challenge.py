@@ -32,7 +32,9 @@ app = typer.Typer()
 def challenge(
     file: Annotated[str, typer.Argument(help="A file of predictions, or a stored run.")],
     model: Annotated[str | None, text("The detector's name; a run has its own.", "NAME")] = None,
-    limit: Annotated[int | None, text("Ask only the N likeliest errors.", "N")] = None,
+    limit: Annotated[
+        int | None, text("Ask about the N likeliest errors, however faint.", "N")
+    ] = None,
     dry_run: Annotated[bool, flag("dry-run", "Count the questions, and change nothing.")] = False,
     format: options.Format = None,
     gold: options.IdsFile = None,
@@ -45,7 +47,7 @@ def challenge(
 ) -> None:
     """Find label errors in single annotations and imported gold, with a detector's output.
 
-    Where the two agree, the person's box is gold. Each disagreement becomes a question.
+    Every image becomes gold as it was drawn, and each disagreement becomes a question.
     """
     from council_app.detectors.challenge import challenge
 
@@ -76,7 +78,9 @@ def challenge(
 def _show(result: ChallengeResult) -> None:
     show(
         f"{result['model']} was held against {some(result['images'], 'image')}. It raises no doubt "
-        f"on {result['agreed']:,}, and {some(result['questions'], 'question')} on the others.\n"
+        f"on {result['agreed']:,}, and {some(result['questions'], 'question')} on the others. "
+        f"The images {'would be' if result['dry_run'] else 'are'} gold as drawn, until an answer "
+        "changes them.\n"
     )
     if result["questions"]:
         show_table(["Doubt", "Questions"], [(DOUBTS[k], n) for k, n in result["kinds"].items()])
@@ -91,8 +95,13 @@ def _show(result: ChallengeResult) -> None:
 def _say_what_was_left_out(result: ChallengeResult) -> None:
     if count := result["beyond_limit"]:
         say(
-            f"Beyond the limit: {some(count, 'doubt')}. A single annotation with one stays "
-            "unresolved, until a higher --limit asks it."
+            f"Beyond the limit: {some(count, 'doubt')}. Each leaves the label as it was drawn, and "
+            "is counted as open, until a higher --limit asks it."
+        )
+    elif count := result["faint"]:
+        say(
+            f"Not asked: {some(count, 'faint detection')}. With a --limit above "
+            f"{result['questions']:,}, the likeliest of them are."
         )
     if count := result["unchecked_boxes"]:
         blind = result["blind_labels"]

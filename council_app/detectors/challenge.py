@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -17,12 +17,13 @@ from council.columns import Boxes, used
 from council.errors import CouncilError, InputError, NotFoundError
 from council.geometry import SLIVER
 from council.policy import Policy
-from council_app.detectors import alignment, prediction_runs
-from council_app.settling import refresh
+from council_app.detectors import alignment, doubt_limit, prediction_runs
+from council_app.settling import refresh, suggesting
 from council_app.wording import some
 from council_app.workspace import Workspace
 from gold.predictions import runs, segmentations
 from gold.predictions.files import FileOptions, Predictions
+from gold.predictions.raw import quoted
 from gold.predictions.truth import is_ignored
 from gold.store import detectors, labels
 from metrics.detection.doubts import KINDS, Doubts, RankedDoubt, find_doubts
@@ -60,6 +61,8 @@ class ChallengeResult(TypedDict):
     questions: int
     kinds: dict[str, int]
     beyond_limit: int
+    faint: int
+    """Detections on nothing that are neither credible nor asked. A higher limit asks them."""
     unchecked_boxes: int
     blind_labels: list[str]
     ballots_set_aside: int
@@ -79,8 +82,9 @@ def challenge(
 ) -> ChallengeResult:
     """Check single annotations and imported gold against a file, records or a stored run.
 
-    Where the two agree, the person's box is gold. Each disagreement becomes a question, and `limit`
-    keeps the likeliest. It may be repeated with a higher limit: no answer is lost.
+    Every image that the detector covers becomes gold, and each disagreement becomes a question.
+    `limit` says how many to ask, however faint the detections that it takes to find so many.
+    It may be repeated with a higher limit: no answer is lost.
     """
     if limit is not None and limit < 0:
         raise CouncilError(f"the limit is a number of questions, and not {limit}")
@@ -92,27 +96,18 @@ def challenge(
     covered = _covered(singles, found, unnamed)
     if not covered:
         raise CouncilError("the predictions name no image that has one annotation or imported gold")
-    drawn = drawn.on([case.key for case, _ in covered])
+    drawn = drawn.on([case.key for case, _ in covered], _labels(model, drawn, found))
     found = _clipped(found.on(drawn.keys, drawn.labels), [case for case, _ in covered])
     if not any(box.has_shape for _, boxes in covered for box in boxes):
         found = replace(found, shape=None)  # Gold of plain boxes gains no outlines.
     doubts = _doubts(model, covered, drawn, found, policy)
-    made = _by_image(model, covered, drawn, found, doubts, policy)
-
-    worked_on = detectors.worked_on(store)
-    earlier = {
-        case.key: old
-        for case, _ in covered
-        if case.key in worked_on
-        and (old := detectors.challenge_of(store, case.key))
-        and old.applies_to(case)
-    }
-    kept = [
-        key for key, old in earlier.items() if not _asked(old) <= _by_identity(made[key]).keys()
-    ]
-    made |= {key: earlier[key] for key in kept}
-    ranked = _apply_limit(made, earlier, limit)
-    set_aside = sum(worked_on[key] for key in earlier if _asked(made[key]) != _asked(earlier[key]))
+    earlier = doubt_limit.earlier_work(project, covered)
+    faint = doubt_limit.faint_candidates(doubts, found, earlier, limit)
+    made = _by_image(model, covered, drawn, found, doubts, faint, policy)
+    kept = [key for key, work in earlier.items() if not work.survives_in(made[key])]
+    made |= {key: earlier[key].challenge for key in kept}
+    ranked = doubt_limit.apply(made, earlier, limit)
+    set_aside = sum(work.ballots for key, work in earlier.items() if work.is_changed_by(made[key]))
     if set_aside:
         log.warning(
             "This %s aside %s, on images that get a further question.",
@@ -122,18 +117,21 @@ def challenge(
     if not dry_run:
         detectors.save_challenges(store, made)
         refresh(project)
-    asked = [(key, doubt) for key, n in ranked if (doubt := made[key].doubts[n]).asked]
+        suggesting.fit(project)
+    asked = [(key, doubt) for key, doubt in ranked if doubt.asked]
+    beyond = [doubt for _, doubt in ranked if not (doubt.asked or doubt.faint)]
     counts, boxes = Counter(doubt.kind for _, doubt in asked), {c.key: b for c, b in covered}
     return ChallengeResult(
         model=model,
         dry_run=dry_run,
         images=len(made),
-        agreed=sum(not one.doubts for one in made.values()),
+        agreed=sum(all(d.faint and not d.asked for d in one.doubts) for one in made.values()),
         not_covered=len(singles) - len(covered),
         kept=len(kept),
         questions=len(asked),
         kinds={kind: counts[kind] for kind in KINDS},
-        beyond_limit=len(ranked) - len(asked),
+        beyond_limit=len(beyond),
+        faint=max(len(doubts.faint) - sum(doubt.faint for _, doubt in asked), 0),
         unchecked_boxes=sum(len(one.unchecked) for one in made.values()),
         blind_labels=doubts.blind,
         ballots_set_aside=set_aside,
@@ -151,6 +149,18 @@ def _singles(project: Workspace) -> _Singles:
             "project has none that a person has not reviewed"
         )
     return singles
+
+
+def _labels(model: str, drawn: Boxes, found: Boxes) -> Sequence[str]:
+    """Return the labels to compare: the project's, or the detector's if the project has none."""
+    if not drawn.labels:
+        return used(found.labels, found.label)
+    if len(found) and set(drawn.labels).isdisjoint(used(found.labels, found.label)):
+        raise CouncilError(
+            f"{model} says none of the project's labels, so it can check nothing. It says "
+            f"{quoted(used(found.labels, found.label))}, and the project has {quoted(drawn.labels)}"
+        )
+    return drawn.labels
 
 
 def _doubts(model: str, covered: _Singles, drawn: Boxes, found: Boxes, policy: Policy) -> Doubts:
@@ -240,24 +250,32 @@ def _with_other_outlines(doubts: Doubts, covered: _Singles, found: Boxes, least:
 
 
 def _by_image(
-    model: str, covered: _Singles, drawn: Boxes, found: Boxes, doubts: Doubts, policy: Policy
+    model: str,
+    covered: _Singles,
+    drawn: Boxes,
+    found: Boxes,
+    doubts: Doubts,
+    faint: Sequence[RankedDoubt],
+    policy: Policy,
 ) -> dict[str, Challenge]:
-    """Each image's challenge, with only the detections that confirm a box or raise a doubt."""
+    """Each image's challenge, with only the detections that confirm a box or may raise a doubt."""
     images = np.arange(len(covered) + 1)
-    raised = [doubt.found for doubt in doubts.ranked if doubt.found is not None]
+    ranked = [*doubts.ranked, *faint]
+    raised = [doubt.found for doubt in ranked if doubt.found is not None]
     rows = np.union1d(np.flatnonzero(doubts.matches.hit), np.array(raised, int))
     found, place = found.take(rows), {row: n for n, row in enumerate(rows.tolist())}
     detections = _as_boxes(found)
     first_box, first_found = (np.searchsorted(b.image, images).tolist() for b in (drawn, found))
     of_image: list[list[Doubt]] = [[] for _ in covered]
     unchecked = drawn.is_crowd | np.isin(drawn.label, [drawn.labels.index(x) for x in doubts.blind])
-    for kind, box, row, likelihood in doubts.ranked:
+    for n, (kind, box, row, likelihood) in enumerate(ranked):
         image = int(found.image[place[row]] if row is not None else drawn.image[box])
         if box is not None:
             unchecked[box], box = False, box - first_box[image]
         detection = None if row is None else place[row] - first_found[image]
+        is_faint = n >= len(doubts.ranked)
         of_image[image].append(
-            Doubt(kind=kind, box=box, detection=detection, likelihood=likelihood)
+            Doubt(kind=kind, box=box, detection=detection, likelihood=likelihood, faint=is_faint)
         )
     made, flags = {}, unchecked.tolist()
     for n, (case, boxes) in enumerate(covered):
@@ -273,35 +291,6 @@ def _by_image(
             unchecked=tuple(k for k in range(len(boxes)) if flags[first_box[n] + k]),
         )
     return made
-
-
-def _by_identity(one: Challenge) -> dict[tuple[object, ...], Doubt]:
-    """The doubts, keyed by what identifies a question: kind, drawn box and detection."""
-    seen = [(box.label, box.xyxy) for box in one.detections]
-    return {
-        (d.kind, d.box, None if d.detection is None else seen[d.detection]): d for d in one.doubts
-    }
-
-
-def _asked(one: Challenge) -> set[tuple[object, ...]]:
-    return {place for place, doubt in _by_identity(one).items() if doubt.asked}
-
-
-def _apply_limit(
-    made: dict[str, Challenge], earlier: Mapping[str, Challenge], limit: int | None
-) -> list[tuple[str, int]]:
-    """Mark what is asked, and rank all doubts. One that has been worked on stays asked."""
-    ranked = [(key, n) for key, one in made.items() for n in range(len(one.doubts))]
-    ranked.sort(key=lambda at: -made[at[0]].doubts[at[1]].likelihood)
-    beyond = set(ranked[len(ranked) if limit is None else limit :])
-    for key in {key for key, _ in beyond} | earlier.keys():
-        before = _asked(earlier[key]) if key in earlier else set()
-        doubts = tuple(
-            doubt.model_copy(update={"asked": (key, n) not in beyond or place in before})
-            for n, (place, doubt) in enumerate(_by_identity(made[key]).items())
-        )
-        made[key] = made[key].model_copy(update={"doubts": doubts})
-    return ranked
 
 
 def _described(

@@ -127,7 +127,7 @@ def take_back(
 
 def _images(project: Workspace) -> Callable[[str], ImageQuestions]:
     derive = Deriver(project)
-    sample = {(dispute.row.key, dispute.row.id) for dispute in spot_checks.sample(project)}
+    sample = {(check.key, check.id) for check in spot_checks.waiting(project)}
 
     @cache
     def image(key: str) -> ImageQuestions:

@@ -4,22 +4,24 @@ import heapq
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
-from itertools import groupby, islice, takewhile
+from itertools import islice, takewhile
 from statistics import fmean
 from typing import Literal
 
 from typing_extensions import TypedDict
 
 from council.cases import Model
+from council.outlook import Outlook
 from council_app.reviewing.question_view import ImageQuestions, Question
-from council_app.settling import Deriver, spot_checks
+from council_app.settling import Deriver, spot_checks, suggesting
 from council_app.settling.run_lock import keep_up
 from council_app.workspace import Workspace
 from gold.store import answers, audits, holds, pictures, questions
 from gold.store.questions import QuestionGroup, QuestionRow, Stage
+from gold.store.spot_checks import Check
 
 SPOT_CHECK_SHARE = 0.25
-"""At least this share of the images asked about have only a spot check, while any such are left."""
+"""At least this share of what is asked is a spot check, while any such are left."""
 GOLDEN_RATIO = 0.6180339887
 """Its multiples spread evenly between 0 and 1, with no period that a reviewer could learn."""
 PACE_OVER = 100
@@ -41,9 +43,11 @@ class DetectorTally(TypedDict):
     errors: int
 
 
-class QuestionProgress(TypedDict):
+class QuestionProgress(Outlook):
     left: int
     """Spot checks included, and images in an open audit left out."""
+    refitting: bool
+    """The model is yet to take in the latest answers, so `expected_wrong` is about to change."""
     labels: dict[str, int]
     before_judges: int
     no_picture: int
@@ -55,54 +59,67 @@ class QuestionProgress(TypedDict):
 
 
 class _Queue:
-    """The index as last settled, without the images of open audits."""
+    """The index as last settled and ranked, without the images of open audits."""
 
-    def __init__(self, project: Workspace) -> None:
+    def __init__(self, project: Workspace, *, exactly: bool = False) -> None:
         keep_up(project)
+        suggesting.keep_up(project, exactly=exactly)
         self.store, self.policy = project.store, project.policy
         self.withheld = audits.withheld(self.store)
-        drawn = sorted(spot_checks.sample(project), key=lambda dispute: dispute.draw)
-        self.checks = [d.row for d in drawn if not d.wrong and d.row.key not in self.withheld]
+        self.checks = [c for c in spot_checks.waiting(project) if c.key not in self.withheld]
         self.counts = questions.counts(self.store)
-        names = {(row.key, row.id) for row in self.checks}
-        self.image = lru_cache(256)(partial(ImageQuestions, Deriver(project), spot_checks=names))
+        self.checked = {(check.key, check.id) for check in self.checks}
+        derive = Deriver(project)
+        self.image = lru_cache(256)(partial(ImageQuestions, derive, spot_checks=self.checked))
 
     def sizes(self) -> Counter[QuestionGroup]:
-        sizes = Counter(row.group for row in self.checks)
+        """Count what waits. A check of a suggestion is in the index already."""
+        sizes = Counter(_as_row(check).group for check in self.checks if check.kind != "suggestion")
         for (group, _), number in self.counts.items():
             sizes[group] += number
         return sizes
 
     def rows(
         self,
-        groups: Collection[QuestionGroup] | None,
+        label: str | None,
         wanted: Callable[[QuestionRow], bool] = lambda row: True,
-        in_hand: Sequence[QuestionName] = (),
+        in_hand: int = 0,
         *,
         with_picture: bool = False,
     ) -> Iterator[QuestionRow]:
-        """In the order of asking, for a reviewer who already has some `in_hand`.
+        """Yield questions and spot checks in order, for a reviewer who has so many `in_hand`.
 
-        A spot check goes among its image's open questions, or else between two images. In the
-        middle of another image's questions it would stand out.
+        The checks that `finish` drew come first. The others are spread among the questions.
         """
-        if groups is None:
-            asked, left = questions.in_order(self.store), self.sizes().total()
-        else:
+        groups, present = self.of_label(label) if label else None, self.policy.present
+        checks = [c for c in self.checks if not label or present(c.label) == present(label)]
+        first = [_as_row(check) for check in checks if check.kind == "suggestion"]
+        spread = [_as_row(check) for check in checks if check.kind != "suggestion"]
+        left = sum(n for group, n in self.sizes().items() if groups is None or group in groups)
+        yield from filter(wanted, first)
+        yield from _mixed(
+            self.indexed(groups, wanted, with_picture),
+            filter(wanted, spread),
+            share=max(len(spread) / max(left, 1), SPOT_CHECK_SHARE),
+            start=answers.count(self.store) + in_hand,
+        )
+
+    def indexed(
+        self,
+        groups: Collection[QuestionGroup] | None,
+        wanted: Callable[[QuestionRow], bool],
+        with_picture: bool,
+    ) -> Iterator[QuestionRow]:
+        """Yield the questions of these groups in order, without any that is a spot check."""
+        asked = questions.in_order(self.store)
+        if groups is not None:
             asked = heapq.merge(*(questions.in_order(self.store, group) for group in groups))
-            left = sum(number for group, number in self.sizes().items() if group in groups)
-        checks = [row for row in self.checks if groups is None or row.group in groups]
-        alone = [row for row in checks if not row.rank]
-        asked = heapq.merge(asked, sorted(row for row in checks if row.rank))
         if with_picture:
             asked = takewhile(lambda row: row.stage < Stage.NO_PICTURE, asked)
-        return _mixed(
-            (row for row in asked if row.key not in self.withheld and wanted(row)),
-            filter(wanted, alone),
-            share=max(len(alone) / max(left, 1), SPOT_CHECK_SHARE),
-            start=answers.count(self.store) + len(in_hand),
-            begun={name.key for name in in_hand},
-        )
+        for row in asked:
+            is_check = (row.key, row.id) in self.checked
+            if not is_check and row.key not in self.withheld and wanted(row):
+                yield row
 
     def of_label(self, label: str | None) -> list[QuestionGroup]:
         """Largest first. The index may hold a label under a name that it has since lost."""
@@ -117,24 +134,21 @@ class _Queue:
                 yield image.question(found)
 
 
+def _as_row(check: Check) -> QuestionRow:
+    return QuestionRow(Stage.READY, 0, check.key, check.id, check.label, "", check.yes_or_no)
+
+
 def _mixed(
-    asked: Iterator[QuestionRow],
-    checks: Iterator[QuestionRow],
-    share: float,
-    start: int,
-    begun: set[str],
+    asked: Iterator[QuestionRow], checks: Iterator[QuestionRow], share: float, start: int
 ) -> Iterator[QuestionRow]:
     """Each keeps its own order. Counting from `start` keeps the share from one call to the next."""
     place = start
-    for key, rows in groupby(asked, key=lambda row: row.key):
-        while key not in begun and place * GOLDEN_RATIO % 1 > 1 - share:
-            if (check := next(checks, None)) is None:
-                break
+    for row in asked:
+        while place * GOLDEN_RATIO % 1 > 1 - share and (check := next(checks, None)):
             place += 1
             yield check
-        for row in rows:
-            place += 1
-            yield row
+        place += 1
+        yield row
     yield from checks
 
 
@@ -143,17 +157,15 @@ def open_questions(project: Workspace, *, label: str | None = None) -> Iterator[
 
     They may be answered while this is read.
     """
-    queue = _Queue(project)
-    return queue.shown(list(queue.rows(queue.of_label(label) if label else None)))
+    queue = _Queue(project, exactly=True)
+    return queue.shown(list(queue.rows(label)))
 
 
 def question_page(
     project: Workspace, *, label: str | None = None, after: int = 0, limit: int = 100
 ) -> QuestionPage:
-    queue = _Queue(project)
-    rows = list(
-        islice(queue.rows(queue.of_label(label) if label else None), after, after + limit + 1)
-    )
+    queue = _Queue(project, exactly=True)
+    rows = list(islice(queue.rows(label), after, after + limit + 1))
     following = after + limit if rows[limit:] else None
     return QuestionPage(items=list(queue.shown(rows[:limit])), next=following)
 
@@ -177,27 +189,30 @@ def next_questions(
 
     The reviewer then holds their images and those in `keep`, and lets go of all others. Those of a
     `sheet` take yes or no, and have one label and one lean: `lean` if it has any, or the commonest.
+    A spot check is never on a sheet, where it would be given a default.
     Without `hold`, this only looks ahead, and no hold changes.
     """
     queue, store, holder = _Queue(project), project.store, holds.Holder(reviewer, tab)
     skipped = {(name.key, name.id) for name in skip}
-    choices: list[list[QuestionGroup] | None] = [queue.of_label(label) if label else None]
-    if sheet:
-        groups = [group for group in queue.of_label(label) if group.yes_or_no]
-        choices = [[g] for g in sorted(groups, key=lambda g: bool(lean) and g.lean != lean)]
+    groups = [group for group in queue.of_label(label) if group.yes_or_no] if sheet else []
+    groups.sort(key=lambda group: bool(lean) and group.lean != lean)
     with store.writing():
         taken, handed = holds.held_by_others(store, holder), list[Question]()
 
         def wanted(row: QuestionRow) -> bool:
             return (held_too or row.key not in taken) and (row.key, row.id) not in skipped
 
-        for choice in choices:
-            rows = queue.rows(choice, wanted, skip, with_picture=with_picture)
+        streams = [queue.indexed([group], wanted, with_picture) for group in groups]
+        if not sheet:
+            streams = [queue.rows(label, wanted, len(skip), with_picture=with_picture)]
+        for rows in streams:
             found = (q for q in queue.shown(rows) if q["picture"] or not with_picture)
             if handed := list(islice(found, count)):
                 break
         if hold:
-            holds.hold_only(store, holder, {*keep, *(question["key"] for question in handed)})
+            holds.hold_for_questions(
+                store, holder, {*keep, *(question["key"] for question in handed)}
+            )
     return handed
 
 
@@ -210,7 +225,7 @@ def question_progress(project: Workspace) -> QuestionProgress:
     for (_, stage), number in queue.counts.items():
         stages[stage] += number
     stages[Stage.NO_PICTURE] += sum(
-        bool(pictures.current(store, c.key).problem) for c in queue.checks
+        bool(pictures.current(store, c.key).problem) for c in queue.checks if c.kind != "suggestion"
     )
     times, findings = (
         answers.recent_seconds(store, PACE_OVER),
@@ -218,7 +233,9 @@ def question_progress(project: Workspace) -> QuestionProgress:
     )
     people = max(holds.people_at_work(store), 1)
     return QuestionProgress(
+        **suggesting.outlook(project),
         left=labels.total(),
+        refitting=suggesting.is_refitting(project),
         labels=dict(sorted(labels.items())),
         before_judges=stages[Stage.BEFORE_JUDGES],
         no_picture=stages[Stage.NO_PICTURE],

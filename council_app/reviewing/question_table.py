@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing_extensions import TypedDict
 
 from council.objects.model import Kind
-from council_app.settling import Deriver, refresh
+from council_app.settling import Deriver, refresh, suggesting
 from council_app.workspace import Workspace
 from gold.store import audits, questions
 
@@ -27,18 +27,19 @@ class QuestionFacts(TypedDict):
     reason: str | None
     lean: str | None
     likelihood: float | None
-    """For a detector's question: the chance that the annotation is wrong."""
+    """For a detector's question: the chance that the annotation is wrong, as the model now sees it."""
 
 
 def rows(project: Workspace) -> Iterator[QuestionFacts]:
     """In the order of asking, without spot checks and the images of open audits."""
     refresh(project)
-    derive, withheld = lru_cache(1)(Deriver(project)), audits.withheld(project.store)
+    suggesting.keep_up(project, exactly=True)
+    derive, withheld = lru_cache(256)(Deriver(project)), audits.withheld(project.store)
     for row in questions.in_order(project.store):
         if row.key in withheld:
             continue
         outcome = derive(row.key)
-        for found in outcome.verdict.objects:
+        for found in (*outcome.verdict.objects, *outcome.verdict.faint):
             if found.id == row.id:
                 box = found.candidates[0]
                 x_min, y_min, x_max, y_max = box.xyxy
@@ -56,5 +57,5 @@ def rows(project: Workspace) -> Iterator[QuestionFacts]:
                     options=len(found.options),
                     reason=found.reason,
                     lean=row.lean or None,
-                    likelihood=found.likelihood,
+                    likelihood=None if found.likelihood is None else round(1 - row.rank, 6),
                 )

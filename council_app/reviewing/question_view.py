@@ -15,9 +15,8 @@ from council.objects.model import ImageObject, Kind
 from council.shapes import Polygon
 from council_app.reviewing.tasks import frame
 from council_app.settling import Deriver
-from council_app.settling.question_index import is_advised, lean_of
 from gold.images import upright_size
-from gold.store import pictures
+from gold.store import pictures, questions
 
 MOST_NEARBY = 40
 REACH = 2
@@ -51,7 +50,7 @@ class Question(TypedDict):
     options: list[list[ShownBox]]
     """The ways to keep something, numbered from 1. Option 0 is to drop it."""
     lean: Literal["keep", "drop"] | None
-    """What is likely, where one model advises."""
+    """Whether its suggestion keeps anything. A tie has none, and nor has a spot check."""
     from_detector: bool
     """A detector disagrees with the person here. With no `machine` box, it saw nothing."""
     nearby: list[Neighbour]
@@ -73,13 +72,19 @@ class ImageQuestions:
         self._pixels = picture.pixels
         outcome = derive(key)
         self.verdict = outcome.verdict
-        self.objects = {found.id: found for found in self.verdict.objects}
+        self.objects = {one.id: one for one in (*self.verdict.objects, *self.verdict.faint)}
         self._frame = frame(derive.store, outcome.evidence.case, "", None)
         self._size = self._frame["width"], self._frame["height"]
         if None in self._size and self._frame["picture"] and picture.path:
             self._size = upright_size(picture.path)
-        self._advised = is_advised(self.verdict)
-        self._open = {found.id for found in self.verdict.questions}
+        self._leans = questions.leans_of(derive.store, key)
+        # Which of a detector's doubts are asked follows the answers, and so only the index knows.
+        self._open = {one.id for one in self.verdict.questions if one.likelihood is None}
+        self._open |= {
+            name
+            for name in self._leans
+            if (one := self.objects.get(name)) and one.likelihood is not None and not one.settled_by
+        }
 
     def is_spot_check(self, found: ImageObject) -> bool:
         return bool(found.decided_by) and (self.key, found.id) in self._spot_checks
@@ -102,7 +107,7 @@ class ImageQuestions:
             label=label,
             definition=self._policy.definition(label) or None,
             options=[[_shown(found.candidates[n]) for n in choice] for choice in found.options],
-            lean=lean_of(found, self._advised) or None,
+            lean=None if self.is_spot_check(found) else self._leans.get(found.id) or None,
             from_detector=found.likelihood is not None,
             nearby=[self._neighbour(other) for other in self._around(found)],
             picture=self._frame["picture"],

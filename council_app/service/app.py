@@ -20,6 +20,7 @@ from council_app.service.refusals import refuse
 from council_app.service.routes import (
     audits,
     engine,
+    finishing,
     holds,
     pages,
     pictures,
@@ -30,6 +31,7 @@ from council_app.service.routes import (
     transfers,
     verdicts,
 )
+from council_app.settling import suggesting
 from council_app.workspace import Workspace
 
 DESCRIPTION = f"""Send the token that `council serve` or `council invite` printed, or
@@ -62,13 +64,13 @@ def create_app(project: Workspace, token: str) -> FastAPI:
         version=version("vlm-council"),
         description=DESCRIPTION,
         responses=ERRORS,
-        lifespan=_resuming_runs,
+        lifespan=_background_work,
         docs_url=None,
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.project, app.state.jobs = project, Jobs(project)
-    reviewing = (questions, reviews, holds, audits, pictures)
+    reviewing = (questions, finishing, reviews, holds, audits, pictures)
     for module in (verdicts, transfers, runs, *reviewing, engine, session, pages):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=pages.STATIC))
@@ -95,9 +97,10 @@ def _plain_array(node: dict[str, Any]) -> dict[str, Any]:
 
 
 @asynccontextmanager
-async def _resuming_runs(app: FastAPI) -> AsyncIterator[None]:
+async def _background_work(app: FastAPI) -> AsyncIterator[None]:
     app.state.jobs.resume()
-    yield
+    with suggesting.in_background(app.state.project):
+        yield
     app.state.jobs.pause()
 
 

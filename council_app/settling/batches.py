@@ -16,7 +16,7 @@ from council_app.settling.judge_picture import size_problem
 from council_app.settling.rows import Context, Settled, settle_image
 from council_app.workspace import Workspace
 from gold import workers
-from gold.store import cases, outgoing, pictures, questions, verdicts
+from gold.store import cases, outgoing, pictures, questions, suggestions, verdicts
 from gold.store.evidence import StoredImage
 
 TELL_EVERY = 10.0
@@ -115,11 +115,9 @@ def save(
     ]
     records = [(settled.row.key, settled.record) for settled in batch if settled.record]
     verdicts.save(project.store, [settled.row for settled in batch], records)
-    questions.replace(
-        project.store,
-        [image.key for image in images],
-        [row for settled in batch for row in settled.questions],
-    )
+    keys = [image.key for image in images]
+    questions.replace(project.store, keys, [row for settled in batch for row in settled.questions])
+    suggestions.save_facts(project.store, keys, [one.facts for one in batch if one.facts])
     decision_index.save(project.store, [settled.decisions for settled in batch])
 
 

@@ -1,46 +1,58 @@
-"""From verdicts to the index of the open questions."""
+"""From a verdict to the image's part of the index: its open questions, and the model's facts.
 
-from collections.abc import Iterator
+Nothing here reads the store, so it may run in another process. A refit ranks the questions.
+"""
 
-from council.methods import AWAITING_BALLOTS
-from council.objects.model import ImageObject
+from council.challenge import BEYOND_LIMIT, FAINT
+from council.methods import AWAITING_BALLOTS, Method
+from council.objects.suggestions import candidates_digest
 from council.outcome import Outcome
-from council.verdict import Verdict
-from gold.store.questions import Lean, QuestionRow, Stage
+from council.policy import Policy
+from council_app.settling.decision_index import _by_object
+from gold.store.questions import QuestionRow, Stage
+from gold.store.suggestions import ImageFacts
+from metrics.suggestions import facts
 
 _UNSEEN = {"image_missing", "picture_size_changed"}
 
 
 def rows(outcome: Outcome) -> list[QuestionRow]:
-    """Return an image's rows of the index. It reads nothing else, and may run in another process."""
-    return list(_open_rows(outcome.evidence.case.key, outcome.verdict))
-
-
-def is_advised(verdict: Verdict) -> bool:
-    """Whether a model that sits alone has voted on the image."""
-    return any(found.reason == "advice_only" for found in verdict.objects)
-
-
-def lean_of(found: ImageObject, advised: bool) -> Lean:
-    """That model's advice. A spot check leans as it was settled, so that it does not stand out."""
-    if not advised:
-        return ""
-    choice = found.decided if found.decided_by else next(iter(found.votes), None)
-    return "" if choice is None else "keep" if choice else "drop"
-
-
-def _row(key: str, found: ImageObject, advised: bool, stage: Stage, rank: float) -> QuestionRow:
-    label, yes_or_no = found.candidates[0].label, len(found.options) == 1
-    return QuestionRow(stage, rank, key, found.id, label, lean_of(found, advised), yes_or_no)
-
-
-def _open_rows(key: str, verdict: Verdict) -> Iterator[QuestionRow]:
-    if not (still_open := verdict.questions):
-        return
-    reasons, advised = {found.reason for found in still_open}, is_advised(verdict)
+    """Return a row for each question that is asked, and for each doubt that may come to be."""
+    key, verdict = outcome.evidence.case.key, outcome.verdict
+    asked = verdict.questions
+    if not (asked or verdict.challenge):
+        return []
+    reasons = {one.reason for one in asked}
     stage = Stage.BEFORE_JUDGES if AWAITING_BALLOTS in reasons else Stage.READY
     stage = Stage.NO_PICTURE if reasons & _UNSEEN else stage
-    for found in still_open:
-        # A detector's likeliest errors come first, and then the images that are nearest to gold.
-        rank = len(still_open) if found.likelihood is None else -found.likelihood
-        yield _row(key, found, advised, stage, rank)
+    beyond = [one for one in verdict.objects if one.reason == BEYOND_LIMIT and not one.answer]
+    return [
+        QuestionRow(own_stage, 0, key, one.id, one.candidates[0].label, "", len(one.options) == 1)
+        for own_stage, objects in ((stage, asked), (Stage.NOT_ASKED, [*beyond, *verdict.faint]))
+        for one in objects
+    ]
+
+
+def facts_of(outcome: Outcome, unreviewed: Outcome, policy: Policy) -> ImageFacts | None:
+    """Return what the image tells the suggestion model, or None if it has no objects.
+
+    `unreviewed` is the outcome before a review of the whole image, or else `outcome` itself. Such a
+    review answers all the questions between the raters.
+    """
+    case, verdict, reviewed = outcome.evidence.case, unreviewed.verdict, None
+    if not (objects := [*verdict.objects, *verdict.faint]):
+        return None
+    if outcome.verdict.method_id == Method.REVIEWED:
+        if verdict.challenge:
+            return None
+        reviewed = _by_object(outcome.verdict.boxes, objects)
+    questions, tables = facts.describe(case, objects, policy, reviewed, bool(verdict.challenge))
+    if not questions:
+        return ImageFacts(case.key, 0, 0, "", tables)
+    return ImageFacts(
+        case.key,
+        accepted=0 if reviewed else sum(one.settled_by == "suggestion" for one in questions),
+        promoted=sum(bool(x.answer) for x in questions if x.reason in (BEYOND_LIMIT, FAINT)),
+        names=" ".join([f"{one.id} {candidates_digest(one)}" for one in questions]),
+        tables=tables,
+    )

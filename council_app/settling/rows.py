@@ -18,6 +18,7 @@ from gold.records import encode
 from gold.store import verdicts
 from gold.store.evidence import StoredImage
 from gold.store.questions import QuestionRow
+from gold.store.suggestions import ImageFacts
 
 
 class Context(NamedTuple):
@@ -36,6 +37,7 @@ class Settled(NamedTuple):
     """Its `fingerprint` and `shown` are left empty, since they need the picture's hash."""
     record: bytes | None
     questions: Sequence[QuestionRow]
+    facts: ImageFacts | None
     decisions: decision_index.ImageDecisions
     has_docket: bool
     docket: DocketHashes | None
@@ -55,6 +57,7 @@ def settle_image(context: Context, image: StoredImage) -> Settled:
         _row(outcome, policy),
         gold,
         question_index.rows(outcome),
+        question_index.facts_of(outcome, unreviewed, policy),
         decision_index.of_image(outcome, unreviewed, policy),
         unreviewed.verdict.docket is not None,
         DocketHashes.of(unreviewed),

@@ -32,10 +32,16 @@ def keep_up(project: Workspace) -> bool:
 
     A run refreshes every two seconds. Readers who joined in would queue behind its ballots.
     """
-    try:
-        with _probing, only_paid_run(project, timeout=0):
-            pass
-    except ConflictError:
+    if is_running(project):
         return False
     refresh(project)
     return True
+
+
+def is_running(project: Workspace) -> bool:
+    """Say whether a run is asking the judges now."""
+    try:
+        with _probing, only_paid_run(project, timeout=0):
+            return False
+    except ConflictError:
+        return True

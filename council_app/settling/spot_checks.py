@@ -6,13 +6,13 @@ towards its quota.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from council.spot_checks import TOLERATED, ErrorRate, SpotChecks
 from council_app.settling import decision_index, failed_judges, sampling
 from council_app.settling.derive import Deriver
 from council_app.workspace import Workspace
-from gold.store import Store, questions
+from gold.store import Store
 from gold.store import spot_checks as stored
 from gold.store.spot_checks import Check
 from metrics.intervals import clopper_pearson
@@ -24,24 +24,6 @@ _Name = tuple[str, str | None, bytes | str]
 def waiting(project: Workspace) -> list[Check]:
     """List the checks that nobody has answered, as last drawn and in random order."""
     return [check for check, _, _ in stored.live(project.store) if check.wrong is None]
-
-
-class Drawn(NamedTuple):
-    row: questions.QuestionRow
-    draw: bytes
-    wrong: None = None
-
-
-def sample(project: Workspace) -> list[Drawn]:
-    """List the waiting checks as rows of the queue, each ranked with its image's questions."""
-    drawn = []
-    for check in waiting(project):
-        first = questions.first_of(project.store, check.key)
-        stage, rank = (first.stage, first.rank) if first else (questions.Stage.READY, 0)
-        lean: questions.Lean = ("keep" if check.kept else "drop") if first and first.lean else ""
-        shown = check.id, check.label, lean, check.yes_or_no
-        drawn.append(Drawn(questions.QuestionRow(stage, rank, check.key, *shown), check.draw))
-    return drawn
 
 
 def unanswered(project: Workspace, key: str) -> set[str]:

@@ -177,6 +177,7 @@ def forget_all(store: Store) -> None:
         "stale",
         "questions",
         "decisions",
+        "suggestion_facts",
         "spot_checks",
     ):
         store.db.execute(f"DELETE FROM {table}")

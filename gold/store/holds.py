@@ -46,8 +46,9 @@ def take(store: Store, holder: Holder, keys: Iterable[str]) -> None:
     """Take or renew the holds on those of these images that nobody else holds."""
     with store.writing() as db:
         db.executemany(
-            "INSERT INTO holds VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
-            " SET reviewer = excluded.reviewer, tab = excluded.tab, until = excluded.until"
+            "INSERT INTO holds VALUES (?, ?, ?, ?, 0) ON CONFLICT DO UPDATE"
+            " SET reviewer = excluded.reviewer, tab = excluded.tab, until = excluded.until,"
+            " for_questions = for_questions AND (reviewer, tab) = (excluded.reviewer, excluded.tab)"
             " WHERE (reviewer, tab) = (excluded.reviewer, excluded.tab) OR until <= ?",
             [(key, *holder, _until(holder), time.time()) for key in keys if key],
         )
@@ -60,6 +61,23 @@ def hold_only(store: Store, holder: Holder, keys: Iterable[str]) -> None:
             "DELETE FROM holds WHERE (reviewer, tab) = (?, ?) OR until <= ?", (*holder, time.time())
         )
         take(store, holder, keys)
+
+
+def hold_for_questions(store: Store, holder: Holder, keys: Iterable[str]) -> None:
+    """Do what `hold_only` does, for someone who answers questions and has no editor open."""
+    with store.writing() as db:
+        hold_only(store, holder, keys)
+        db.execute("UPDATE holds SET for_questions = 1 WHERE (reviewer, tab) = (?, ?)", holder)
+
+
+def in_editors(store: Store) -> list[str]:
+    """List the images that someone has in an editor now."""
+    rows = store.db.execute(
+        "SELECT key FROM holds WHERE until > ? AND (NOT for_questions"
+        " OR EXISTS (SELECT 1 FROM drafts WHERE (key, reviewer) = (holds.key, holds.reviewer)))",
+        (time.time(),),
+    )
+    return [key for (key,) in rows]
 
 
 def let_go(store: Store, holder: Holder, key: str) -> None:

@@ -104,6 +104,11 @@ def gold_lines(store: Store) -> Iterator[bytes]:
     return (body for (body,) in store.db.execute("SELECT body FROM records ORDER BY key"))
 
 
+def awaiting_ballots(store: Store) -> list[str]:
+    """List the images on which a judge has yet to vote."""
+    return [key for (key,) in store.db.execute("SELECT key FROM verdicts WHERE awaits_ballots")]
+
+
 def has_docket(store: Store, fingerprint: str) -> bool:
     query = "SELECT 1 FROM verdicts WHERE fingerprint = ?"
     return store.db.execute(query, (fingerprint,)).fetchone() is not None

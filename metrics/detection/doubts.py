@@ -51,6 +51,9 @@ class Doubts(NamedTuple):
     matches: Matches
     blind: list[str]
     """Labels that the person drew and the detector cannot see."""
+    faint: Ints
+    """The rows of the detections on nothing that are not credible, the most credible first."""
+    faint_likelihood: Floats
 
 
 def find_doubts(
@@ -65,9 +68,9 @@ def find_doubts(
     on_a_box = _max_by_row(near.found, near.iou * alike, len(found)) >= iou
     others = near.take(matches.truth[near.found] != near.truth)
 
-    p_object, p_object_in_context = _p_object(
-        drawn, found, matches, others, matches.hit | ~on_a_box
-    )
+    # Where nobody drew anything, agreement teaches nothing, and the scores are taken as they are.
+    examples = (matches.hit | ~on_a_box) & (len(drawn) > 0)
+    p_object, p_object_in_context = _p_object(drawn, found, matches, others, examples)
     credible = _credible(found, p_object, matches.hit)
     free = matches.spurious & ~on_a_box & credible
     support = _max_by_row(matches.truth[matches.hit], p_object[matches.hit], len(drawn))
@@ -91,7 +94,7 @@ def find_doubts(
     asked = ~same & ~(blind[label] & (habit > UNUSUAL))
 
     empty, extra = np.flatnonzero(unexplained), np.flatnonzero(free)
-    faint = _max_by_row(d, near.iou, len(drawn))[empty]
+    nearest = _max_by_row(d, near.iou, len(drawn))[empty]
     tight = matches.hit & credible
     tight[tight] = ~np.isin(matches.truth[tight], rivals.truth)
     loose, rarity = _unusually_loose(found, matches, p_object, tight & ~blind[found.label])
@@ -99,11 +102,14 @@ def find_doubts(
         *_listed("label", rivals.truth[asked], rivals.found[asked], odds[asked]),
         *_listed("outline", rivals.truth[same], rivals.found[same], odds[same]),
         *_listed("outline", matches.truth[loose], loose, 0.5 / rarity),
-        *_listed("spurious", empty, None, (1 - faint) ** 2 / p_overlooked[empty]),
+        *_listed("spurious", empty, None, (1 - nearest) ** 2 / p_overlooked[empty]),
         *_listed("missed", None, extra, _odds(p_object_in_context[extra])),
     ]
     doubts.sort(key=lambda doubt: -doubt.likelihood)
-    return Doubts(doubts, matches, [drawn.labels[n] for n in np.flatnonzero(blind).tolist()])
+    faint = np.flatnonzero(matches.spurious & ~on_a_box & ~credible)
+    faint = faint[np.argsort(-p_object[faint], kind="stable")]
+    unseen = [drawn.labels[n] for n in np.flatnonzero(blind).tolist()]
+    return Doubts(doubts, matches, unseen, faint, _likelihood(_odds(p_object_in_context[faint])))
 
 
 def suspects(gold: Boxes, found: Boxes, doubts: Iterable[RankedDoubt]) -> list[Suspect]:
@@ -229,8 +235,12 @@ def _one_to_one(pairs: Pairs, odds: Floats) -> tuple[Pairs, Floats]:
     return pairs.take(order), odds[order]
 
 
+def _likelihood(ratio: Floats) -> Floats:
+    return np.asarray((ERROR_RATE * ratio / (1 + ERROR_RATE * ratio)).round(6))
+
+
 def _listed(kind: Kind, drawn: Ints | None, found: Ints | None, ratio: Floats) -> list[RankedDoubt]:
-    likelihood = (ERROR_RATE * ratio / (1 + ERROR_RATE * ratio)).round(6).tolist()
+    likelihood = _likelihood(ratio).tolist()
     rows = [[None] * len(ratio) if side is None else side.tolist() for side in (drawn, found)]
     return [RankedDoubt(kind, *row) for row in zip(*rows, likelihood, strict=True)]
 

@@ -1,5 +1,5 @@
 from collections import Counter
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 import pytest
 
@@ -98,15 +98,6 @@ def test_a_spot_check_looks_like_an_open_question_and_is_mixed_in(project):
     assert (len(asked), len(looks)) == (16, 1)
     checks = [n for n, question in enumerate(asked) if question["key"].startswith("judged")]
     assert all(later - earlier > 1 for earlier, later in pairwise(checks))
-
-
-def test_a_spot_check_never_interrupts_the_questions_of_another_image(project):
-    judged(project, 4, KEEP, KEEP, KEEP)
-    extra = [(x, 400, x + 40, 440) for x in range(0, 250, 50)]
-    fill(project, *(case([HERE, *extra], [LOOSE], key=f"dense-{n}") for n in range(8)))
-    keys = [question["key"] for question in open_questions(project)]
-    assert sorted(len(list(run)) for _, run in groupby(keys)) == [1] * 4 + [6] * 8
-    assert any(key.startswith("judged") for key in keys[: len(keys) // 2])
 
 
 def test_the_person_wins_and_the_errors_are_counted_for_each_seat(project):

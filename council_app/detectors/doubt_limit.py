@@ -1,0 +1,116 @@
+"""Which of a detector's doubts `challenge` asks at first, and what an earlier challenge keeps."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from council.cases import Box, Case
+from council.challenge import Challenge, Doubt
+from council.columns import Boxes
+from council.geometry import XYXY
+from council_app.settling import Deriver
+from council_app.workspace import Workspace
+from gold.store import detectors
+from metrics.detection.doubts import Doubts, RankedDoubt
+
+RESERVE = 10
+"""For each question of the limit, so many faint detections are kept for the answers to rank."""
+
+_Identity = tuple[str, int | None, tuple[str, XYXY] | None]
+"""What makes a doubt the same in two challenges: its kind, its drawn box and its detection."""
+
+
+class EarlierWork(NamedTuple):
+    """An image's stored challenge, on which answers or ballots rest."""
+
+    challenge: Challenge
+    ballots: int
+    asked: set[_Identity]
+    answered: set[_Identity]
+
+    def survives_in(self, new: Challenge) -> bool:
+        return self.asked | self.answered <= _by_identity(new).keys()
+
+    def is_changed_by(self, new: Challenge) -> bool:
+        """Say whether the judges would be shown another docket."""
+        return self.asked != _asked(new)
+
+
+def earlier_work(
+    project: Workspace, images: Sequence[tuple[Case, Sequence[Box]]]
+) -> dict[str, EarlierWork]:
+    """Find what rests on the stored challenges of these images, which come with their boxes."""
+    worked_on, derive, earlier = detectors.worked_on(project.store), Deriver(project), {}
+    for case, drawn in images:
+        if case.key in worked_on and (old := (verdict := derive(case.key).verdict).challenge):
+            places = {one.candidates[0].xyxy for one in verdict.objects if one.answer}
+            answered = {
+                identity
+                for identity, d in _by_identity(old).items()
+                if (old.detections[d.detection or 0] if d.box is None else drawn[d.box]).xyxy
+                in places
+            }
+            earlier[case.key] = EarlierWork(old, worked_on[case.key], _asked(old), answered)
+    return earlier
+
+
+def faint_candidates(
+    doubts: Doubts, detections: Boxes, earlier: Mapping[str, EarlierWork], limit: int | None
+) -> list[RankedDoubt]:
+    """Return the faint detections that may come to be asked, and those that have been."""
+    rows, wanted = doubts.faint, np.arange(len(doubts.faint)) < RESERVE * (limit or 0)
+    worked_on = {
+        (key, seen[1])
+        for key, work in earlier.items()
+        for _, _, seen in work.asked | work.answered
+        if seen
+    }
+    images = [n for n, key in enumerate(detections.keys) if key in earlier]
+    for n in np.flatnonzero(np.isin(detections.image[rows], images)).tolist():
+        key, xyxy = detections.keys[detections.image[rows[n]]], detections.xyxy[rows[n]].tolist()
+        wanted[n] |= (key, tuple(xyxy)) in worked_on
+    chosen = zip(rows[wanted].tolist(), doubts.faint_likelihood[wanted].tolist(), strict=True)
+    return [RankedDoubt("missed", None, row, likelihood) for row, likelihood in chosen]
+
+
+def apply(
+    made: dict[str, Challenge], earlier: Mapping[str, EarlierWork], limit: int | None
+) -> list[tuple[str, Doubt]]:
+    """Mark in `made` which doubts are asked, and return them all with the likeliest first.
+
+    What has been worked on stays asked, and counts towards the limit. With no limit, every doubt
+    is asked that is not faint.
+    """
+    doubts = {key: _by_identity(one) for key, one in made.items()}
+    asked = {
+        (key, identity)
+        for key, work in earlier.items()
+        # Marking an answered doubt would change the docket, and so void the image's ballots.
+        for identity in (work.asked if work.ballots else work.asked | work.answered)
+    }
+    ranked = [(key, identity) for key, own in doubts.items() for identity in own]
+    ranked.sort(key=lambda at: -doubts[at[0]][at[1]].likelihood)
+    others = [at for at in ranked if at not in asked]
+    if limit is None:
+        asked.update([(key, x) for key, x in others if not doubts[key][x].faint])
+    else:
+        asked.update(others[: max(limit - len(asked), 0)])
+    for key, own in doubts.items():
+        changed = [x for x, doubt in own.items() if doubt.asked != ((key, x) in asked)]
+        for identity in changed:
+            own[identity] = own[identity].model_copy(update={"asked": (key, identity) in asked})
+        if changed:
+            made[key] = made[key].model_copy(update={"doubts": tuple(own.values())})
+    return [(key, doubts[key][identity]) for key, identity in ranked]
+
+
+def _by_identity(one: Challenge) -> dict[_Identity, Doubt]:
+    seen = [(box.label, box.xyxy) for box in one.detections]
+    return {
+        (d.kind, d.box, None if d.detection is None else seen[d.detection]): d for d in one.doubts
+    }
+
+
+def _asked(one: Challenge) -> set[_Identity]:
+    return {identity for identity, doubt in _by_identity(one).items() if doubt.asked}

@@ -1,0 +1,132 @@
+"""`finish`: every open question between raters takes its suggestion."""
+
+from collections import Counter
+from itertools import compress
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from council.errors import CouncilError
+from council_app.settling import refresh, spot_checks, suggesting
+from council_app.settling.change_lock import one_at_a_time
+from council_app.settling.run_lock import is_running
+from council_app.workspace import Workspace
+from gold.store import audits, holds, suggestions, verdicts
+from gold.store.suggestions import Accepted, Name
+
+Busy = Literal["audit", "editor", "judges"]
+"""Why an image is passed over: it is in an audit, in someone's editor, or before a judge now."""
+WhyOpen = Literal["tie", "unsure", "for_a_person", "passed_over", "undone"]
+
+
+class FinishResult(TypedDict):
+    dry_run: bool
+    accepted: int
+    """The questions that took their suggestion. Of those, `kept` keep a box and `dropped` none."""
+    kept: int
+    dropped: int
+    expected_wrong: float | None
+    """How many of those the model itself expects to be wrong. Null before enough answers."""
+    answers_needed: int
+    left_open: int
+    """The questions between raters that have no suggestion in force."""
+    why_open: dict[WhyOpen, int]
+    reopened: int
+    """The questions that lose a suggestion which an earlier `finish` accepted."""
+    passed_over: dict[Busy, int]
+    """Images that were left exactly as they were."""
+    open_doubts: int
+    """A detector's doubts, which `finish` never touches."""
+    spot_checks: int
+    """Those that now wait, of what was accepted."""
+
+
+def finish(
+    project: Workspace,
+    *,
+    dry_run: bool = False,
+    min_chance: float | None = None,
+    undo: bool = False,
+) -> FinishResult:
+    """Let every open question between raters take its suggestion, so that its image becomes gold.
+
+    A question that is less sure than `min_chance` stays open. `undo` opens them all again. The
+    questions can still be answered afterwards, and finishing again takes the newer suggestions.
+    """
+    if min_chance is not None and not 0 <= min_chance <= 1:
+        raise CouncilError(f"the least chance is a number from 0 to 1, and not {min_chance}")
+    if min_chance is not None and undo:
+        raise CouncilError("an undo opens every question again, so it takes no least chance")
+    store = project.store
+    with one_at_a_time(project):
+        refresh(project)
+        model = suggesting.snapshot(project)
+        # A suggestion yields to whatever was answered or voted since, so the fit needs no lock.
+        offers = _offers(model, min_chance or 0, undo)
+        with store.reading() if dry_run else store.writing():
+            before, busy = suggestions.all_accepted(store), _busy_images(project)
+            # An answered question keeps its suggestion, which a spot check may be counting.
+            answered = set() if undo else set(compress(model.names, model.forecast.is_answered))
+            after = {n: row for n, row in before.items() if n[0] in busy or n in answered}
+            taken = {
+                name: offer
+                for name, offer in offers.items()
+                if isinstance(offer, Accepted) and name[0] not in busy
+            }
+            after |= taken
+            if not dry_run and suggestions.change_accepted(store, before, after) and taken:
+                spot_checks.start_finish(store)
+        refresh(project)
+    forecast, kept = model.forecast, sum(bool(offer.kept) for offer in taken.values())
+    why_open = Counter[WhyOpen](
+        offer if isinstance(offer, str) and name[0] not in busy else "passed_over"
+        for name, offer in offers.items()
+        if name not in after
+    )
+    wrong = round(sum(1 - offer.chance for offer in taken.values()), 1)
+    checks = [] if dry_run else spot_checks.waiting(project)
+    return FinishResult(
+        dry_run=dry_run,
+        accepted=len(taken),
+        kept=kept,
+        dropped=len(taken) - kept,
+        expected_wrong=float(wrong) if forecast.is_fitted else None,
+        answers_needed=forecast.lacking,
+        left_open=why_open.total(),
+        why_open=dict(why_open),
+        reopened=sum(name in before and name not in after for name in offers),
+        passed_over=dict(Counter(busy[key] for key in busy.keys() & {key for key, _ in offers})),
+        open_doubts=int(forecast.open_doubts.sum()),
+        spot_checks=sum(check.kind == "suggestion" for check in checks),
+    )
+
+
+def _offers(
+    model: suggesting.Snapshot, min_chance: float, undo: bool
+) -> dict[Name, Accepted | WhyOpen]:
+    """Return each open question between raters, with its suggestion or the reason for having none."""
+    forecast, offers = model.forecast, dict[Name, Accepted | WhyOpen]()
+    options, chances = forecast.suggestions
+    columns = forecast.is_tie, forecast.is_for_a_person, options, chances.round(4)
+    rows = list(zip(*(column.tolist() for column in columns), strict=True))
+    for n in (forecast.is_open & ~forecast.is_doubt).nonzero()[0].tolist():
+        (is_tie, for_a_person, option, chance), name = rows[n], model.names[n]
+        if undo:
+            offers[name] = "undone"
+        elif for_a_person or is_tie:
+            offers[name] = "for_a_person" if for_a_person else "tie"
+        elif chance < min_chance:
+            offers[name] = "unsure"
+        else:
+            kept = " ".join(map(str, forecast.kept(n, option)))
+            offers[name] = Accepted(model.among[n], kept, chance)
+    return offers
+
+
+def _busy_images(project: Workspace) -> dict[str, Busy]:
+    store, busy = project.store, dict[str, Busy]()
+    if is_running(project):
+        busy |= dict.fromkeys(verdicts.awaiting_ballots(store), "judges")
+    busy |= dict.fromkeys(holds.in_editors(store), "editor")
+    busy |= dict.fromkeys(audits.withheld(store), "audit")
+    return busy
