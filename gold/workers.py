@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from council.errors import CouncilError
@@ -44,6 +45,21 @@ def in_order(
     return closing(_results(work, iter(batches), expected))
 
 
+@contextmanager
+def meanwhile(
+    work: Callable[[Batch], Result], batch: Batch, *, is_long: bool
+) -> Iterator[Callable[[], Result]]:
+    """Let a worker do one long piece of work during the block, and give a call for its result.
+
+    Short work is done in this thread, when its result is asked for.
+    """
+    if is_long and _cores() > 1:
+        with _pool(work, 1) as submit:
+            yield submit(batch).result
+    else:
+        yield partial(work, batch)
+
+
 def _results(
     work: Callable[[Batch], Result], batches: Iterator[Batch], expected: int
 ) -> Generator[tuple[Batch, Result], None, None]:
@@ -72,13 +88,27 @@ def _cores() -> int:
 def _spread(
     work: Callable[[Batch], Result], batches: Iterator[Batch], cores: int
 ) -> Iterator[tuple[Batch, Result]]:
+    under_way: deque[tuple[Batch, Future[Result]]] = deque()
+    with _pool(work, cores) as submit:
+        for batch in batches:
+            under_way.append((batch, submit(batch)))
+            if len(under_way) > 3 * cores:
+                yield _oldest(under_way)
+        while under_way:
+            yield _oldest(under_way)
+
+
+@contextmanager
+def _pool(
+    work: Callable[[Batch], Result], cores: int
+) -> Iterator[Callable[[Batch], Future[Result]]]:
+    """Start workers, and give the function that hands one of them a batch."""
     from multiprocessing import Pipe
 
     import loky
 
-    under_way: deque[tuple[Batch, Future[Result]]] = deque()
     workers_end, our_end = Pipe(duplex=False)
-    pool = None
+    pool, is_done = None, False
     with workers_end, our_end:
         try:
             with _starting_processes():
@@ -86,22 +116,16 @@ def _spread(
                     cores, initializer=_begin, initargs=(work, workers_end)
                 )
                 pool.submit(int)  # The first task starts the workers.
-            for batch in batches:
-                under_way.append((batch, pool.submit(_do, batch)))
-                if len(under_way) > 3 * cores:
-                    yield _oldest(under_way)
-            while under_way:
-                yield _oldest(under_way)
+            yield partial(pool.submit, _do)
+            is_done = True
         except BrokenExecutor as error:
             raise CouncilError(
                 "a worker process died, perhaps for lack of memory. Nothing is lost: run the "
                 "command again, with LOKY_MAX_CPU_COUNT=1 to use no workers"
             ) from error
         finally:
-            for _, future in under_way:
-                future.cancel()
             if pool:
-                pool.shutdown()
+                pool.shutdown(kill_workers=not is_done)
 
 
 def _oldest(under_way: deque[tuple[Batch, Future[Result]]]) -> tuple[Batch, Result]:

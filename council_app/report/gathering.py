@@ -68,12 +68,13 @@ def figures(project: Workspace, *, names: bool = False) -> Figures:
     """Of the project as it is now. Raters have pseudonyms, unless `names` is set."""
     refresh(project, pixels=True)
     store = project.store
-    with store.reading():
+    with scores.gathering(project) as detectors, store.reading():
         census, privacy, seen = status.census(project), privacy_filter(project), _Pass(project)
         for image in overview.images(store):
             seen.add(image)
         review_time = _review_time(store)
         seconds = [overview.call_seconds(store, seat) for seat in seen.derive.seats]
+        runs = detectors()
     pseudonyms = privacy.pseudonyms
     ranking = seen.ranking.rows()
     found = Figures(
@@ -94,7 +95,7 @@ def figures(project: Workspace, *, names: bool = False) -> Figures:
         kept_private={},
         release=_latest_release(store),
         examples=seen.picker.examples(),
-        scores=scores.figures(project),
+        scores=runs,
     )
     privacy.judges(
         [*found["judges"]["seats"], *found["judges"]["replaced"], *census["cost_by_seat"]]

@@ -1,8 +1,10 @@
 """The report's section on detectors: a table of the runs, and a closer look at each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from functools import cache, partial
 from itertools import groupby
+from pathlib import Path
 from typing import TypedDict, cast
 
 import numpy as np
@@ -19,7 +21,7 @@ from council_app.report.pictures import Painter
 from council_app.report.scores_pictures import COLOURS, BoxKind, DrawnBox, marks, tagged_marks
 from council_app.wording import DOUBTS
 from council_app.workspace import Workspace
-from gold import releases
+from gold import releases, workers
 from gold.predictions import runs
 from gold.store import audits
 from metrics.audits import recall
@@ -32,6 +34,8 @@ from metrics.detection.scorecard import Extra, Scorecard
 EXTRAS: tuple[Extra, ...] = ("intervals", "slices", "harness", "hierarchy")
 MOST_RUNS = 4
 """How many of the newest runs are shown. `council score` gives the figures of any other."""
+MANY_BOXES = 100_000
+"""Scoring this many detections takes longer than starting another process does."""
 MOST_LABELS = 12
 """Labels in the matrix and the curves. Large cells of rarer labels are listed separately."""
 MOST_CELLS = 20
@@ -87,7 +91,20 @@ class BrokenRun(TypedDict):
     error: str
 
 
-def figures(project: Workspace) -> list[ShownRun | BrokenRun]:
+def gathering(
+    project: Workspace,
+) -> AbstractContextManager[Callable[[], list[ShownRun | BrokenRun]]]:
+    """Give a call for the runs' figures. Large runs are scored on another core during the block."""
+    boxes = sum(run.boxes for run in runs.listed(project.predictions)[-MOST_RUNS:])
+    return workers.meanwhile(_figures_in, project.folder, is_long=boxes > MANY_BOXES)
+
+
+def _figures_in(folder: Path) -> list[ShownRun | BrokenRun]:
+    with Workspace(folder) as project:
+        return _figures(project)
+
+
+def _figures(project: Workspace) -> list[ShownRun | BrokenRun]:
     """The newest runs' figures, as in `score --json`. Images in an open audit are left out."""
     stored, withheld = runs.listed(project.predictions)[-MOST_RUNS:], audits.withheld(project.store)
     location = privacy_filter(project).location

@@ -34,7 +34,7 @@ def effects(old: GoldRecord, new: GoldRecord) -> Effects:
         *_counted("+{} {}", [box.label for n, box in enumerate(has) if n not in pairs]),
         *_counted("−{} {}", [had[n].label for n in set(range(len(had))) - set(pairs.values())]),
     ]
-    changes, nudged = [], []
+    changes, nudged = list[str](), list[str]()
     for after, before in ((has[n], had[m]) for n, m in pairs.items()):
         changes += _of_box(before, after)
         if boxes_digest([before]) != boxes_digest([after]) and not any(_of_box(before, after)):

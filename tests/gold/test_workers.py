@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from council.errors import CouncilError, InputError
-from council_app import releasing
+from council_app import Project, releasing, report
 from gold import workers
 from tests.released import every_route
 
@@ -119,3 +119,11 @@ def test_workers_settle_seal_and_verify_as_one_process_does(project, monkeypatch
     assert list(project.gold()) == gold
     assert releasing.release(project)["gold_id"] == alone["gold_id"]
     assert releasing.verify(alone["path"])["ok"]
+
+
+def test_a_worker_gives_the_report_the_same_scores(demo, always_spread, monkeypatch):
+    with Project(demo) as project:
+        here = report.figures(project)["scores"]
+        monkeypatch.setattr(report.scores, "MANY_BOXES", 0)
+        monkeypatch.setattr(report.scores, "_figures", None)  # Only another process has it now.
+        assert report.figures(project)["scores"] == here != []
