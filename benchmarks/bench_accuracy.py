@@ -17,7 +17,7 @@ from scipy.optimize import linear_sum_assignment
 from benchmarks import crowds
 from benchmarks.crowds import Drawn, Teams
 from benchmarks.harness import Bench, Row, process
-from benchmarks.simulated_judges import Judge, keep_everything
+from benchmarks.simulated_judges import Judge, keep_everything, resolve_by_vote
 from council import Box, Policy, Verdict, geometry, resolve
 
 DRAWS = 5
@@ -116,7 +116,7 @@ def with_simulated_judges(title: str, draws: list[Teams], truth: Drawn) -> None:
         for n in range(DRAWS):
             for key, team in draws[n % len(draws)].items():
                 judge = Judge(truth[key], 0.1, 0.1, together=together, cannot_tell=0.1 * together)
-                verdict = resolve(crowds.as_case(key, team), judge.council(rng), policy)
+                verdict = resolve_by_vote(crowds.as_case(key, team), judge.council(rng), policy)
                 groups = verdict.docket.groups if verdict.docket else []
                 counts["boxes"] += sum(len(group.contested) for group in groups)
                 counts["questions"] += len(verdict.questions)
@@ -130,7 +130,7 @@ def with_simulated_judges(title: str, draws: list[Teams], truth: Drawn) -> None:
 def kept_twice(draws: list[Teams]) -> int:
     """Pairs of gold boxes at IoU 0.7 that judges who keep everything add to the raters' own."""
     verdicts = [
-        resolve(crowds.as_case(key, team), keep_everything, OBJECTS)
+        resolve_by_vote(crowds.as_case(key, team), keep_everything, OBJECTS)
         for key, team in draws[0].items()
     ]
     return sum(

@@ -5,13 +5,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from council import Box, Docket
+from council import Box, Case, Docket, Policy, Verdict, resolve
+from council.ballots import Ballots
 from council.docket import Group
 from council.geometry import covers, iou
 
 MATCH = 0.5
 
 Ballot = dict[str, Any]
+
+
+def resolve_by_vote(case: Case, vote: Callable[[Docket], Ballots], policy: Policy) -> Verdict:
+    """Resolve an image with the ballots that `vote` casts on its docket, if it has one."""
+    verdict = resolve(case, policy=policy)
+    return resolve(case, vote(verdict.docket), policy) if verdict.docket else verdict
 
 
 def keep_everything(docket: Docket) -> list[Ballot]:

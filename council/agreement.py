@@ -1,41 +1,23 @@
-"""Whether raters agree: native geometry, same objects, and their ratings."""
+"""How far raters agree in their ratings and their boxes, as both sets of rules measure it."""
 
 from collections.abc import Iterable, Sequence
-from itertools import combinations
+from itertools import product
 from math import fsum
 
 from typing_extensions import TypedDict
 
-from council.cases import Annotation, Ratings
-from council.geometry import MATCH_IOU
-from council.layout import Layout
+from council.cases import Annotation, Box, Ratings
+from council.geometry import iou
 from council.policy import Policy
+from council.sweep import overlaps_among
+
+_FEW_PAIRS = 400
+"""Up to this many pairs of boxes, it is quicker to try them all than to sweep."""
 
 
 def native_statistic(maxima: Sequence[float]) -> float:
     """The mean of each label's highest IoU, to three places."""
     return round(fsum(maxima) / len(maxima), 3)
-
-
-def labels_agree(layout: Layout) -> bool:
-    first = layout.drawn[0].keys()
-    return all(drawn.keys() == first for drawn in layout.drawn)
-
-
-def boxes_agree(layout: Layout, policy: Policy) -> bool:
-    """For raters with one label set: the same objects, and native geometry for every pair."""
-    first, *others = layout.drawn
-    if not first:
-        return True
-    if policy.same_objects:
-        for other in others:
-            for label, ours in first.items():
-                if not layout.same_objects(ours, other[label]):
-                    return False
-    for a, b in combinations(range(len(layout.drawn)), 2):
-        if (native_geometry(layout, a, b) or 0.0) < MATCH_IOU:
-            return False
-    return True
 
 
 def given_ratings(raters: Iterable[Annotation], policy: Policy) -> dict[str, list[int]]:
@@ -71,29 +53,35 @@ def minima(given: dict[str, list[int]]) -> Ratings:
     return {scale: min(values) if values else None for scale, values in given.items()}
 
 
-def native_geometry(layout: Layout, a: int, b: int) -> float | None:
-    """Of two raters, over the labels that they share. None when they share none."""
-    ours, theirs = layout.drawn[a], layout.drawn[b]
-    maxima = [layout.best_iou(ours[label], theirs[label]) for label in ours if label in theirs]
-    return native_statistic(maxima) if maxima else None
-
-
 class Snapshot(TypedDict):
     labels_match: bool
     native_geometry: float | None
     rating_differences: dict[str, int | None]
 
 
-def snapshot(layout: Layout, policy: Policy) -> Snapshot | None:
-    """`agreement_at_gold`: how the first two raters compare. None without two."""
-    if len(layout.raters) < 2:
+def snapshot(raters: Sequence[Annotation], policy: Policy) -> Snapshot | None:
+    """Return `agreement_at_gold`, which says how the first two raters compare. None without two."""
+    if len(raters) < 2:
         return None
-    given = given_ratings(layout.raters[:2], policy)
+    first, second = raters[0], raters[1]
+    ours, theirs = {box.label for box in first.boxes}, {box.label for box in second.boxes}
+    best = dict.fromkeys(ours & theirs, 0.0)
+    for a, b in _may_overlap(first.boxes, second.boxes):
+        if a.label == b.label and (value := iou(a.xyxy, b.xyxy)) > best[a.label]:
+            best[a.label] = value
+    differences: dict[str, int | None] = {}
+    for scale in policy.ratings:
+        one, other = first.ratings.get(scale), second.ratings.get(scale)
+        differences[scale] = None if one is None or other is None else abs(one - other)
     return {
-        "labels_match": layout.drawn[0].keys() == layout.drawn[1].keys(),
-        "native_geometry": native_geometry(layout, 0, 1),
-        "rating_differences": {
-            scale: abs(values[0] - values[1]) if len(values) == 2 else None
-            for scale, values in given.items()
-        },
+        "labels_match": ours == theirs,
+        "native_geometry": native_statistic(list(best.values())) if best else None,
+        "rating_differences": differences,
     }
+
+
+def _may_overlap(ours: Sequence[Box], theirs: Sequence[Box]) -> Iterable[tuple[Box, Box]]:
+    if len(ours) * len(theirs) <= _FEW_PAIRS:
+        return product(ours, theirs)
+    near = overlaps_among([box.xyxy for box in ours], [box.xyxy for box in theirs])
+    return ((box, theirs[n]) for box, others in zip(ours, near, strict=True) for n in others)

@@ -2,16 +2,19 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from council.docket import Docket, Group
+from council.errors import CouncilError
 
 PRESENCES = ("present", "absent", "uncertain")
 VOTES = ("keep", "reject_absent", "redundant", "inadequate", "uncertain")
 IMPLIES_PRESENCE = ("keep", "redundant", "inadequate")
 
 RawBallot = Mapping[str, Any] | str
+Ballots = Sequence[RawBallot | None]
+"""One for each seat: a dict, a judge's raw text, or None for no answer yet."""
 
 
 class GroupVote(NamedTuple):
@@ -27,8 +30,12 @@ class GroupVote(NamedTuple):
 
 Ballot = dict[str, GroupVote | str]
 """For each group put to the vote: the judge's entry, or why they abstain."""
-ReadBallots = Callable[[Docket], Sequence[Ballot | None]]
-"""Finds each seat's ballot on a docket."""
+
+
+def read_ballots(cast: Ballots, docket: Docket) -> list[Ballot | None]:
+    if len(cast) == 1:
+        raise CouncilError("a council has at least two seats: give None for one yet to answer")
+    return [None if raw is None else read_ballot(raw, docket) for raw in cast]
 
 
 def read_ballot(raw: RawBallot, docket: Docket) -> Ballot:

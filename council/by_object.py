@@ -5,7 +5,7 @@ from dataclasses import replace
 from operator import attrgetter
 
 from council import agreement, challenge, pairing
-from council.ballots import ReadBallots
+from council.ballots import Ballots, read_ballots
 from council.cases import Box, Case, ExistingGold, Ratings, boxes_digest
 from council.methods import AWAITING_BALLOTS, DIFFICULT_CONFLICT, TOO_FEW, Method
 from council.objects import judging
@@ -26,7 +26,7 @@ _NOT_FOR_JUDGES = {"flag": "crowd_conflict", "difficult": DIFFICULT_CONFLICT}
 def settle(
     case: Case,
     policy: Policy,
-    read: ReadBallots,
+    cast: Ballots,
     answers: Sequence[QuestionAnswer],
     rules: Rules,
     suggestions: Sequence[AcceptedSuggestion] = (),
@@ -34,7 +34,7 @@ def settle(
     """Settle an image that has several raters."""
     raters = case.raters
     objects = find_objects([rater.boxes for rater in raters], policy, rules)
-    verdict = _ask(objects, case, policy, read, answers, rules)
+    verdict = _ask(objects, case, policy, cast, answers, rules)
     objects = list(verdict.objects)
     if suggestions:
         apply_suggestions(objects, suggestions, policy)
@@ -68,7 +68,7 @@ def with_too_few(
     objects = find_objects([*(rater.boxes for rater in case.annotations), (), ()], unanimous, rules)
     for obj in objects:
         obj.reason = TOO_FEW
-    verdict = _ask(objects, case, policy, lambda docket: [], answers, rules)
+    verdict = _ask(objects, case, policy, (), answers, rules)
     if not verdict.answers and not any(obj.reason != TOO_FEW for obj in verdict.objects):
         return Verdict(Method.UNRESOLVED, reasons=[TOO_FEW])
     if not case.annotations:
@@ -103,7 +103,7 @@ def check(
     case: Case,
     held: challenge.Challenge,
     policy: Policy,
-    read: ReadBallots,
+    cast: Ballots,
     answers: Sequence[QuestionAnswer],
     rules: Rules,
 ) -> Verdict:
@@ -112,7 +112,7 @@ def check(
         challenge.find_objects(case, held, policy, rules),
         case,
         policy,
-        read,
+        cast,
         answers,
         rules,
         raters=1,
@@ -150,7 +150,7 @@ def _ask(
     objects: list[ImageObject],
     case: Case,
     policy: Policy,
-    read: ReadBallots,
+    cast: Ballots,
     answers: Sequence[QuestionAnswer],
     rules: Rules,
     raters: int | None = None,
@@ -172,7 +172,7 @@ def _ask(
         )
     objects, verdict.answers = placed.objects, placed.answers
     verdict.docket = docket = judging.draw_up(objects, raters or len(case.annotations), policy)
-    verdict.ballots = ballots = read(docket) if docket else ()
+    verdict.ballots = ballots = read_ballots(cast, docket) if docket else ()
     if docket and any(ballots):
         verdict.decisions = judging.decide(objects, docket, ballots, policy, rules)
     if not ballots or None in ballots:

@@ -1,6 +1,7 @@
 """Which boxes of one list are the same objects as boxes of another. Every caller asks here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from council import geometry, overlap, sweep
 from council.cases import Box
@@ -10,6 +11,7 @@ from council.rules import Rules
 SAME_OBJECT_IOU = 0.5
 """Two boxes that overlap this much are taken for one object, though their outlines differ."""
 
+T = TypeVar("T", bound=Hashable)
 Fit = tuple[float, int]
 """An IoU, and the position of the box with which it was measured."""
 
@@ -52,6 +54,32 @@ def pair_up(
             pairs[i] = j
             taken.add(j)
     return pairs
+
+
+def all_can_pair(choices: Mapping[T, Iterable[T]]) -> bool:
+    """Say whether each key can have one of its choices to itself. It searches augmenting paths."""
+    holder: dict[T, T] = {}
+    held: dict[T, T] = {}
+    for newcomer in choices:
+        wanted_by: dict[T, T] = {}
+        queue, free = [newcomer], None
+        for key in queue:
+            for choice in choices[key]:
+                if choice not in wanted_by:
+                    wanted_by[choice] = key
+                    if choice not in holder:
+                        free = choice
+                        break
+                    queue.append(holder[choice])
+            if free is not None:
+                break
+        if free is None:
+            return False
+        while free is not None:
+            key = holder[free] = wanted_by[free]
+            given_up = held.get(key)
+            held[key], free = free, given_up
+    return True
 
 
 def differ(boxes: Sequence[Box], others: Sequence[Box], policy: Policy) -> bool:

@@ -1,13 +1,11 @@
 """The one door to the rules. It takes the routes of docs/protocol.md: the first that applies wins."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from council import by_object
-from council.ballots import Ballot, RawBallot, read_ballot
+from council.ballots import Ballots
 from council.cases import Case
 from council.challenge import Challenge
-from council.docket import Docket
-from council.errors import CouncilError
 from council.methods import TOO_FEW, Method
 from council.objects.model import QuestionAnswer
 from council.objects.suggestions import AcceptedSuggestion
@@ -18,14 +16,12 @@ from council.review import Review
 from council.rules import CURRENT, Rules
 from council.verdict import Verdict
 
-Ballots = Sequence[RawBallot | None]
-
 _DEFAULT_POLICY = Policy()
 
 
 def resolve(
     case: Case,
-    ballots: Ballots | Callable[[Docket], Ballots] | None = None,
+    ballots: Ballots | None = None,
     policy: Policy | None = None,
     *,
     review: Review | None = None,
@@ -37,34 +33,26 @@ def resolve(
     """Settle one image, or say why a person must.
 
     `ballots` has one entry for each seat: a dict, a judge's raw text, or None for no answer yet.
-    It may be a function that finds them, which is called only if the image has a docket.
+    They name boxes as the verdict's `docket` does, which a call without them returns.
     `rules` are those of a release, when its evidence is settled again.
     """
-    policy = policy or _DEFAULT_POLICY
-
-    def read(docket: Docket) -> list[Ballot | None]:
-        given = ballots(docket) if callable(ballots) else ballots or ()
-        if len(given) == 1:
-            raise CouncilError("a council has at least two seats: give None for one yet to answer")
-        return [None if raw is None else read_ballot(raw, docket) for raw in given]
-
-    lapsed = None
+    policy, ballots, lapsed = policy or _DEFAULT_POLICY, ballots or (), None
     if challenge is not None and not challenge.applies_to(case):
         challenge, lapsed = None, challenge
     if review is not None:
         verdict = _reviewed(case, review, policy, answers, rules)
         verdict.challenge = challenge
     elif challenge is not None:
-        verdict = by_object.check(case, challenge, policy, read, answers, rules)
+        verdict = by_object.check(case, challenge, policy, ballots, answers, rules)
     elif (early := _without_comparing(case)) is not None:
         verdict = early
         if answers and not lapsed and _lost_its_raters(case, early, policy, rules):
             verdict = by_object.with_too_few(case, policy, answers, rules)
     elif policy.agreement == "objects":
         merged = merge_labels(case, policy)
-        verdict = by_object.settle(merged, policy, read, answers, rules, suggestions)
+        verdict = by_object.settle(merged, policy, ballots, answers, rules, suggestions)
     else:
-        verdict = published.settle(merge_labels(case, policy), policy, read)
+        verdict = published.settle(merge_labels(case, policy), policy, ballots)
     if verdict.docket and verdict.docket.too_large:
         verdict.keep_from_judges("docket_too_large")
     if lapsed and any(box.source == "machine" and not box.support for box in verdict.boxes):

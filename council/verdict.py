@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from council.ballots import Ballot
-from council.cases import Box, Ratings
+from council.cases import Annotation, Box, Ratings
 from council.challenge import BEYOND_LIMIT, Challenge
 from council.docket import Docket
-from council.layout import Layout
 from council.methods import AWAITING_BALLOTS, GOLD_METHODS, Method
 from council.objects.model import ImageObject, QuestionAnswer
 from council.votes import Decision
@@ -37,8 +36,8 @@ class Verdict:
     """The detector's, where one was held against the image."""
     lapsed_challenge: Challenge | None = None
     """One that was made of other boxes than the image has now, if the gold keeps a box of it."""
-    layout: Layout | None = field(default=None, repr=False, compare=False)
-    """Set when whole annotations were compared."""
+    compared: Sequence[Annotation] = field(default=(), repr=False, compare=False)
+    """The annotations that the published routes compared whole, under the labels that they used."""
 
     @property
     def is_gold(self) -> bool:

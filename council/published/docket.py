@@ -4,8 +4,8 @@ from itertools import combinations
 
 from council.docket import Docket, Proposal, group_labels, put_to_the_vote
 from council.geometry import MATCH_FLOOR
-from council.layout import Layout
 from council.policy import Policy
+from council.published.layout import Layout
 
 
 def draw_up(layout: Layout, policy: Policy) -> Docket:

@@ -5,8 +5,9 @@ from itertools import combinations
 
 from council.agreement import native_statistic
 from council.geometry import MATCH_IOU
-from council.layout import Layout, all_can_pair
+from council.pairing import all_can_pair
 from council.policy import Policy
+from council.published.layout import Layout
 
 Group = tuple[str, ...]
 """One label from each rater, in rater order."""

@@ -1,6 +1,7 @@
 """From a verdict that is gold to its record. The order of the fields is part of a release."""
 
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import cast
 
 from council import agreement
@@ -8,7 +9,6 @@ from council.cases import Box, Case
 from council.challenge import Challenge
 from council.evidence import Evidence
 from council.identity import identity_under
-from council.layout import Layout
 from council.methods import MACHINE_SCOPE, METHODS, PROTOCOL, SCOPE, Method
 from council.policy import Policy
 from council.record.fields import (
@@ -26,19 +26,23 @@ from council.review import Review
 from council.rules import Rules
 from council.verdict import Verdict
 
-_OPTIONAL = (
-    *("source", "score", "area", "track_id", "attributes"),
-    *("polygon", "rotated", "settled_by", "support", "chance"),
-)
+_RARE = ("source", "score", "area", "track_id", "attributes", "polygon", "rotated")
+_rare_fields, _ALL_UNSET = attrgetter(*_RARE), (None,) * len(_RARE)
 
 
 def box_fields(box: Box) -> BoxFields:
+    """Return a box as a record holds it, without the fields that it does not use."""
     fields: dict[str, object] = {"label": box.label, "xyxy": box.xyxy}
     if box.crowd:
         fields["crowd"] = True
-    for name in _OPTIONAL:
-        if (value := getattr(box, name)) is not None:
-            fields[name] = value
+    if (rare := _rare_fields(box)) != _ALL_UNSET:
+        fields |= {name: x for name, x in zip(_RARE, rare, strict=True) if x is not None}
+    if box.settled_by is not None:
+        fields["settled_by"] = box.settled_by
+    if box.support is not None:
+        fields["support"] = box.support
+    if box.chance is not None:
+        fields["chance"] = box.chance
     if box.mask:
         fields["mask"] = {"size": box.mask.size, "counts": box.mask.counts}
     if box.unchecked:
@@ -75,9 +79,9 @@ def build(
         snapshot, own = imported.agreement_at_gold, cast(EditSummary, imported.edit_summary or {})
         summary = own if "resolution" in own else summary | own
     else:
-        raters = verdict.layout.raters if verdict.layout else case.raters
+        raters = verdict.compared or case.raters
         kind = review.kind(case, policy, rules) if review else METHODS[method].kind
-        snapshot = agreement.snapshot(verdict.layout or Layout(raters[:2]), policy)
+        snapshot = agreement.snapshot(raters, policy)
         summary["source_annotations"] = sources = sources_of(raters, pseudonyms)
         if review:
             ids = {rater.id: s["annotation_id"] for rater, s in zip(raters, sources, strict=True)}

@@ -1,17 +1,15 @@
 """Everything that bore on one image's result. Raters appear under their pseudonyms."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from collections.abc import Iterable, Sequence
 from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from council import agreement, record
+from council import record
 from council.cases import Box, Population, Ratings, SettledBy
-from council.layout import Layout
 from council.methods import METHODS, Method
 from council.objects.model import ImageObject, Kind
-from council.policy import Policy
+from council.published.agreement import PairComparison, comparisons
 from council.record import BoxFields, Proceedings, RaterFields
 from council_app.settling import Deriver
 from council_app.workspace import Workspace
@@ -24,20 +22,10 @@ class RaterWork(RaterFields):
     ratings: Ratings
 
 
-class PairComparison(TypedDict):
-    """Two whole annotations, as `agreement = "images"` compares them."""
-
-    raters: list[int]
-    """Here and below, a rater is a position in the explanation's `raters`."""
-    unshared_labels: list[str]
-    native_geometry: float | None
-    unpaired_labels: list[str]
-
-
 class ExplainedCandidate(TypedDict):
     box: BoxFields
     raters: list[int]
-    """Who drew it so. Nobody drew a detector's box, or one of imported gold."""
+    """The positions in `raters` of those who drew it so. A detector's box or imported gold has none."""
     proposal: str | None
     """Its ID in `council`, if the judges were shown it."""
 
@@ -124,7 +112,7 @@ def gather(project: Workspace, key: str) -> Explanation:
         ],
         excluded_raters=[pseudonyms[name] for name in cases.excluded(store) if name in everyone],
         objects=[_object(found, any(before.ballots)) for found in before.objects],
-        comparisons=list(_compare(before.layout, policy)) if before.layout else [],
+        comparisons=list(comparisons(before.compared, policy)),
         semantic_mapping=[tuple(map(policy.present, labels)) for labels in before.mapping],
         detector=before.challenge.model if before.challenge else None,
         council=record.proceedings(unreviewed.evidence, before, sources) or None,
@@ -170,14 +158,3 @@ def _object(found: ImageObject, judged: bool) -> ExplainedObject:
         kept_before=_fields(found.candidates[n] for n in found.decided if found.answer),
         likelihood=found.likelihood,
     )
-
-
-def _compare(layout: Layout, policy: Policy) -> Iterator[PairComparison]:
-    for (a, ours), (b, theirs) in combinations(enumerate(layout.drawn), 2):
-        unpaired = [x for x in ours if x in theirs and not layout.same_objects(ours[x], theirs[x])]
-        yield PairComparison(
-            raters=[a, b],
-            unshared_labels=sorted(map(policy.present, ours.keys() ^ theirs.keys())),
-            native_geometry=agreement.native_geometry(layout, a, b),
-            unpaired_labels=sorted(map(policy.present, unpaired)),
-        )

@@ -1,13 +1,12 @@
 """The boxes that the editor offers for one image. The rules say which are of one object."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
-from council import overlap, resolve
+from council.as_objects import as_objects, homes, is_by_object
 from council.cases import Box, Case, SettledBy, boxes_digest
 from council.objects.model import ImageObject
 from council.policy import Policy
@@ -47,44 +46,23 @@ class Offer(NamedTuple):
 
 def offer(case: Case, verdict: Verdict, policy: Policy, reopened: Collection[str] = ()) -> Offer:
     """`verdict` is the one without a review. Objects in `reopened` are offered as if unsettled."""
-    objects = verdict.objects or _objects_of(case, policy)
+    objects, by_object = as_objects(case, verdict, policy), is_by_object(verdict, policy)
     doubts = [] if verdict.awaits_ballots else verdict.decisions
     flagged = {name for d in doubts if d.outcome == "review" for name in d.boxes}
-    homes = _homes(case, objects, policy)
-    if policy.agreement == "objects" or verdict.challenge:
-        proposals = [
-            proposal
-            for n, found in enumerate(objects)
-            for proposal in _candidates(found, f"o{n}", len(case.raters), found.id in reopened)
-        ]
-    else:
-        proposals = list(_raters_boxes(case, verdict, policy, objects, homes))
+    proposals = [
+        proposal
+        for n, obj in enumerate(objects)
+        for proposal in _candidates(obj, f"o{n}", len(case.annotations), obj.id in reopened)
+    ]
     for proposal in proposals:
         proposal["flagged"] = proposal["state"] == "open" and proposal["number"] in flagged
-    names = [[f"o{n}" for n in numbers] for numbers in homes]
+    if not by_object:  # Stored drafts know these boxes by their numbers on the docket.
+        numbers = {proposal["id"]: str(proposal["number"]) for proposal in proposals}
+        for proposal in proposals:
+            proposal["id"] = numbers[proposal["id"]]
+            proposal["rivals"] = [numbers[rival] for rival in proposal["rivals"]]
+    names = [[f"o{n}" for n in theirs] for theirs in homes(case, objects, policy)]
     return Offer(_in_order(proposals, case.height), names)
-
-
-def _objects_of(case: Case, policy: Policy) -> Sequence[ImageObject]:
-    """For an image whose route compared no objects."""
-    if len(raters := case.raters) < 2:
-        boxes = policy.renamed(raters[0].boxes) if raters else []
-        return [ImageObject([(0, box)], [box], [[0]]) for box in boxes]
-    usable = tuple(replace(rater, report="usable") for rater in raters)
-    compared = case.model_copy(update={"annotations": usable, "gold": None})
-    return resolve(compared, policy=policy.model_copy(update={"agreement": "objects"})).objects
-
-
-def _homes(case: Case, objects: Sequence[ImageObject], policy: Policy) -> list[list[int]]:
-    """For each rater, the position in `objects` of each of their boxes; -1 for one in none."""
-    found_in = defaultdict[tuple[int, str], list[int]](list)
-    for n, found in enumerate(objects):
-        for rater, box in found.members:
-            found_in[rater, boxes_digest([box])].append(n)
-    return [
-        [(found_in[n, boxes_digest([box])] or [-1]).pop() for box in policy.renamed(rater.boxes)]
-        for n, rater in enumerate(case.raters)
-    ]
 
 
 def _candidates(found: ImageObject, name: str, raters: int, reopened: bool) -> Iterator[OfferedBox]:
@@ -116,53 +94,6 @@ def _candidates(found: ImageObject, name: str, raters: int, reopened: bool) -> I
 
 def _rivals(found: ImageObject, n: int) -> list[int]:
     return [a + b - n for a, b in found.rivals if n in (a, b)]
-
-
-def _raters_boxes(
-    case: Case,
-    verdict: Verdict,
-    policy: Policy,
-    objects: Sequence[ImageObject],
-    homes: list[list[int]],
-) -> Iterator[OfferedBox]:
-    """The published routes never average: each rater's own box is offered, under its number."""
-    members = defaultdict[int, list[tuple[str, int, Box]]](list)
-    drawn = [
-        (n, box, home)
-        for n, rater in enumerate(case.raters)
-        for box, home in zip(policy.renamed(rater.boxes), homes[n], strict=True)
-    ]
-    for number, (rater, box, home) in enumerate(drawn, 1):
-        members[home].append((f"p{number}", rater, box))
-    locks = verdict.docket.locks if verdict.docket else {}
-    partners = {name for names in locks.values() for name in names}
-    for home, theirs in members.items():
-        found = objects[home]
-        alike = not verdict.docket and bool(found.decided) and not found.outvoted
-        boxes = theirs[:1] if alike else [member for member in theirs if member[0] not in partners]
-        sides = {name: _side(found, rater, box) for name, rater, box in boxes}
-        first_of = {side: name for name, side in reversed(sides.items())}
-        for name, rater, box in boxes:
-            agreed, opposed = alike or name in locks, [sides[name], *_rivals(found, sides[name])]
-            yield OfferedBox(
-                id=name,
-                box=box,
-                object=f"o{home}",
-                raters=list(range(1, len(homes) + 1)) if agreed else [rater + 1],
-                state="in" if agreed else "open",
-                settled_by="raters" if agreed else None,
-                rivals=[x for x, side in sides.items() if x != name and side in opposed],
-                in_union=agreed
-                or (sides[name] in found.options[0] and first_of[sides[name]] == name),
-                flagged=False,
-                number=name,
-            )
-
-
-def _side(found: ImageObject, rater: int, box: Box) -> int:
-    """The candidate that a rater's box counts for."""
-    theirs = [n for n, supporters in enumerate(found.supporters) if rater in supporters]
-    return max(theirs, key=lambda n: overlap.iou(box, found.candidates[n]), default=0)
 
 
 def _in_order(proposals: list[OfferedBox], height: int | None) -> list[OfferedBox]:

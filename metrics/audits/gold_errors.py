@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, TypedDict
 
-from council import overlap
-from council.cases import Annotation, Box
-from council.geometry import TOLERANCE, covers
-from council.layout import Layout, all_can_pair
+from council.cases import Box
+from council.geometry import covers
+from council.pairing import all_can_pair, fits
 from council.policy import Policy
 from council.quality import AuditCounts
 from gold.predictions.truth import is_ignored
@@ -47,25 +46,16 @@ def difference(
         return policy.same_label(a.label, b.label)
 
     objects = tuple(box for box in gold if not is_ignored(box.crowd, box.attributes))
-    layout = Layout([Annotation("gold", objects), Annotation("auditor", tuple(drawn))])
-    boxes, floor = layout.boxes, iou - TOLERANCE
-    near = {
-        i: [
-            j
-            for j in layout.near[i]
-            if j < len(objects) and overlap.iou(boxes[i], boxes[j]) >= floor
-        ]
-        for i in range(len(objects), len(boxes))
-    }
+    near = [[j for _, j in row] for row in fits(drawn, objects, iou)]
     # Gold does not say what is inside a crowd, so a box there is neither right nor wrong.
     seen = {
         i: partners
-        for i, partners in near.items()
-        if partners or not any(alike(boxes[i], c) and covers(boxes[i].xyxy, c.xyxy) for c in crowds)
+        for i, partners in enumerate(near)
+        if partners or not any(alike(drawn[i], c) and covers(drawn[i].xyxy, c.xyxy) for c in crowds)
     }
     if len(seen) != len(objects):
         return "gold_lacks_a_box" if len(seen) > len(objects) else "gold_has_an_extra_box"
-    if all_can_pair({i: [j for j in seen[i] if alike(boxes[i], boxes[j])] for i in seen}):
+    if all_can_pair({i: [j for j in seen[i] if alike(drawn[i], objects[j])] for i in seen}):
         return None
     return "label" if all_can_pair(seen) else "position"
 

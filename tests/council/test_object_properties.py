@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.simulated_judges import resolve_by_vote
 from council import (
     Annotation,
     Box,
@@ -80,7 +81,8 @@ def test_names_and_order_decide_nothing(team, seed):
     shuffled = [(rng.sample(drawn, len(drawn)), rating) for drawn, rating in team]
     rng.shuffle(shuffled)
     first, second = (
-        resolve(image(one), at_random(random.Random(seed)), POLICY) for one in (team, shuffled)
+        resolve_by_vote(image(one), at_random(random.Random(seed)), POLICY)
+        for one in (team, shuffled)
     )
     assert summary(first) == summary(second)
 
@@ -95,7 +97,9 @@ def test_every_box_is_in_one_object(team):
 @settings(max_examples=300)
 @given(teams)
 def test_judges_who_keep_everything_put_nothing_in_twice(team):
-    verdict = resolve(image(team), lambda d: [ballot(d, lambda _: {"vote": "keep"})] * 3, POLICY)
+    verdict = resolve_by_vote(
+        image(team), lambda d: [ballot(d, lambda _: {"vote": "keep"})] * 3, POLICY
+    )
     for found in verdict.objects:
         assert not any({a, b} <= set(found.decided) for a, b in found.rivals)
     kept = [box for found in verdict.objects for box in found.kept]
@@ -110,9 +114,9 @@ def test_no_further_ballot_changes_an_image_that_is_resolved(team, seed):
     def ballots(docket):
         return at_random(random.Random(seed))(docket)
 
-    early = resolve(image(team), lambda docket: [*ballots(docket)[:2], None], POLICY)
+    early = resolve_by_vote(image(team), lambda docket: [*ballots(docket)[:2], None], POLICY)
     if early.is_gold:
-        assert resolve(image(team), ballots, POLICY).boxes == early.boxes
+        assert resolve_by_vote(image(team), ballots, POLICY).boxes == early.boxes
 
 
 @given(teams)

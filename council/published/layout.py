@@ -1,12 +1,10 @@
 """Every box of a case, numbered in rater order, with its overlaps measured once for all the rules."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 from council.cases import Annotation, Box
+from council.pairing import all_can_pair
 from council.sweep import overlaps
-
-T = TypeVar("T", bound=Hashable)
 
 
 class Layout:
@@ -46,29 +44,3 @@ class Layout:
             return theirs[0] in self.near[ours[0]]
         wanted = set(theirs)
         return all_can_pair({i: self.near[i].keys() & wanted for i in ours})
-
-
-def all_can_pair(choices: Mapping[T, Iterable[T]]) -> bool:
-    """Whether each key can have one of its choices to itself (augmenting paths, breadth first)."""
-    holder: dict[T, T] = {}
-    held: dict[T, T] = {}
-    for newcomer in choices:
-        wanted_by: dict[T, T] = {}
-        queue, free = [newcomer], None
-        for key in queue:
-            for choice in choices[key]:
-                if choice not in wanted_by:
-                    wanted_by[choice] = key
-                    if choice not in holder:
-                        free = choice
-                        break
-                    queue.append(holder[choice])
-            if free is not None:
-                break
-        if free is None:
-            return False
-        while free is not None:
-            key = holder[free] = wanted_by[free]
-            given_up = held.get(key)
-            held[key], free = free, given_up
-    return True
