@@ -35,7 +35,7 @@ class Tab:
     """`faults` gathers script errors, breaches of the page's policy, and requests to elsewhere."""
 
     def __init__(self, browser, url, context=None):
-        self.url, self.faults, self.requests = url, [], []
+        self.url, self.faults, self.requests, self.asked = url, [], [], ""
         context = context or browser.new_context(viewport={"width": 1280, "height": 720})
         self.page = context.new_page()
         self.page.add_init_script(CLOCK)
@@ -78,6 +78,12 @@ class Tab:
 
     def asks(self, key):
         self.shows(key, "#image")
+        return self.think()
+
+    def next_question(self):
+        """Wait for a question on another image than the last, and note its key in `asked`."""
+        expect(self.page.locator("#image")).not_to_have_text(self.asked)
+        self.asked = self.page.locator("#image").text_content()
         return self.think()
 
     def has_tiles(self, count):

@@ -1,14 +1,10 @@
 """An error as a response: JSON for the API, and a page for what a person opens in a browser."""
 
-from html import escape
-from pathlib import Path
-from string import Template
-
+from jinja2 import Environment, PackageLoader
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
-PAGE = Template((Path(__file__).parent / "refusal.html").read_text(encoding="utf-8"))
-SIGN_IN = '<script type="module" src="/static/sign-in.js"></script>'
+TEMPLATES = Environment(loader=PackageLoader("council_app.service"), autoescape=True)
 
 
 def refuse(request: HTTPConnection, status: int, why: str) -> Response:
@@ -16,7 +12,7 @@ def refuse(request: HTTPConnection, status: int, why: str) -> Response:
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
     if request.scope["path"].startswith("/api/"):
         return JSONResponse({"detail": why}, status, headers)
-    page = PAGE.substitute(
-        why=escape(f"{why[:1].upper()}{why[1:]}."), script=SIGN_IN if status == 401 else ""
+    page = TEMPLATES.get_template("refusal.html").render(
+        why=f"{why[:1].upper()}{why[1:]}.", sign_in=status == 401
     )
     return HTMLResponse(page, status, headers)

@@ -7,6 +7,7 @@ from fastapi.responses import FileResponse, HTMLResponse
 
 from council_app import report
 from council_app.service.guard import HEADERS
+from council_app.service.refusals import TEMPLATES
 from council_app.service.routes import Served, no_open_audit
 
 STATIC = Path(__file__).parent.parent / "static"
@@ -19,14 +20,14 @@ router = APIRouter(include_in_schema=False)
 
 
 @router.get("/")
-async def questions_page() -> FileResponse:
-    return FileResponse(STATIC / "questions" / "index.html")
+async def questions_page() -> HTMLResponse:
+    return HTMLResponse(TEMPLATES.get_template("questions.html").render())
 
 
 @router.get("/editor")
 @router.get("/audit")
-async def editor_page() -> FileResponse:
-    return FileResponse(STATIC / "editor" / "index.html")
+async def editor_page() -> HTMLResponse:
+    return HTMLResponse(TEMPLATES.get_template("editor.html").render())
 
 
 @router.get("/docs")

@@ -23,10 +23,14 @@ async def caller(request: Request) -> SignedIn:
 @router.post("", status_code=204)
 async def sign_in(request: Request, response: Response) -> None:
     """Trade the token for a cookie that no script can read."""
+    # A proxy with TLS may not say so, but the browser does.
+    over_tls = request.url.scheme == "https" or request.headers.get("origin", "").startswith(
+        "https:"
+    )
     response.set_cookie(
         cookie_name(request),
         request.state.token,
         httponly=True,
         samesite="strict",
-        secure=request.url.scheme == "https",
+        secure=over_tls,
     )

@@ -108,3 +108,13 @@ def test_a_refused_report_is_a_page(api):
     response = api.get("/report", headers={"Authorization": ""})
     assert response.status_code == 401
     assert "sign-in.js" in response.text
+
+
+def test_an_invitee_cannot_change_gold_that_they_cannot_open(project, as_ben):
+    fill(project, case([HERE], [HERE]))
+    version, query = reviewing.task(project, "street", "Ada")["version"], {"key": "street"}
+    edit = {"version": version, "basis": "blank"}
+    for method, route in [("PUT", "draft"), ("POST", "complete"), ("POST", "reopen")]:
+        reply = as_ben.request(method, f"/api/review/{route}", params=query, json=edit)
+        assert reply.status_code == 403
+    assert reviews.history(project.store, "street") == []

@@ -10,7 +10,7 @@ from council.cases import boxes_digest
 from council.challenge import Challenge, Doubt
 from council_app.audits import gold_audit
 from council_app.reviewing import invites
-from gold.store import answers, detectors
+from gold.store import answers, detectors, verdicts
 from tests.browser import CLOCK
 from tests.factories import AWAY, HERE, ballot, case, fill, vote
 from tests.firefox import find_firefox, firefox
@@ -228,7 +228,38 @@ def test_a_detectors_likeliest_error_comes_first_and_real_errors_are_counted(pro
     ada.press("y")
     ada.asks("c").press("1")
     ada.asks("a").shows("last 2 questions: 1.", "#tally")
+    ada.shows("A person drew this box, and the detector saw nothing here", "#prompt")
     assert gold(project)["b"] == [("graffiti", *HERE), ("graffiti", *AWAY)]
+
+
+def test_a_picture_that_some_raters_call_unusable_is_a_question(project, arrive):
+    reports = [
+        {"id": "1", "boxes": [Box("graffiti", HERE)]},
+        {"id": "2", "report": "unusable", "boxes": []},
+    ]
+    fill(project, *(case(key=key, annotations=reports) for key in "ab"))
+    ada = arrive().asks("a")
+    ada.shows("Is this picture usable?", "#prompt")
+    ada.shows("2 left", "#progress")
+    ada.press("s")
+    ada.asks("b").press("!")
+    ada.click("Ask them again")
+    ada.asks("a").click("Usable: check its boxes")
+    ada.is_on("a")
+    ada.press("1 Enter")
+    ada.shows("Nothing left to review", "#empty")
+    assert gold(project) == {"a": [("graffiti", *HERE)]}
+    assert verdicts.find(project.store, "b").method_id == "GT-006"
+
+
+def test_judges_are_mentioned_only_where_there_are_some(project, arrive):
+    fill(project, case([HERE], []))
+    ada = arrive().asks("street")
+    assert "judges" not in ada.page.inner_text("main")
+    judge = '{model = "m", base_url = "http://127.0.0.1:9/v1"}'
+    project.settings_path.write_text(f'agreement = "objects"\njudges = [{judge}]')
+    ada.page.reload()
+    ada.shows("The judges have not seen 1 question", "#side")
 
 
 def test_images_that_need_a_whole_review_lead_to_the_editor(project, arrive):
@@ -271,3 +302,14 @@ def test_the_docs_can_show_a_picture(project, server, arrive):
     page.get_by_placeholder("key").fill("street")
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table img")).to_have_js_property("naturalWidth", 500)
+
+
+def test_the_docs_example_of_resolve_works(server, arrive):
+    page = arrive(None, path="/docs").page
+    page.get_by_text("/api/resolve").click()
+    page.request.post(
+        f"{server.url}/api/session", headers={"Authorization": f"Bearer {server.token}"}
+    )
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text('"method_id": "GT-00')
