@@ -186,7 +186,7 @@ def _wrong(quality: Quality) -> str:
         return f"{unknown}, since no spot check on a gold image has tested those by {kinds}."
     if wrong is None:
         return f"{unknown}, since spot checks do not reach this gold."
-    if wrong["by_kind"]:
+    if any(own["decisions"] for own in wrong["by_kind"].values()):
         text = (
             f"By {_count(wrong['checked'], 'random spot check')}, wrong decisions (drops included) "
             f"remain at about {_hundredths(wrong['rate'])} for every 100 boxes "

@@ -3,7 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
-from council import spot_checks
+from council import quality
 from council.errors import CouncilError
 from council_app import outputs
 from council_app.privacy import privacy_filter
@@ -54,7 +54,7 @@ def _html(project: Workspace, found: Figures, served: bool) -> str:
         STAGES=STAGES,
         not_gold=not_gold(found["census"]),
         audit=latest_gold_audit(found["audits"]),
-        spot_check_sentences=spot_checks.sentences(found["census"]["spot_checks"]),
+        statement=quality,
         cards=[examples.card(project, example, privacy) for example in found["examples"]],
         redacted=project.settings.redact,
         kept_private_in_words=describe(found["kept_private"]),

@@ -6,10 +6,10 @@ from gold.store.overview import SettledImage
 STAGES = {
     "agreed": "settled by the raters",
     "detector": "checked by a detector",
-    "council": "settled by the judges",
-    "reviewed": "settled by a person",
+    "council": "settled with the judges' help",
+    "reviewed": "answered or reviewed by a person",
     "suggested": "finished with suggestions or open doubts",
-    "imported": "imported as gold",
+    "imported": "gold already in the input",
 }
 """Those that give gold, with what they say of an image."""
 

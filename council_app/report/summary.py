@@ -1,53 +1,40 @@
 """The few sentences with which the report opens."""
 
-from council import spot_checks
-from council_app.report.fields import Figures, latest_gold_audit
-from council_app.report.stages import STAGES
+from council import quality
+from council_app.report.fields import Figures
 from council_app.report.weakest import weak_points
 from council_app.wording import listed, some
 from metrics.census import Census, not_gold
 
 
 def summarise(found: Figures) -> list[str]:
-    """How much is gold, how wrong it is known to be, what is left, and where the raters fail."""
-    if not found["census"]["images"]:
+    """Say how much is gold, how good it is, what is left to do, and where the raters fail."""
+    census = found["census"]
+    if not census["images"]:
         return ["This project has no images yet. `council import` reads your annotations."]
-    parts = _gold(found), _errors(found), _left(found["census"]), weak_points(found["raters"])
+    gold = f"{_gold(census)} {_detectors_part(found)}".strip()
+    statement = " ".join(quality.sentences(census["quality"])) if census["gold"]["images"] else ""
+    parts = gold, statement, _left(census), weak_points(found["raters"])
     return [part for part in parts if part]
 
 
-def _gold(found: Figures) -> str:
-    census = found["census"]
+def _gold(census: Census) -> str:
     gold, images = census["gold"]["images"], census["images"]
-    stages = {STAGES[stage]: sum(n.values()) for stage, n in found["gold_by_stage"].items()}
-    by = [f"{'all' if n == gold > 1 else f'{n:,}'} {words}" for words, n in stages.items()]
-    text = f"{gold:,} of {some(images, 'image')} {'is' if gold == 1 else 'are'} gold"
-    text += f": {listed(by)}." if by else "."
+    text = f"{gold:,} of {some(images, 'image')} {'is' if gold == 1 else 'are'} gold."
     if rest := [f"{n:,} {kind}" for kind, n in not_gold(census).items()]:
         text += f" That leaves {listed(rest)}."
     return text
 
 
-def _errors(found: Figures) -> str:
-    census, said = found["census"], []
-    if audit := latest_gold_audit(found["audits"]):
-        overall = audit["gold"]["overall"]
-        said.append(
-            f"A blind auditor disagreed with {overall['disagree']:,} of "
-            f"{some(overall['labelled'], 'gold image')}, so at most {overall['upper_bound']:.0%} "
-            "of the audited gold is wrong (95% bound)."
-        )
-    rates = [r for r in census["spot_checks"]["rates"] if r["of"] != "seat"]
-    said += spot_checks.sentences(census["spot_checks"] | {"rates": rates})
-    if not said and census["gold"]["images"]:
-        said.append(
-            "Nobody knows yet how much of it is wrong: it has had no audit and no spot check."
-        )
+def _detectors_part(found: Figures) -> str:
+    said = []
     if machine := found["machine_boxes"]:
-        said.append(f"A detector drew {machine:,} of its boxes, which judges or a person accepted.")
+        said.append(
+            f"A detector drew {machine:,} of the gold's boxes, which judges or a person accepted."
+        )
     if unchecked := found["unchecked_boxes"]:
         said.append(
-            f"Nothing has confirmed {unchecked:,} of its boxes, which are marked unchecked."
+            f"Nothing has confirmed {unchecked:,} of the gold's boxes, which are marked unchecked."
         )
     return " ".join(said)
 

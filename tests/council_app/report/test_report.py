@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from council import Box
+from council.quality import sentences
 from council_app import Project, releasing, report
 from council_app.audits import gold_audit
 from gold.store import audits
@@ -112,7 +113,7 @@ def test_an_open_audit_is_withheld_and_a_finished_one_is_shown(project):
     assert (found["withheld"], found["judges"]["settled"]) == (1, 0)
     audits.submit(project.store, "council", audits.AuditAnswer(boxes=()))
     text = Page(report.page(project)).text
-    assert "100.0% 2.5% to 100.0% 1 1 of 1" in text
+    assert "found 0 objects missing and 2 of 2 boxes wrong" in text
     assert re.search(r"Audited: the gold of GT-004,.*Not audited: 2 images of GT-001", text)
 
 
@@ -142,11 +143,12 @@ def test_it_opens_with_sentences_whose_counts_add_up(demo):
     with Project(demo) as project:
         found, text = project.report(), Page(report.page(project)).text
     gold, errors, left, weakest = found["summary"]
-    total, images, *parts = map(int, re.findall(r"\d+", gold))
+    total, images, *rest = map(int, re.findall(r"\d+", gold))
     stages = [sum(methods.values()) for methods in found["gold_by_stage"].values()]
-    assert (parts[: len(stages)], sum(stages), sum(parts)) == (stages, total, images)
+    assert (sum(stages), total + sum(rest)) == (total, images)
     assert f"Settled by the raters {stages[0]} " in text
-    assert errors.startswith("Nobody knows")
+    assert errors == " ".join(sentences(found["census"]["quality"]))
+    assert errors in text
     assert f"{found['census']['questions']} open questions" in left
     assert re.match(r"The weakest rater is rater-1,.*weakest label.*commonest confusion", weakest)
     assert f"as of {found['written_at'][:10]}" in text
@@ -215,7 +217,7 @@ def test_it_counts_how_often_people_overruled_the_council(objects_project):
     found = report.figures(objects_project)
     overruled = {"answers": 2, "by_answer": 1, "reviews": 1, "by_review": 1}
     assert (found["judges"]["settled"], found["judges"]["overruled"]) == (3, overruled)
-    assert found["summary"][1].startswith("The council was wrong in ")
+    assert "A person has made or checked every decision." in found["summary"][1]
 
 
 @pytest.mark.parametrize("theirs", ["<title>My notes</title>", "id,label"])
