@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from council.cases import Population
 from council.methods import AWAITING_BALLOTS, GOLD_METHODS, METHODS, Method
+from council.outlook import Suggestions
 from council.quality import Quality
 from council.spot_checks import SpotChecks
 from gold.store.ballots import Spending
@@ -44,7 +45,8 @@ class Census(TypedDict):
     awaiting_ballots: int
     to_review: int
     questions: int
-    """Those still open. Spot checks are counted apart."""
+    """Those still open. Spot checks are counted apart, and so are those that `finish` settled."""
+    suggestions: Suggestions
     one_more_rater: dict[str, int]
     """The unresolved images that one more rater could settle, by how many raters they have."""
     spot_checks: SpotChecks
@@ -58,6 +60,7 @@ def take_census(
     spending: Iterable[Spending],
     spot_checks: SpotChecks,
     quality: Quality,
+    suggestions: Suggestions,
 ) -> Census:
     methods = dict.fromkeys(METHODS, 0)
     populations: dict[str, dict[str, int]] = {}
@@ -104,6 +107,7 @@ def take_census(
         one_more_rater=dict(one_short.most_common()),
         spot_checks=spot_checks,
         quality=quality,
+        suggestions=suggestions,
         cost_usd=round(sum(seat["usd"] for seat in seats), 6),
         cost_by_seat=seats,
     )

@@ -98,6 +98,7 @@ def explain(
 
 def show_census(census: Census) -> None:
     """Only the rows that have something in them."""
+    from council import outlook
     from council.quality import judges_notice, sentences
     from council_app.settling.status import one_more_rater
     from metrics.census import not_gold
@@ -119,6 +120,10 @@ def show_census(census: Census) -> None:
         show(f"Gold with no box, since nothing is there: {some(gold['negatives'], 'image')}.")
     if census["questions"]:
         show(f"Open questions: {census['questions']:,}.")
+    if accepted := census["suggestions"]["accepted"]:
+        show(f"Questions that took their suggestion, and can still be answered: {accepted:,}.")
+    if census["questions"] or accepted:
+        show(outlook.sentence(census["suggestions"]))
     if unanswered := census["spot_checks"]["unanswered"]:
         show(f"Spot checks to answer: {unanswered:,}.")
     if gold["images"]:

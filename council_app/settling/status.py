@@ -1,16 +1,18 @@
 """Where a project stands, and what to do next."""
 
+from council.outlook import Suggestions
 from council_app.quality import quality
-from council_app.settling import refresh, spot_checks
+from council_app.settling import refresh, spot_checks, suggesting
 from council_app.wording import listed, some
 from council_app.workspace import Workspace
-from gold.store import ballots, verdicts
+from gold.store import ballots, suggestions, verdicts
 from metrics.census import Census, take_census
 
 
 def status(project: Workspace) -> Census:
     """Images by method and population, what is still open and why, and the cost."""
     refresh(project, pixels=True)  # As an export does, so that the two give one count.
+    suggesting.update_outlook(project)
     return census(project)
 
 
@@ -18,12 +20,17 @@ def census(project: Workspace) -> Census:
     """As last settled."""
     store = project.store
     with store.reading():
-        return take_census(
+        accepted, promoted = suggestions.counts(store)
+        taken = take_census(
             verdicts.tallies(store),
             ballots.spending(store),
             spot_checks.figures(project),
             quality(project),
+            Suggestions(**suggesting.outlook(project), accepted=accepted),
         )
+    # An answer to a doubt beyond the limit took the place of one that was asked at first.
+    taken["questions"] = max(taken["questions"] - accepted - promoted, 0)
+    return taken
 
 
 def one_more_rater(census: Census) -> str | None:
@@ -37,12 +44,28 @@ def one_more_rater(census: Census) -> str | None:
     )
 
 
+_WHOLE_IMAGE = {"too_few_annotations", "report_conflict", "reopened", "incomplete_annotation"}
+"""Reasons for which an image is unresolved that no suggestion can settle."""
+
+
 def next_step(census: Census) -> str:
+    """Name the command to run next, and `finish` as the way to stop while questions are open."""
+    checks = census["spot_checks"]["unanswered"]
+    if checks and census["suggestions"]["accepted"] and not census["questions"]:
+        return f"`council serve` opens on {some(checks, 'spot check')}. Then `council release`."
+    step = _step_towards_gold(census)
+    if census["questions"] and census["reasons"].keys() - _WHOLE_IMAGE:
+        return f"{step} To stop, `council finish` lets the open questions take their suggestions."
+    return step
+
+
+def _step_towards_gold(census: Census) -> str:
     reasons, questions = census["reasons"], some(census["questions"], "question")
     if not census["images"]:
         return "`council import PATH --images DIR` reads your annotations."
     missing = reasons.get("image_missing", 0)
-    if (waiting := census["awaiting_ballots"]) and waiting >= missing:
+    is_finished = census["suggestions"]["accepted"] and not census["questions"]
+    if (waiting := census["awaiting_ballots"]) and waiting >= missing and not is_finished:
         yourself = f" Or answer the {questions} yourself: `council serve`."
         return (
             f"`council run` asks the judges about {some(waiting, 'image')}, and with --dry-run "

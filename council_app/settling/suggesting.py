@@ -73,8 +73,8 @@ def fit(project: Workspace) -> None:
     store, (forecast, names, _, changed) = project.store, snapshot(project)
     columns = forecast.is_open, forecast.asked(), forecast.ranks(), forecast.leans()
     ranked = [
-        questions.Ranking(*name, is_asked, rank, questions.LEANS[lean])
-        for name, is_open, is_asked, rank, lean in zip(
+        questions.Ranking(key, question, is_asked, rank, questions.LEANS[lean])
+        for (key, question), is_open, is_asked, rank, lean in zip(
             names, *(column.tolist() for column in columns), strict=True
         )
         if is_open
@@ -108,11 +108,10 @@ def outlook(project: Workspace) -> Outlook:
     )
 
 
-def current_outlook(project: Workspace) -> Outlook:
-    """Return `outlook` after a refit. Before anybody has answered, no fit is needed to tell it."""
+def update_outlook(project: Workspace) -> None:
+    """Bring `outlook` up to date. Before anybody has answered, that needs no fit."""
     if verdicts.has_reviewers_work(project.store):
         keep_up(project, exactly=True)
-    return outlook(project)
 
 
 def is_refitting(project: Workspace) -> bool:

@@ -52,7 +52,7 @@ def change_accepted(
     new = [(*name, *row) for name, row in after.items() if before.get(name) != row]
     store.db.executemany("DELETE FROM accepted_suggestions WHERE (key, question) = (?, ?)", gone)
     store.db.executemany("REPLACE INTO accepted_suggestions VALUES (?, ?, ?, ?, ?)", new)
-    cases.unsettle(store, sorted({row[0] for row in (*gone, *new)}))
+    cases.unsettle(store, sorted({key for key, _ in gone} | {row[0] for row in new}))
     return bool(gone or new)
 
 

@@ -42,8 +42,8 @@ class Features:
         codes = np.r_[self.boxes["label"], facts.labels["label"]]
         names, labels = np.unique(codes, return_inverse=True)
         present = {code(old): code(new) for old, new in renames.items()}
-        labels = _numbered(np.array([present.get(int(name), name) for name in names]))[labels]
-        self.label, self._settled_label = labels[: len(self.boxes)], labels[len(self.boxes) :]
+        merged = _numbered(np.array([present.get(int(name), name) for name in names]))[labels]
+        self.label, self._settled_label = np.split(merged, [len(self.boxes)])
         self.size, self.shape = self._beside_settled("size"), self._beside_settled("shape")
 
     def of_raters(self) -> Iterator[Term]:
@@ -113,7 +113,7 @@ class Features:
         yield Term(share - 0.5, 8, 3)
         # Those who drew the object otherwise agree that something is there.
         yield Term(self._asked("drew") / raters - share, 1.5, 1)
-        yield Term(1.0 * (self._asked("candidates") > 1), 0.5, 0.5)
+        yield Term((self._asked("candidates") > 1).astype(float), 0.5, 0.5)
         yield Term(self.boxes["tightness"] - 0.85 * share, 2, 2)
 
     def _looks(self) -> Iterator[Term]:
@@ -134,7 +134,7 @@ class Features:
         records, backers = self.facts.raters, self.facts.backers
         names, who = np.unique(records["rater"], return_inverse=True)
         drawn, settled, agreed = (
-            np.bincount(who, records[column]) for column in ("drawn", "settled", "agreed")
+            _sums(who, records[column]) for column in ("drawn", "settled", "agreed")
         )
         who, rows = np.searchsorted(names, backers["rater"]), owners(self.boxes["backers"])
         recall, precision = _record(agreed, settled)[who], _record(agreed, drawn)[who]
@@ -147,7 +147,7 @@ class Features:
             (absent * recall, -0.25),
             (absent * precision, 0.25),
         ):
-            yield Term(np.bincount(rows, value, len(self.boxes)), prior, abs(prior))
+            yield Term(_sums(rows, value, len(self.boxes)), prior, abs(prior))
         backs, who, rows = (column[backs > 0] for column in (backs, who, rows))
         yield Term(backs, 0, 1, who, rows)
         yield Term(backs, 0, 0.7, _numbered(self.label[rows] * len(names) + who), rows)
@@ -167,6 +167,10 @@ class Features:
         usual = (total + mean) / (count + 1)
         variance = (squares + square) / (count + 1) - usual**2
         return np.asarray(((values - usual) / np.sqrt(variance + 0.01)).clip(-3, 3))
+
+
+def _sums(groups: Ints, values: Floats, size: int = 0) -> Floats:
+    return np.bincount(groups, values, size).astype(float)
 
 
 def _record(hits: Floats, tries: Floats) -> Floats:

@@ -40,6 +40,6 @@ def fit(terms: Any, sizes: Ints, chosen: Ints, prior: Floats, spread: Floats) ->
         residual[picked] -= 1
         return float(shift @ shift / 2 - logs[picked].sum()), transposed @ residual + shift
 
-    options = {"gtol": 1e-7, "ftol": 1e-15, "maxcor": 30}
-    found = minimize(loss, np.zeros(len(prior)), jac=True, method="L-BFGS-B", options=options)
-    return np.asarray(prior + spread * found.x)
+    options: Any = {"gtol": 1e-7, "ftol": 1e-15, "maxcor": 30}
+    best = minimize(loss, np.zeros(len(prior)), jac=True, method="L-BFGS-B", options=options)
+    return np.asarray(prior + spread * best.x)
