@@ -1,5 +1,6 @@
 """`finish`: every open question between raters takes its suggestion."""
 
+import logging
 from collections import Counter
 from itertools import compress
 from typing import Literal
@@ -7,7 +8,7 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from council.errors import CouncilError
-from council_app.settling import refresh, spot_checks, suggesting
+from council_app.settling import failed_judges, refresh, spot_checks, suggesting
 from council_app.settling.change_lock import one_at_a_time
 from council_app.settling.run_lock import is_running
 from council_app.workspace import Workspace
@@ -18,6 +19,8 @@ Busy = Literal["audit", "editor", "judges"]
 """Why an image is passed over: it is in an audit, in someone's editor, or before a judge now."""
 WhyOpen = Literal["tie", "unsure", "for_a_person", "passed_over", "undone"]
 
+log = logging.getLogger("council")
+
 
 class FinishResult(TypedDict):
     dry_run: bool
@@ -27,6 +30,8 @@ class FinishResult(TypedDict):
     dropped: int
     expected_wrong: float | None
     """How many of those the model itself expects to be wrong. Null before enough answers."""
+    worse_than_judges: bool
+    """Whether that is a higher rate of error than the one for which the judges stopped deciding."""
     answers_needed: int
     left_open: int
     """The questions between raters that have no suggestion in force."""
@@ -84,6 +89,7 @@ def finish(
         if name not in after
     )
     wrong = round(sum(1 - offer.chance for offer in taken.values()), 1)
+    is_worse = forecast.is_fitted and _warn_if_worse_than_judges(project, wrong, len(taken))
     checks = [] if dry_run else spot_checks.waiting(project)
     return FinishResult(
         dry_run=dry_run,
@@ -91,6 +97,7 @@ def finish(
         kept=kept,
         dropped=len(taken) - kept,
         expected_wrong=float(wrong) if forecast.is_fitted else None,
+        worse_than_judges=is_worse,
         answers_needed=forecast.lacking,
         left_open=why_open.total(),
         why_open=dict(why_open),
@@ -99,6 +106,20 @@ def finish(
         open_doubts=int(forecast.open_doubts.sum()),
         spot_checks=sum(check.kind == "suggestion" for check in checks),
     )
+
+
+def _warn_if_worse_than_judges(project: Workspace, expected_wrong: float, accepted: int) -> bool:
+    failed = failed_judges.standing(project)
+    if not failed or failed["overridden"] or expected_wrong <= failed["rate"] * accepted:
+        return False
+    log.warning(
+        "These suggestions are expected to be wrong more often (%s) than the judges were who "
+        "failed their spot checks (%s). Answer more questions first, or let the judges decide with "
+        "`trust_judges = true` in council.toml.",
+        f"{expected_wrong / accepted:.0%}",
+        f"{failed['rate']:.0%}",
+    )
+    return True
 
 
 def _offers(

@@ -1,6 +1,7 @@
 """The report's figures, from one pass over the project."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from statistics import median
 
 from council import record
@@ -57,7 +58,10 @@ class _Pass:
             self.council.add(image.proceedings())
         elif image.has_ballots or image.reviewed:
             outcome = self.derive.of(cases.without(case, self.excluded), None)
-            self.council.add(record.proceedings(outcome.evidence, outcome.verdict))
+            vote = outcome.verdict
+            if outcome.evidence.answers:  # They can undo a decision, which the judges still made.
+                vote = replace(outcome.evidence, answers=()).resolve(self.derive.policy)
+            self.council.add(record.proceedings(outcome.evidence, vote))
             self.council.add_answers(outcome.verdict)
             if image.reviewed and method != Method.UNRESOLVED:
                 self.council.add_review(outcome.verdict, gold)

@@ -79,7 +79,9 @@ def decisions(outcome: Outcome, unreviewed: Outcome) -> list[Decision]:
     case, verdict, objects = outcome.evidence.case, outcome.verdict, unreviewed.verdict.objects
     if case.population == "control" or verdict.method_id == Method.UNUSABLE:
         return []
-    reviewed = _by_object(verdict.boxes, objects) if verdict.method_id == Method.REVIEWED else None
+    reviewed = (
+        boxes_by_object(verdict.boxes, objects) if verdict.method_id == Method.REVIEWED else None
+    )
     alone, name = unreviewed.verdict.challenge is not None, case.key.encode()
     listed, taken = [], set()
     for n, one in enumerate(objects):
@@ -171,7 +173,7 @@ def is_wrong(about: ImageObject, choice: Choice, persons: Sequence[Box], policy:
     return pairing.differ([about.candidates[n] for n in choice], persons, policy)
 
 
-def _by_object(boxes: Sequence[Box], objects: Sequence[ImageObject]) -> list[list[Box]]:
+def boxes_by_object(boxes: Sequence[Box], objects: Sequence[ImageObject]) -> list[list[Box]]:
     """Give each box to the object that has the candidate closest to it, if any is close."""
     candidates = [(n, box) for n, one in enumerate(objects) for box in one.candidates]
     given: list[list[Box]] = [[] for _ in objects]

@@ -8,7 +8,7 @@ from council.methods import AWAITING_BALLOTS, Method
 from council.objects.suggestions import candidates_digest
 from council.outcome import Outcome
 from council.policy import Policy
-from council_app.settling.decision_index import _by_object
+from council_app.settling.decision_index import boxes_by_object
 from gold.store.questions import QuestionRow, Stage
 from gold.store.suggestions import ImageFacts
 from metrics.suggestions import facts
@@ -45,7 +45,7 @@ def facts_of(outcome: Outcome, unreviewed: Outcome, policy: Policy) -> ImageFact
     if outcome.verdict.method_id == Method.REVIEWED:
         if verdict.challenge:
             return None
-        reviewed = _by_object(outcome.verdict.boxes, objects)
+        reviewed = boxes_by_object(outcome.verdict.boxes, objects)
     questions, tables = facts.describe(case, objects, policy, reviewed, bool(verdict.challenge))
     if not questions:
         return ImageFacts(case.key, 0, 0, "", tables)

@@ -242,3 +242,43 @@ def test_undoing_an_answer_has_the_judges_judged_afresh(failed):
     assert (failed.status()["questions"], quality(failed)["failed_judges"]) == (0, None)
     answer_checks(failed, most=1)
     assert failed.status()["questions"] == 20
+
+
+def test_each_finish_draws_its_own_checks_and_they_complete_the_rate(project):
+    settings(project, "spot_checks = 4")
+    fill(project, *(case([HERE, AWAY], [HERE], [HERE], key=f"lone-{n}") for n in range(80)))
+    answer_checks(project)
+    assert project.finish()["spot_checks"] == 30
+    assert quality(project)["unsampled"] == ["suggestion"]
+    for question in list(project.questions())[:30]:
+        project.answer(question, 0, "Ada")
+    own = quality(project)["wrong"]["by_kind"]["suggestion"]
+    assert (own["checked"], own["errors"], own["decisions"]) == (30, 0, 50)
+    fill(project, *(case([HERE, AWAY], [HERE], [HERE], key=f"more-{n}") for n in range(5)))
+    assert project.finish()["spot_checks"] == 30
+    assert quality(project)["wrong"] is None
+    settings(project, "spot_checks = 0")
+    assert project.finish()["spot_checks"] == 0
+
+
+@pytest.mark.parametrize(("wrong", "warns"), [(8, True), (40, False)])
+def test_finish_warns_if_it_expects_to_do_worse_than_the_failed_judges(project, cli, wrong, warns):
+    settings(project, "spot_checks = 50\ntrust_judges = true")
+    judged(project, 70)
+    answer_checks(project, wrong=wrong)
+    settings(project, "spot_checks = 0")
+    fill(project, *(case([HERE], [], key=f"toss-{n}") for n in range(120)))
+    for n, question in enumerate([q for q in project.questions() if "toss" in q["key"]][:40]):
+        project.answer(question, n % 2, "Ada")
+    result = cli("finish", "--dry-run", "--json", "-C", project.folder)
+    assert (result.json["worse_than_judges"], "wrong more often" in result.err) == (warns, warns)
+
+
+def test_a_spot_check_does_not_change_how_many_images_the_judges_settled(demo):
+    with Project(demo) as project:
+        before = project.report()["judges"]
+        settings(project, "trust_judges = true\n" + project.settings_path.read_text())
+        answer_checks(project, wrong=60)
+        after = project.report()["judges"]
+    assert after["overruled"]["by_answer"] > before["overruled"]["by_answer"]
+    assert (after["images"], after["settled"]) == (before["images"], before["settled"])

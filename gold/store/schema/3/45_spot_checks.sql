@@ -1,3 +1,5 @@
+DROP TABLE disputes;
+
 -- Each image's decisions of one kind. Spot checks are drawn from these rows, and gold boxes are
 -- counted from them. A row keeps its stratum (kind, wave, disputed) for as long as it exists.
 CREATE TABLE decisions (
