@@ -19,7 +19,7 @@ def add_advice(verdict: Verdict, voters: int, advice: Sequence[CastBallot | None
         return
     if advice:
         counted = [*verdict.ballots, *[None] * voters][:voters]
-        verdict.ballots = counted + [cast and read_ballot(cast.raw, docket) for cast in advice]
+        verdict.ballots = counted + [read_ballot(c.raw, docket) if c else None for c in advice]
     for found in verdict.objects:
         if found.proposals:
             if advice:

@@ -22,7 +22,8 @@ from council_app.cli.output import (
 from council_app.wording import dollars
 
 if TYPE_CHECKING:
-    from metrics.calibration.grades import Grades, JudgeMarks, Marks, Share
+    from council_app.running.calibration import Calibration
+    from metrics.calibration.grades import Grades, JudgeMarks, Share
 
 app = typer.Typer()
 policy = typer.Typer(no_args_is_help=True)
@@ -81,6 +82,8 @@ def calibrate(
         _show_calibration(result)
     if result["trials"] < trials:
         say(f"The objects on which the raters agree allow only {result['trials']:,} trials.")
+    if not as_json:
+        show(f"\nVerdict: {result['verdict']}")
     if result["unanswered"]:
         say(f"{result['unanswered']:,} of {result['trials']:,} trials lack an answer from a seat.")
         say_next("`council judges calibrate` once the seats can answer. Nothing is paid for twice.")
@@ -91,12 +94,13 @@ def calibrate(
         say_next("`council run --dry-run`, if these judges are good enough for your labels.")
 
 
-def _show_calibration(result: Marks) -> None:
+def _show_calibration(result: Calibration) -> None:
     judges: dict[str, JudgeMarks] = {}
     for n, seat in enumerate(result["seats"]):
         judges[f"seat {n}"] = seat
         show(f"seat {n}: {seat['seat']}")
-    judges["council"] = result["council"]
+    if result["voters"] > 1:
+        judges["council"] = result["council"]
     show(f"{result['trials']:,} trials on {result['images']:,} images; 95% intervals.\n")
     if not any(judge["overall"]["right"]["of"] for judge in judges.values()):
         return
@@ -111,7 +115,7 @@ def _show_calibration(result: Marks) -> None:
     ):
         rows = [
             [name if n == 0 else "", who, *cells(part[name])]
-            for name in parts["council"]
+            for name in parts["seat 0"]
             for n, (who, part) in enumerate(parts.items())
         ]
         show_table([title, "Judge", "Trials", *map(str.title, grades)], rows, left=2)

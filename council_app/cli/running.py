@@ -10,11 +10,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from council.docket import MOST_CONTESTED, MOST_SHOWN
 from council.errors import CouncilError
 from council.methods import METHODS
 from council_app.cli.options import NoCheck, Yes, flag, text
@@ -220,13 +219,15 @@ def _say_what_waits(reasons: dict[str, int]) -> None:
 
 
 def _say_what_judges_cannot_decide(reasons: dict[str, int]) -> None:
+    from council.docket import MOST_CONTESTED, MOST_SHOWN
+
     if large := reasons.get("docket_too_large"):
         limit = f"over {MOST_CONTESTED} boxes in doubt, or {MOST_SHOWN:,} in all"
         say(f"Left to a person, with no call ({limit}): {some(large, 'image')}.")
     if advised := reasons.get("advice_only"):
         say(
-            f"One model alone makes no gold: its votes sort the questions of {some(advised, 'image')}"
-            " into likely keeps and likely drops. `council judges add` seats another."
+            f"Advice makes no gold. It sorts the questions of {some(advised, 'image')} into likely "
+            "keeps and likely drops, and informs `council finish`."
         )
 
 
@@ -253,14 +254,23 @@ def show_estimate(estimate: Estimate) -> None:
         return [price["calls"], *tokens, dollars(price["usd"]), _duration(price["seconds"])]
 
     headers = ["Seat", "Calls", "Tokens in", "Tokens out", "Cost", "Time"]
-    for plan in ("all_seats", "early_stop"):
+    plans: list[Literal["all_seats", "early_stop"]] = ["all_seats"]
+    if estimate["early_stop_sample"] or estimate["early_stop"] != estimate["all_seats"]:
+        plans.append("early_stop")
+    for plan in plans:
         title = "All seats" if plan == "all_seats" else "With --early-stop"
         rows = [[seat["model"], *cells(seat[plan])] for seat in estimate["seats"]]
         show_table(headers, [*rows, ["Total", *cells(estimate[plan])]], title=title)
-    if None not in (most := [seat["most_usd"] for seat in estimate["seats"]]):
+    if None not in (most := [seat["most_usd"] for seat in estimate["seats"]]) and any(most):
         total = dollars(sum(filter(None, most)))
         show(f"If every answer used all its max_tokens, all seats would cost {total}.")
-    show("Early stop supposes that the cheapest quorum settles three images in four.")
+    if measured := estimate["early_stop_sample"]:
+        show(f"Early stop's share is as it was on the {some(measured, 'image')} voted on so far.")
+    elif len(plans) > 1:
+        show(
+            "Early stop guesses that the cheapest quorum settles three images in four, and may save "
+            "nothing. After a pilot (`council run --limit 20`), the share is measured."
+        )
 
 
 def _say_after_dry_run(estimate: Estimate) -> None:
@@ -281,5 +291,8 @@ def _say_after_dry_run(estimate: Estimate) -> None:
         )
     if len(estimate["seats"]) == 1:
         say("One model alone makes no gold: its votes will sort the questions for a person.")
+    if not estimate["preview"]:
+        say_next("`council run` asks them.")
+        return
     say(f"The prompt and panels of a few images are in {estimate['preview']}.")
     say_next("`council judges check` tries the seats, and `council run --budget USD` asks them.")

@@ -10,8 +10,8 @@ from threading import Event
 
 from council.errors import CouncilError
 from council_app.running import replays
-from council_app.running.new_seat import add_judge
 from council_app.running.options import RunOptions
+from council_app.running.reseating import add_judge, remove_judge
 from council_app.running.results import CallSummary, Estimate, RunProgress, RunResult, no_calls
 from council_app.running.seats import list_judges, route_of, seated
 from council_app.settling import refresh
@@ -28,6 +28,7 @@ __all__ = [
     "check_judges",
     "estimate",
     "list_judges",
+    "remove_judge",
     "route_of",
     "run",
 ]
@@ -105,8 +106,8 @@ def estimate(
     seats = seated(project, route, concurrency)
     missing = options.missing_ballots(project, seats, examples.gather(project, seats).digest)
     priced = estimates.price(project, seats, missing, sample=2000)
-    if preview is not None and missing.keys:
-        priced["preview"] = str(write_preview(project, seats, missing.keys, preview))
+    if preview is not None and (page := write_preview(project, seats, missing, preview)):
+        priced["preview"] = str(page)
     return priced
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import tomlkit
 
+from council.cast import voters
 from council.errors import CouncilError
 from council_app import running
 from council_app.running import seats, trial_folder
@@ -20,6 +21,7 @@ from gold.store import cases, pictures
 from gold.store.labels import labels_of_compared_images
 from metrics.calibration.grades import Marks, mark, summarise
 from metrics.calibration.planted_faults import FAULTS, Trial, plant, trial_policy
+from metrics.calibration.verdict import verdict_on
 
 TRIALS = 100
 MOST_TRIED = 1000
@@ -27,6 +29,10 @@ MOST_TRIED = 1000
 
 
 class Calibration(Marks):
+    verdict: str
+    """It says in a few sentences whether these judges can be left to decide."""
+    voters: int
+    """The first so many seats count in the quorum."""
     seed: int
     run: running.RunResult
 
@@ -47,7 +53,9 @@ def calibrate(
         asked = run(trial_project, route=running.route_of(project), learn_from=project, **options)
         derive, names = Deriver(trial_project), [str(seat) for seat in trial_project.seats]
         marked = [mark(trial, derive(trial.case.key).verdict, len(names)) for trial in planted]
-    return {**summarise(marked, names), "seed": seed, "run": asked}
+        marks, voting = summarise(marked, names), len(voters(derive.seats))
+    verdict = verdict_on(marks, voting)
+    return {**marks, "verdict": verdict, "voters": voting, "seed": seed, "run": asked}
 
 
 def estimate(project: Workspace, *, trials: int = TRIALS, seed: int = 0) -> running.Estimate:
@@ -63,6 +71,8 @@ def _trial_project(
     """A project that holds these trials and no others, under the real one's labels and judges."""
     if trials < 1:
         raise CouncilError("a calibration needs at least one trial")
+    if not project.seats:
+        raise CouncilError("the project has no judges: `council judges add` seats one")
     refresh(project)
     planted = list(islice(_trials(project, seed), trials))
     if not planted:

@@ -1,10 +1,15 @@
 """The price and the time of a run, worked out with no call."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from math import ceil
 from statistics import fmean
 from typing import NamedTuple
 
+from council.cast import CastBallot
+from council.evidence import Evidence
+from council.policy import Policy
 from council_app.running.panel_cache import size_of
 from council_app.running.replays import paid_before
 from council_app.running.results import Estimate, Price, SeatEstimate
@@ -12,6 +17,7 @@ from council_app.running.seats import adjustments_of, turns
 from council_app.settling import Deriver
 from council_app.settling.status import status
 from council_app.workspace import Workspace
+from gold.store import verdicts
 from gold.store.ballots import MissingBallots, latest_ballots
 from judges.calls import costs
 from judges.panels import plan
@@ -19,7 +25,7 @@ from judges.prompt import for_docket
 from judges.seating import Seated
 
 UNSETTLED_SHARE = 0.25
-"""The share of images that early stop is supposed to pass on to each further seat."""
+"""Until some are voted on, early stop is supposed to pass this share of images to each further seat."""
 USUAL_SECONDS = 5.0
 """The time assumed for one answer, until the project has some of that seat's answers."""
 
@@ -71,18 +77,53 @@ def _mean(calls: Sequence[costs.Tokens]) -> costs.Tokens:
     return costs.Tokens(ceil(fmean(inputs)), ceil(fmean(outputs)))
 
 
+def settles_without_the_rest(
+    evidence: Evidence, in_hand: Sequence[CastBallot | None], policy: Policy
+) -> bool:
+    """Say whether these ballots resolve a whole image, so that no other can change its gold."""
+    verdict = replace(evidence, ballots=in_hand, suggestions=()).resolve(policy)
+    return verdict.is_gold and not verdict.awaits_ballots
+
+
+def _shares_asked(project: Workspace, turn_of: Sequence[int], most: int) -> tuple[list[float], int]:
+    """Return the share of images that early stop puts to each seat, and how many images showed it.
+
+    It is measured on the images that the first quorum has voted on. One more image, which needed
+    every seat, is added to those, so that a small pilot errs towards the higher price.
+    """
+    derive, at_once = Deriver(project), turn_of.count(0)
+    first = [n for n, seat in enumerate(derive.seats) if not (turn_of[n] or seat.advises)]
+    later, seen = sorted(filter(None, turn_of)), 0
+    asked = Counter[int]()
+    for key in spread(verdicts.voted_on(project.store), most) if later else ():
+        evidence = replace(derive(key).evidence, answers=())
+        if evidence.ballots and all(evidence.ballots[n] for n in first):
+            seen += 1
+            for turn in later:
+                casts = zip(evidence.ballots, turn_of, strict=True)
+                in_hand = [cast if own < turn else None for cast, own in casts]
+                if settles_without_the_rest(evidence, in_hand, derive.policy):
+                    break
+                asked[turn] += 1
+
+    def share(turn: int) -> float:
+        return (asked[turn] + 1) / (seen + 1) if seen else UNSETTLED_SHARE ** (turn - at_once + 1)
+
+    return [share(turn) if turn else 1 for turn in turn_of], seen
+
+
 def price(
     project: Workspace, seats: Sequence[Seated], missing: MissingBallots, *, sample: int
 ) -> Estimate:
-    keys, later = spread(missing.keys, sample), turns(seats, early_stop=True)
+    keys = spread(missing.keys, sample)
+    shares, measured = _shares_asked(project, turns(seats, early_stop=True), min(sample, 500))
     sampled, rows = sample_of(project, seats, keys), []
-    for one, wanted, turn, usual in zip(seats, missing.wanted, later, sampled.seats, strict=True):
+    for one, wanted, share, usual in zip(seats, missing.wanted, shares, sampled.seats, strict=True):
         calls, earlier = sum(wanted), latest_ballots(project.store, one.seat, 200)
         seconds = fmean([cast.latency for cast in earlier if cast.latency] or [USUAL_SECONDS])
         # A reasoning model writes more than the ballot, and only its earlier answers show how much.
         written = ceil(fmean([cast.usage.output_tokens for cast in earlier] or [0]))
         likely, worst = (costs.Tokens(each.input, max(each.output, written)) for each in usual)
-        share = UNSETTLED_SHARE ** (turn - later.count(0) + 1) if turn else 1
         rows.append(
             SeatEstimate(
                 model=one.seat.model,
@@ -101,6 +142,7 @@ def price(
         seats=rows,
         all_seats=_total([row["all_seats"] for row in rows]),
         early_stop=_total([row["early_stop"] for row in rows]),
+        early_stop_sample=measured,
         paid_before=paid_before(project, missing),
         undefined_labels=sorted(sampled.undefined_labels),
         preview=None,

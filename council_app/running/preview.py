@@ -13,7 +13,9 @@ from council_app.running.panel_cache import draw
 from council_app.running.seats import adjustments_of
 from council_app.settling import Deriver
 from council_app.workspace import Workspace
+from gold import clock
 from gold.store import audits
+from gold.store.ballots import MissingBallots
 from judges import prompt
 from judges.seating import Seated
 
@@ -23,8 +25,16 @@ TEMPLATE = Path(__file__).with_name("preview.html.j2")
 
 
 def write_preview(
-    project: Workspace, seats: Sequence[Seated], keys: Sequence[str], path: str | PathLike[str]
-) -> Path:
+    project: Workspace, seats: Sequence[Seated], missing: MissingBallots, path: str | PathLike[str]
+) -> Path | None:
+    """Write the page. If no panels would be sent, an earlier one is deleted, since it is untrue."""
+    flags = zip(seats, missing.wanted, strict=True)
+    wanted = [images for one, images in flags if not one.abilities.takes_picture]
+    keys = [key for n, key in enumerate(missing.keys) if any(images[n] for images in wanted)]
+    if not keys:
+        if outputs.is_ours(Path(path), TITLE):
+            Path(path).unlink()
+        return None
     derive, withheld = Deriver(project), audits.withheld(project.store)
     layouts = sorted({"one sheet" in adjustments_of(project, one) for one in seats})
     shown = [
@@ -35,6 +45,7 @@ def write_preview(
     page = environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
         images=[inputs for inputs in shown if inputs],
         total=len(keys),
+        written=clock.now()[:16].replace("T", " at "),
         seats=seats,
         prompt=prompt,
         as_json=lambda value, **how: json.dumps(value, ensure_ascii=False, **how),

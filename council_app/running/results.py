@@ -84,6 +84,8 @@ class SeatInfo(TypedDict):
     """USD for a million tokens."""
     output_price: float | None
     concurrency: int
+    advises: bool
+    """It counts in no quorum."""
     sight_checked: bool
     """Whether `sight_check` is `passed`."""
     sight_check: SightCheck
@@ -93,13 +95,23 @@ class SeatInfo(TypedDict):
 
 class AddedSeat(TypedDict):
     seats: list[SeatInfo]
-    """All of them, the new one last."""
+    """All of them: the voters and then the advisers, each in the order in which they were added."""
+    added: list[int]
+    """The numbers of the new ones."""
     prices_from: str
     replaced_presets: bool
     reopened: int
     """Images that the judges had decided, and that lack the larger quorum until the new seat votes."""
     advice: str
     """Anything that the user must set up for this service."""
+
+
+class RemovedSeats(TypedDict):
+    removed: list[SeatInfo]
+    seats: list[SeatInfo]
+    """Those that are left."""
+    reopened: int
+    """Images that were gold, and that lack a quorum without these seats' ballots."""
 
 
 class PaidBefore(TypedDict):
@@ -138,7 +150,11 @@ class Estimate(TypedDict):
     seats: list[SeatEstimate]
     all_seats: Price
     early_stop: Price
-    """Supposing that each further seat is needed for one image in four."""
+    early_stop_sample: int
+    """How often each further seat is needed was measured on this many images that have ballots.
+
+    With none, it is supposed to be needed for one image in four.
+    """
     paid_before: PaidBefore
     undefined_labels: list[str]
     """Labels with no definition that the sampled images put to the vote."""

@@ -7,12 +7,13 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from council.cast import CastBallot
 from council.errors import CouncilError
 from council.methods import Method
 from council_app.running import seats
+from council_app.running.estimates import settles_without_the_rest
 from council_app.running.options import RunOptions
 from council_app.running.panel_cache import DRAWING_THREADS, DrawnPanels, PanelCache, without_panels
 from council_app.running.results import RunProgress
@@ -227,8 +228,7 @@ class Scheduler:
             new.get(queue.seat) if queue.wanted[index] else stored
             for queue, stored in zip(self._queues, evidence.ballots, strict=True)
         ]
-        verdict = replace(evidence, ballots=in_hand).resolve(self._derive.policy)
-        if verdict.is_gold and not verdict.awaits_ballots:
+        if settles_without_the_rest(evidence, in_hand, self._derive.policy):
             for queue in self._later_by_turn.values():
                 if queue.turn > self._seats_done[index]:
                     queue.calls_left -= queue.wanted[index]

@@ -62,6 +62,12 @@ def turns(seats: Sequence[Seated], *, early_stop: bool) -> list[int]:
     return [at_once + later.index(n) if n in later else 0 for n in range(len(seats))]
 
 
+def lacks_every_key(project: Workspace) -> bool:
+    """Say whether each seat is a hosted one whose key is not set, as in a new project."""
+    seats = seated(project)
+    return bool(seats) and all(one.key_variable and not one.key for one in seats)
+
+
 def list_judges(project: Workspace) -> list[SeatInfo]:
     """The seats as a run would call them. This makes no call."""
     return [
@@ -75,6 +81,7 @@ def list_judges(project: Workspace) -> list[SeatInfo]:
             input_price=prices[0] if (prices := one.settings.prices) else None,
             output_price=prices[1] if prices else None,
             concurrency=one.concurrency,
+            advises=one.seat.advises,
             sight_checked=(sight_check := sight_check_of(project, one)) == "passed",
             sight_check=sight_check,
             problem=one.problem,

@@ -99,6 +99,13 @@ def evenly_spread(store: Store, most: int) -> tuple[list[str], int]:
     return [key for (key,) in keys], images
 
 
+def voted_on(store: Store) -> list[str]:
+    """Return the keys of the images on which any ballot counts."""
+    return [
+        key for (key,) in store.db.execute("SELECT key FROM verdicts WHERE ballots ORDER BY key")
+    ]
+
+
 def gold_lines(store: Store) -> Iterator[bytes]:
     """The current gold as JSON, in key order. Control images have no record."""
     return (body for (body,) in store.db.execute("SELECT body FROM records ORDER BY key"))

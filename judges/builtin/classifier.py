@@ -32,12 +32,12 @@ class Classifier:
         if not self.can_score:
             return
         self._objects = _fit(vectors, is_object.astype(int), 2)
-        rows = np.flatnonzero(is_object & np.array(whole))
+        rows = np.flatnonzero(is_object & np.array(whole)).tolist()
         counts = Counter(str(labels[row]) for row in rows)
         enough = [x for x, n in counts.most_common(MOST_LABELS) if n >= FEWEST_OF_A_LABEL]
         self.known = {label: column for column, label in enumerate(enough)}
         # The last column stands for every other label.
-        columns = np.array([self.known.get(str(labels[row]), len(enough)) for row in rows], int)
+        columns = np.array([self.known.get(str(labels[row]), len(enough)) for row in rows], np.int_)
         self._counts = np.bincount(columns, minlength=len(enough) + 1) + 0.5
         self._labels = _fit(vectors[rows], columns, len(enough) + 1)
 

@@ -83,7 +83,7 @@ class _Encoder:
 
 
 def _of_unit_length(vectors: torch.Tensor) -> Vectors:
-    return torch.nn.functional.normalize(vectors.float(), dim=-1).cpu().numpy()
+    return np.asarray(torch.nn.functional.normalize(vectors.float(), dim=-1).cpu().numpy())
 
 
 class Backbone(_Encoder):

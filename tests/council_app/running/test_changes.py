@@ -47,7 +47,7 @@ def test_add_guesses_no_price_and_sends_no_key_to_another_address(project):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["opneai", "m"], "name one of openai"),
+        (["opneai", "m"], "name one of builtin, openai"),
         (["vllm", "m"], "has a seat already"),
         (["vllm", "n", "--input-price", 1], "both input_price"),
         (["vllm", "n", "--api-key-env", "sk-secret"], "not the key"),
