@@ -3,14 +3,16 @@
 from council_app.workspace import Workspace
 from gold.privacy import PrivacyFilter
 from gold.store import labels as stored_labels
-from gold.store import outgoing
+from gold.store import outgoing, rater_names
 
 
 def privacy_filter(project: Workspace) -> PrivacyFilter:
     """A new one, which has withheld nothing yet."""
     store, judges = project.store, project.settings.judges
+    pseudonyms = outgoing.pseudonyms(store)
+    renamed = rater_names.present_names(rater_names.renames(store))
     return PrivacyFilter(
-        outgoing.pseudonyms(store),
+        pseudonyms | {former: pseudonyms[name] for former, name in renamed.items()},
         outgoing.reviewers(store),
         stored_labels.present(store).keys() | project.policy.labels.keys(),
         project.seats,

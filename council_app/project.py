@@ -1,6 +1,6 @@
 """The Python face of a project folder. Its methods are the functions that the commands call."""
 
-from council_app import explaining, finishing, releasing, report, running, tables
+from council_app import explaining, finishing, releasing, report, running, splitting, tables
 from council_app.audits import gold_audit
 from council_app.data import (
     changes,
@@ -9,9 +9,9 @@ from council_app.data import (
     imports,
     label_pairs,
     labels,
+    rater_renames,
     removal,
     rework,
-    splitting,
 )
 from council_app.detectors import (
     challenge,
@@ -55,6 +55,7 @@ class Project(Workspace):
 
     rename_label = labels.rename_label
     labels = labels.list_labels
+    rename_rater = rater_renames.rename_rater
     exclude_rater = exclusions.exclude_rater
     include_rater = exclusions.include_rater
     remove_images = removal.remove_images

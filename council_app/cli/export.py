@@ -14,6 +14,7 @@ from council_app.cli.output import (
     HERE,
     AsJson,
     Folder,
+    as_typed,
     open_project,
     say,
     say_next,
@@ -67,6 +68,9 @@ def export(
     min_raters: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Rework the images with fewer raters.")
     ] = None,
+    rater: Annotated[
+        str | None, text("Rework the images that this rater labelled.", "NAME")
+    ] = None,
     image_url: Annotated[str | None, typer.Option(metavar="TEMPLATE", help=_URL)] = None,
     folder: Folder = HERE,
     as_json: AsJson = False,
@@ -76,7 +80,7 @@ def export(
         raise CouncilError("--image-url needs {name}, as in https://example.com/pictures/{name}")
     with open_project(folder) as project:
         redacts = project.settings.redact and pictures
-        if rework or min_raters:
+        if rework or min_raters or rater is not None:
             from council_app.data.rework import LOCAL_FILES, export_rework
 
             if release:
@@ -84,7 +88,9 @@ def export(
             tasks = export_rework(
                 project,
                 output,
-                format=format or "label-studio",
+                format=format
+                or ("csv" if output and output.suffix.lower() == ".csv" else "label-studio"),
+                rater=rater and as_typed(rater),
                 min_raters=min_raters,
                 with_pictures=pictures,
                 image_url=image_url or LOCAL_FILES,
@@ -157,7 +163,7 @@ def _show_rework(tasks: Rework, as_json: bool) -> None:
     if as_json:
         show_json(tasks)
     elif tasks["files"]:
-        show(f"Wrote {tasks['images']:,} tasks to {tasks['files'][0]}, for {tasks['format']}.")
+        show(f"Wrote {tasks['images']:,} tasks to {tasks['files'][0]}, as {tasks['format']}.")
     if not tasks["files"]:
         say("No image needs rework, so nothing was written.")
         return
@@ -165,6 +171,9 @@ def _show_rework(tasks: Rework, as_json: bool) -> None:
         say(f"{tasks['pictures_missing']:,} pictures are missing, and were not copied.")
     if tasks["format"] == "cvat":
         how = "import it into a CVAT project as a data set, in the format CVAT 1.1"
+        how += ". The rater tags an image 'nothing here' if it has nothing to box"
+    elif tasks["format"] == "csv":
+        how = "have a rater add a row for each box, and their name on each image that they look at"
     else:
         how = f"make a Label Studio project with {tasks['files'][1]}, and import the tasks"
     say_next(f"{how}. `council import FILE` brings the new rater's work back.")

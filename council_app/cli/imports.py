@@ -92,6 +92,11 @@ def import_(
     (show_json if as_json else _show_ledger)(imported)
     if dry_run:
         say(DRY_RUN_DONE)
+    elif 2 * imported["single"] > imported["images"]:
+        say_next(
+            "import a second rater's work, or check this one's against a detector with "
+            "`council challenge FILE --model NAME`."
+        )
     else:
         say_next("`council run --dry-run` settles what the rules can, and prices the rest.")
 

@@ -32,12 +32,19 @@ _FAULTS = ("Missed", "Extra", "Mislabelled", "Loose")
 
 
 @app.command("list")
-def list_(folder: Folder = HERE, as_json: AsJson = False) -> None:
+def list_(
+    import_number: Annotated[
+        int | None,
+        typer.Option("--import", metavar="N", help="Only the work of this import in `history`."),
+    ] = None,
+    folder: Folder = HERE,
+    as_json: AsJson = False,
+) -> None:
     """Rank the raters against the gold where it is known, and else against each other."""
     from council_app.raters.ranking import list_raters
 
     with open_project(folder) as project:
-        ranking = list_raters(project)
+        ranking = list_raters(project, import_number=import_number)
     if as_json:
         show_json(ranking)
     elif not ranking["raters"]:

@@ -1,8 +1,10 @@
-"""`labels`, `raters exclude` and `include`, `remove` and `history`."""
+"""`labels`, `raters rename`, `exclude` and `include`, `remove` and `history`."""
 
 from __future__ import annotations
 
 import sys
+from pathlib import Path
+from shlex import join
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,6 +15,7 @@ from council_app.cli.output import (
     HERE,
     AsJson,
     Folder,
+    as_typed,
     open_project,
     say,
     say_next,
@@ -20,14 +23,16 @@ from council_app.cli.output import (
     show_json,
     show_table,
 )
-from council_app.wording import some
+from council_app.wording import listed, some
 
 if TYPE_CHECKING:
     from council_app.data.exclusions import RaterChange
     from council_app.data.removal import Removed
 
 app, labels, raters = typer.Typer(), typer.Typer(no_args_is_help=True), typer.Typer()
-Rater = Annotated[str, typer.Argument(metavar="NAME", help="A rater's name or pseudonym.")]
+Raters = Annotated[list[str], typer.Argument(metavar="NAME...", help="Names or pseudonyms.")]
+_MOST_PATHS = 5
+"""The history's table names this many of an import's paths, and `--json` names all."""
 
 
 @labels.command("list")
@@ -72,36 +77,61 @@ def rename(
         say(DRY_RUN_DONE)
 
 
+@raters.command("rename")
+def rename_rater(
+    old: Annotated[str, typer.Argument(metavar="OLD")],
+    new: Annotated[str, typer.Argument(metavar="NEW")],
+    dry_run: DryRun = False,
+    folder: Folder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Rename a rater, or merge two names of one person. Renaming NEW back to OLD undoes it."""
+    from council_app.data import rater_renames
+
+    with open_project(folder) as project:
+        done = rater_renames.rename_rater(project, as_typed(old), as_typed(new), dry_run=dry_run)
+    if as_json:
+        show_json(done)
+    elif done["undone"] and not dry_run:
+        show(f"{done['new']} is no longer taken for {done['old']}.")
+    elif not dry_run:
+        show(f"{done['old']} is now {done['new']}, in the project and in later imports.")
+        say(f"To undo it: council raters rename {join([done['new'], done['old']])}")
+    if dry_run:
+        say(DRY_RUN_DONE)
+
+
 @raters.command()
 def exclude(
-    name: Rater, dry_run: DryRun = False, folder: Folder = HERE, as_json: AsJson = False
+    names: Raters, dry_run: DryRun = False, folder: Folder = HERE, as_json: AsJson = False
 ) -> None:
-    """Take a rater's work out of every image. Reviews stand."""
+    """Take raters' work out of every image. Reviews stand."""
     from council_app.data.exclusions import exclude_rater
 
     with open_project(folder) as project:
-        _show_rater(exclude_rater(project, name, dry_run=dry_run), as_json)
+        _show_rater(exclude_rater(project, list(map(as_typed, names)), dry_run=dry_run), as_json)
 
 
 @raters.command()
 def include(
-    name: Rater, dry_run: DryRun = False, folder: Folder = HERE, as_json: AsJson = False
+    names: Raters, dry_run: DryRun = False, folder: Folder = HERE, as_json: AsJson = False
 ) -> None:
-    """Put an excluded rater's work back."""
+    """Put excluded raters' work back."""
     from council_app.data.exclusions import include_rater
 
     with open_project(folder) as project:
-        _show_rater(include_rater(project, name, dry_run=dry_run), as_json)
+        _show_rater(include_rater(project, list(map(as_typed, names)), dry_run=dry_run), as_json)
 
 
 def _show_rater(done: RaterChange, as_json: bool) -> None:
     state = "excluded" if done["excluded"] else "included"
+    who = f"{listed(done['names'])} {'are' if done['names'][1:] else 'is'}"
     if as_json:
         show_json(done)
     elif not done["changed"]:
-        show(f"{done['name']} is {state} already.")
+        show(f"{who} {state} already.")
     elif not done["dry_run"]:
-        show(f"{done['name']} is {state}. In releases, they are {done['pseudonym']}.")
+        show(f"{who} {state}. In releases, they are {listed(done['pseudonyms'])}.")
     if done["dry_run"]:
         say(DRY_RUN_DONE)
     elif done["changed"]:
@@ -160,5 +190,19 @@ def history(folder: Folder = HERE, as_json: AsJson = False) -> None:
     if as_json:
         show_json({"changes": [change._asdict() for change in changes]})
         return
-    rows = [[c.number, c.at[:16].replace("T", " "), c.summary, c.images] for c in changes]
+    rows: list[list[object]] = []
+    for change in changes:
+        rows.append(
+            [change.number, change.at[:16].replace("T", " "), change.summary, change.images]
+        )
+        paths = [_nearby(folder / path) for path in change.paths[:_MOST_PATHS]]
+        if more := change.paths[_MOST_PATHS:]:
+            paths.append(f"and {len(more):,} more")
+        rows += [["", "", f"  {path}", ""] for path in paths]
     show_table(["No.", "When (UTC)", "Change", "Images"], rows, left=3)
+
+
+def _nearby(path: Path) -> str:
+    """Shorten a path that lies in the current folder."""
+    whole, here = path.absolute(), Path.cwd()
+    return str(whole.relative_to(here) if whole.is_relative_to(here) else whole)

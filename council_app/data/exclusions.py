@@ -1,27 +1,32 @@
 """Taking a rater's work out of every image, and putting it back. It stays stored meanwhile."""
 
 import logging
+from collections import Counter
+from collections.abc import Sequence
 
 from typing_extensions import TypedDict
 
-from council.errors import NotFoundError
+from council.errors import CouncilError, NotFoundError
 from council_app.data import changes
 from council_app.settling.change_lock import one_at_a_time
-from council_app.wording import some
+from council_app.wording import listed, some
 from council_app.workspace import Workspace
 from gold.formats.ledger import SetAside
 from gold.formats.names import person
-from gold.store import Store, cases, history
+from gold.store import Store, cases, history, rater_names
 
 log = logging.getLogger("council")
 
 
 class RaterChange(TypedDict):
+    names: list[str]
+    pseudonyms: list[str]
     name: str
     pseudonym: str
+    """These two are of the first rater who was named."""
     excluded: bool
     changed: bool
-    """False if the rater was already excluded, or already included."""
+    """False if every one of them was already excluded, or already included."""
     images: int
     """How many are settled again."""
     too_few: int
@@ -30,64 +35,86 @@ class RaterChange(TypedDict):
     dry_run: bool
 
 
-def exclude_rater(project: Workspace, name: str, *, dry_run: bool = False) -> RaterChange:
-    """Settle every image without this rater. A person's review of an image stands."""
+def exclude_rater(
+    project: Workspace, name: str | Sequence[str], *, dry_run: bool = False
+) -> RaterChange:
+    """Settle every image without this rater, or these raters. A person's review of an image stands."""
     return _change(project, name, exclude=True, dry_run=dry_run)
 
 
-def include_rater(project: Workspace, name: str, *, dry_run: bool = False) -> RaterChange:
+def include_rater(
+    project: Workspace, name: str | Sequence[str], *, dry_run: bool = False
+) -> RaterChange:
     """Undo `exclude_rater`. Ballots and answers from before it count again."""
     return _change(project, name, exclude=False, dry_run=dry_run)
 
 
-def _change(project: Workspace, name: str, *, exclude: bool, dry_run: bool) -> RaterChange:
+def _change(
+    project: Workspace, given: str | Sequence[str], *, exclude: bool, dry_run: bool
+) -> RaterChange:
+    if not (given := [given] if isinstance(given, str) else given):
+        raise CouncilError("name a rater")
     store = project.store
     with one_at_a_time(project):
-        name, before = rater_named(store, name), set(cases.excluded(store))
-        after = before | {name} if exclude else before - {name}
-        is_change = after != before
-        keys, worked_on, too_few = [], [], 0
-        work = changes.work_in_use(project) if is_change else {}
-        for case in cases.rated_by(store, [name]) if is_change else ():
+        names = list(dict.fromkeys(rater_named(store, name) for name in given))
+        before = set(cases.excluded(store))
+        after = before.union(names) if exclude else before.difference(names)
+        changed = [name for name in names if name in before ^ after]
+        keys, worked_on, too_few, images_of = [], [], 0, Counter[str | None]()
+        work = changes.work_in_use(project) if changed else {}
+        for case in cases.rated_by(store, changed) if changed else ():
             keys.append(case.key)
+            images_of.update(annotation.annotator for annotation in case.annotations)
             too_few += not case.gold and sum(a.annotator not in after for a in case.annotations) < 2
             if case.key in work:
                 worked_on.append(case)
         lost = changes.count_set_aside(project, work, worked_on, excluded=sorted(after))
-        pseudonym = cases.Pseudonyms(store)[name]
-        if keys:
-            log.info("This unsettles the %s that %s labelled.", some(len(keys), "image"), name)
-        if too_few and exclude:
-            log.info("It leaves %s with fewer than two annotations.", some(too_few, "image"))
-        undo = f"if you {'include' if exclude else 'exclude'} {name} again"
-        changes.warn_set_aside(lost, undo, dry_run=dry_run)
-        if is_change and not dry_run:
+        pseudonyms = cases.Pseudonyms(store)
+        change = RaterChange(
+            names=names,
+            pseudonyms=[pseudonyms[name] for name in names],
+            name=names[0],
+            pseudonym=pseudonyms[names[0]],
+            excluded=exclude,
+            changed=bool(changed),
+            images=len(keys),
+            too_few=too_few,
+            set_aside=lost,
+            dry_run=dry_run,
+        )
+        _tell(change, listed(changed))
+        if changed and not dry_run:
             with store.writing():
                 cases.set_excluded(store, after)
                 cases.unsettle(store, keys)
                 action: history.Action = "exclude" if exclude else "include"
-                summary = f"{action.capitalize()}d {pseudonym}"
-                history.add(store, action, summary, images=len(keys), rater=pseudonym)
-    return RaterChange(
-        name=name,
-        pseudonym=pseudonym,
-        excluded=exclude,
-        changed=is_change,
-        images=len(keys),
-        too_few=too_few,
-        set_aside=lost,
-        dry_run=dry_run,
-    )
+                for name in changed:
+                    summary = f"{action.capitalize()}d {pseudonyms[name]}"
+                    history.add(
+                        store, action, summary, images=images_of[name], rater=pseudonyms[name]
+                    )
+    return change
+
+
+def _tell(change: RaterChange, who: str) -> None:
+    if change["images"]:
+        log.info("This unsettles the %s that %s labelled.", some(change["images"], "image"), who)
+    if change["too_few"] and change["excluded"]:
+        log.info("It leaves %s with fewer than two annotations.", some(change["too_few"], "image"))
+    undo = f"if you {'include' if change['excluded'] else 'exclude'} {who} again"
+    changes.warn_set_aside(change["set_aside"], undo, dry_run=change["dry_run"])
 
 
 def rater_named(store: Store, given: str) -> str:
-    """Find a rater by name, in any letter case, or else by the pseudonym that a report shows."""
-    known, pseudonyms = cases.raters(store), cases.Pseudonyms(store)
-    found = (
+    """Return a rater's present name, given any name of theirs in any letter case, or a pseudonym."""
+    present = rater_names.present_names(rater_names.renames(store))
+    numbered, pseudonyms = cases.raters(store), cases.Pseudonyms(store)
+    known = [*numbered, *present]
+    matches = (
         [name for name in known if name == given]
         or [name for name in known if person(name) == person(given)]
-        or [name for name in known if pseudonyms[name] == given]
+        or [name for name in numbered if pseudonyms[name] == given]
     )
-    if not found:
+    if not matches:
         raise NotFoundError(f"there is no rater {given!r}; `council raters list` names them")
-    return found[0]
+    return present.get(matches[0], matches[0])

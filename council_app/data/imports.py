@@ -228,9 +228,11 @@ def _finish(project: Workspace, intake: Intake, authors: list[Author], dry_run: 
     if dry_run:
         return imported
     with store.writing():
-        result.commit(intake, authors)
+        number = 0
         if images := imported["new"] + imported["changed"]:
-            history.add(store, "import", _history_line(imported), images=images)
+            line, paths = _history_line(imported), [author.stored for author in authors]
+            number = history.add(store, "import", line, images=images, paths=paths)
+        result.commit(intake, authors, number)
     pictures.rescan(store, intake.staging.known_keys())
     return imported
 

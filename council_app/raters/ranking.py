@@ -4,10 +4,11 @@ from collections.abc import Collection
 
 from typing_extensions import TypedDict
 
+from council.errors import CouncilError, NotFoundError
 from council.methods import Method
 from council_app.settling import Deriver, refresh
 from council_app.workspace import Workspace
-from gold.store import cases, outgoing, overview
+from gold.store import cases, history, outgoing, overview, rater_names
 from metrics.agreement.ranking import FindingsHook, RankedRater, RankingTally, RaterWork, work_on
 
 _DECIDED = (Method.COUNCIL, Method.REVIEWED, Method.ANSWERED)
@@ -47,16 +48,31 @@ class Ranker:
         return self._tally.rows(outgoing.pseudonyms(self._derive.store), self.excluded)
 
 
-def list_raters(project: Workspace) -> Ranking:
+def list_raters(project: Workspace, *, import_number: int | None = None) -> Ranking:
     """Rank the raters, weakest first.
 
     A rater is scored against imported gold, a person's answer or the judges' decision wherever
-    there is one, and elsewhere against the consensus of the image's other raters.
+    there is one, and elsewhere against the consensus of the image's other raters. With
+    `import_number`, which is an import's number in the history, only the work that it brought counts.
     """
     refresh(project)
     with project.store.reading():
         ranker = Ranker(project)
+        brought = None if import_number is None else _work_of(project, import_number)
         for image in overview.images(project.store):
-            if not image.withheld:
-                ranker.add(image)
-        return Ranking(raters=ranker.rows())
+            if not image.withheld and (brought is None or image.case.key in brought):
+                ranker.add(image, brought[image.case.key] if brought else None)
+        people = brought and set().union(*brought.values())
+        return Ranking(raters=[r for r in ranker.rows() if not people or r["name"] in people])
+
+
+def _work_of(project: Workspace, number: int) -> dict[str, set[str]]:
+    """Return by key the raters whose work on that image came in this import, and still counts."""
+    if not any(c.number == number and c.action == "import" for c in history.entries(project.store)):
+        raise NotFoundError(f"change {number} is no import; `council history` has their numbers")
+    if not (work := rater_names.work_of_import(project.store, number)):
+        raise CouncilError(
+            f"no rater's work is known to be from import {number}. It has all been replaced since, "
+            "or was imported by an earlier release, which kept no such record"
+        )
+    return work

@@ -1,11 +1,11 @@
 """Delimited text, as people and spreadsheets save it: any separator, title rows, empty rows."""
 
-import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
+from importlib.util import find_spec, module_from_spec
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from council.errors import InputError
 from gold.formats.sources import File
@@ -15,8 +15,22 @@ HEAD = 65536
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 50
 
-# One cell may hold all of an image's polygons, which is past the module's limit of 128 KiB.
-csv.field_size_limit(2**31 - 1)
+
+def _own_parser() -> Any:
+    """Load a second instance of Python's CSV parser, with no limit on the size of a cell.
+
+    One cell may hold all of an image's polygons, which is past the usual limit of 128 KiB. That
+    limit belongs to the module, and so to the program that imported us.
+    """
+    spec = find_spec("_csv")
+    assert spec and spec.loader, "every CPython has it"
+    parser = module_from_spec(spec)
+    spec.loader.exec_module(parser)
+    parser.field_size_limit(2**31 - 1)
+    return parser
+
+
+csv = _own_parser()
 
 
 class FirstRow(NamedTuple):

@@ -54,6 +54,8 @@ class Imported(TypedDict):
     similar_labels: list[list[str]]
     withdrawn: int
     """Annotations of earlier imports that their files no longer hold."""
+    single: int
+    """Images that are left with one rater's work at most, and no gold."""
     set_aside: SetAside
     dry_run: bool
 
@@ -63,6 +65,7 @@ class Ledger:
         self.sources: list[SourceRead] = []
         self.annotators: set[str] = set()
         self.annotations = self.saw_nothing = self.gold = self.boxes = self.withdrawn = 0
+        self.single = 0
         self._left_out: dict[tuple[Unit, str], LeftOut] = {}
         self._notes: dict[str, Note] = {}
 
@@ -112,6 +115,7 @@ class Ledger:
             notes=list(self._notes.values()),
             similar_labels=similar(project_labels),
             withdrawn=self.withdrawn,
+            single=self.single,
             set_aside=set_aside,
             dry_run=dry_run,
         )

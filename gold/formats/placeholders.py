@@ -11,6 +11,9 @@ from gold.formats.readers.base import ImageEntry, ReadContext, Work
 from gold.formats.shapes import Shape
 from gold.formats.tables import is_blank
 
+NOTHING_HERE = "nothing here"
+"""The tag that our rework tasks offer, by which a rater says that they looked and saw nothing."""
+
 _Works = list[tuple[ImageEntry, Work]]
 _IMAGES_FROM_THE_CORNER = 3
 """With no size, a box from 0, 0 is suspected of being the whole image once it is on this many."""
@@ -22,6 +25,8 @@ def remove(context: ReadContext) -> None:
     boxed = {shape.label for _, work in works for shape in work.shapes} - {""}
     bare = {label for _, work in works for label in work.bare_labels} - boxed
     nothing = _among(context.settings.saw_nothing, boxed | bare) | set(filter(_is_no_value, bare))
+    nothing.add(NOTHING_HERE)
+    context.is_rework |= NOTHING_HERE in context.labels
     for entry, work in works:
         corner = _corner(entry)
         for shape in work.shapes:
@@ -30,7 +35,7 @@ def remove(context: ReadContext) -> None:
                 break
         for label in work.bare_labels:
             if label in nothing:
-                _note(context, label, entry)
+                _note(context, label, entry, work)
             else:
                 _bare_label(context, entry, work, label, never_boxed=label in bare)
     _ask_about_dummies(context, works)
@@ -57,13 +62,14 @@ def _remove_shapes(context: ReadContext, entry: ImageEntry, work: Work, nothing:
     for shape in work.shapes:
         if shape.label in nothing or _is_in_the_corner(shape, entry):
             context.ledger.leave_out("boxes", 'placeholders for "saw nothing"', str(entry.at))
-            _note(context, shape.label, entry)
+            _note(context, shape.label, entry, work)
         else:
             kept.append(shape)
     work.shapes = kept
 
 
-def _note(context: ReadContext, label: str, entry: ImageEntry) -> None:
+def _note(context: ReadContext, label: str, entry: ImageEntry, work: Work) -> None:
+    work.says_nothing = True
     cause = f"placeholders labelled {label!r}, read as: saw nothing (see [import] saw_nothing)"
     context.ledger.note(cause, str(entry.at))
 

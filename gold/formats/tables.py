@@ -44,6 +44,8 @@ HEADERS = {
     "report": "report",
     "population": "population",
     "split": "split subset",
+    "sequence": "sequence sequenceid sequencename video videoid videoname clip clipid",
+    "frame": "frame frameid frameindex frameidx framenumber frameno framenum",
 }
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _SIZED = ("xmin", "ymin", "box_width", "box_height")

@@ -24,6 +24,7 @@ from gold.importer.join_by_name import (
 )
 from gold.importer.join_copies import join_copies
 from gold.importer.merge import CaseOrigin
+from gold.importer.rework_returns import leave_out_untouched
 from gold.store import sources
 from gold.store.staging import StagedImage
 
@@ -47,7 +48,9 @@ def add_entries(intake: Intake, contexts: Sequence[ReadContext], authors: Sequen
     intake.staging.flush()
     builder = _CaseBuilder(intake, contexts, authors)
     joined = list(join(intake.staging, contexts, builder.would_overwrite))
-    for image in join_copies(intake, joined, builder.owners):
+    joined = join_copies(intake, joined, builder.owners)
+    leave_out_untouched(intake, joined, contexts, authors, builder.name_of)
+    for image in joined:
         builder.add(image)
     for context, author in zip(contexts, authors, strict=True):
         author.fit.refuse(context)
@@ -109,7 +112,7 @@ class _CaseBuilder:
     def owners(self, joined: JoinedImage) -> set[str]:
         """Whose work the import brings for this image."""
         return {
-            GOLD if self.as_gold or work.gold else self._name(work, self.authors[number])
+            GOLD if self.as_gold or work.gold else self.name_of(work, self.authors[number])
             for number, entry in joined.entries
             for work in entry.works
         }
@@ -261,7 +264,7 @@ class _CaseBuilder:
             return None
         return ExistingGold(kind="accepted", boxes=boxes, ratings=work.ratings)
 
-    def _name(self, work: Work, author: Author) -> str:
+    def name_of(self, work: Work, author: Author) -> str:
         if author.is_given or not work.annotator:
             return self.intake.name_by_path(author)
         return self.intake.spellings[work.annotator]
@@ -282,4 +285,4 @@ class _CaseBuilder:
                     or (origin.path == author.stored and same_places(boxes, earlier.boxes))
                 ):
                     return name
-        return self._name(work, author)
+        return self.name_of(work, author)

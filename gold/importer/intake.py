@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import count
 from unicodedata import normalize
 
 from council.cases import Case
@@ -55,7 +56,10 @@ class Intake:
     ) -> None:
         self.staging, self.store = staging, staging.store
         self.scales, self.options = scales, options
-        self.ledger, self.spellings = Ledger(), Spellings(cases.raters(self.store))
+        self.ledger, self.spellings = (
+            Ledger(),
+            Spellings([*cases.raters(self.store), *staging.present_names]),
+        )
         self.renames = labels.renames(self.store)
         self.stored_label = _StoredLabels(labels.stored(self.store), self.renames)
         self.labels: dict[str, str | None] = {}
@@ -72,6 +76,7 @@ class Intake:
         """An ordered set of the keys that have no gold and fewer than two annotations."""
         self._removed = RemovedImages(self.store)
         self._assigned = cases.assigned_splits(self.store)
+        self._turn = count(1)
         self._path_named: dict[tuple[str, str], Author] = {}
 
     def admits(self, names: list[str], picture: str | None, at: Place) -> bool:
@@ -86,8 +91,8 @@ class Intake:
         """`boxes` has a count for each annotation."""
         cause = "images that were removed from the project (--restore brings them back)"
         self.ledger.leave_out("other", cause, str(at))
-        for count in boxes:
-            self.ledger.leave_out_annotation("of removed images", str(at), count)
+        for drawn in boxes:
+            self.ledger.leave_out_annotation("of removed images", str(at), drawn)
 
     def add(self, image: StagedImage, case: Case, source: CaseOrigin) -> None:
         """Check and clip a case, and merge it into an image."""
@@ -108,6 +113,7 @@ class Intake:
         path = author.stored if author else ""
         for name in owners(brought):
             image.read[name] = Origin(path, unproven.get(name))
+        self._number_new_work(image, brought)
         if author and len(merged.annotations) > 1:
             self._compare_with_others(image, merged, brought, author, unproven)
         if old is None or old.image != merged.image:
@@ -117,6 +123,22 @@ class Intake:
         else:
             self.too_few.pop(image.key, None)
         image.case = merged
+
+    def _number_new_work(self, image: StagedImage, brought: Case) -> None:
+        """Give each new or changed annotation its place in this import. The same work keeps its own."""
+        had = {owner(a): a for a in image.case.annotations} if image.before and image.case else {}
+        for one in brought.annotations:
+            old = had.get(name := owner(one))
+            if not old or (old.boxes, old.report, old.ratings) != (
+                one.boxes,
+                one.report,
+                one.ratings,
+            ):
+                image.turns[name] = next(self._turn)
+
+    def person(self, name: str) -> str:
+        """Return the present name of the rater whom the files call so."""
+        return self.staging.present_names.get(name, name)
 
     def _with_stored_names(self, case: Case, at: Place) -> Case:
         """The case with its annotators and labels spelt as the project has them."""
@@ -190,6 +212,8 @@ class Intake:
             if (name := owner(own)) in had:
                 continue
             for other in merged.annotations[: -len(brought.annotations)]:
+                if self.person(owner(other)) == self.person(name):
+                    continue
                 origin = image.read.get(owner(other))
                 if not other.annotator and not origin:
                     origin = sources.origins(self.store, image.key).get(owner(other))

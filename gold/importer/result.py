@@ -13,7 +13,11 @@ def summarise(intake: Intake, set_aside: SetAside, *, dry_run: bool) -> Imported
     _keep_voted_definitions(intake, known)
     cause = "images with one annotation at most, for a person or `council challenge` to settle"
     ledger.note(cause, next(iter(intake.too_few), ""), len(intake.too_few))
-    for name in sorted(ledger.annotators.intersection(cases.excluded(intake.store))):
+    ledger.single = len(intake.too_few)
+    for name in sorted(ledger.annotators & intake.staging.present_names.keys()):
+        ledger.note("raters who follow a rename", f"{name} is now {intake.person(name)}")
+    people = set(map(intake.person, ledger.annotators))
+    for name in sorted(people.intersection(cases.excluded(intake.store))):
         ledger.note("excluded raters, whose work is stored and does not count", name)
     for label in intake.labels.keys() & intake.renames.keys():
         ledger.note("labels that follow a rename", f"{label} is now {intake.renames[label]}")
@@ -32,11 +36,11 @@ def _keep_voted_definitions(intake: Intake, known: dict[str, str | None]) -> Non
         intake.labels[label] = None
 
 
-def commit(intake: Intake, authors: Sequence[Author]) -> None:
-    """Call it inside `store.writing()`."""
+def commit(intake: Intake, authors: Sequence[Author], number: int) -> None:
+    """Store the import that has this number in the history. Call it inside `store.writing()`."""
     store = intake.store
-    intake.staging.commit()
-    cases.add_raters(store, intake.ledger.annotators)
+    intake.staging.commit(number)
+    cases.add_raters(store, set(map(intake.person, intake.ledger.annotators)))
     labels.add(store, intake.labels)
     keep = coco_ids.adopt if intake.options.as_gold else coco_ids.keep_raters_ids
     keep(store, "category", intake.category_ids)

@@ -7,7 +7,7 @@ from council.errors import CouncilError
 from gold.importer.annotation_match import GOLD, owner, owners
 from gold.importer.annotators import Author
 from gold.importer.intake import Intake
-from gold.store import cases, sources
+from gold.store import cases, rater_names, sources
 
 FEW = 10
 """`--replace` withdraws this many of a person's annotations without asking, whatever it brings."""
@@ -22,8 +22,8 @@ def withdraw(intake: Intake, authors: Sequence[Author], *, confirmed: bool) -> N
         if not intake.options.replace:
             _note_what_stays(intake, author)
     if intake.options.replace and authors:
-        people = intake.ledger.annotators
-        work = cases.rated_by(intake.store, people)
+        people = rater_names.with_former(store := intake.store, intake.ledger.annotators)
+        work = (rater_names.as_imported(store, case) for case in cases.rated_by(store, people))
         pairs = ((case.key, name) for case in work for name in owners(case) if name in people)
         gone |= _missing(intake, pairs)[0]
     if intake.options.replace and not confirmed:
@@ -99,8 +99,13 @@ def _note_what_stays(intake: Intake, author: Author) -> None:
 
 def _refuse_large(intake: Intake, gone: set[tuple[str, str]]) -> None:
     """Refuse a --replace that withdraws at least as much of someone's work as it brings."""
-    brought = intake.staging.read_by_owner()
-    for name, count in Counter(name for _, name in gone).most_common():
+    if len(gone) <= FEW:
+        return
+    # Work that the same person has done again under another name is replaced, not withdrawn.
+    again = {(key, intake.person(name)) for key, name in intake.staging.read_pairs()}
+    brought = Counter(name for _, name in again)
+    lost = {(key, intake.person(name)) for key, name in gone} - again
+    for name, count in Counter(name for _, name in lost).most_common():
         if count > FEW and count >= brought.get(name, 0):
             whose = f"annotations by {name!r}" if name else "images' imported gold"
             raise CouncilError(

@@ -1,6 +1,7 @@
-"""The changes made to a project. They name no person and no image, so they can be published."""
+"""The changes made to a project. A summary names no person and no image, so it can be published."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from hashlib import sha256
 from typing import Literal, NamedTuple
@@ -8,7 +9,7 @@ from typing import Literal, NamedTuple
 from gold.clock import now
 from gold.store import Store
 
-Action = Literal["import", "rename", "exclude", "include", "remove", "split"]
+Action = Literal["import", "rename", "rename rater", "exclude", "include", "remove", "split"]
 
 
 class Change(NamedTuple):
@@ -24,6 +25,8 @@ class Change(NamedTuple):
     """A pseudonym."""
     key_hashes: list[str]
     """Of the removed images."""
+    paths: list[str]
+    """The files, folders and archives of an import. They may name people, and are not published."""
 
 
 def key_hash(key: str) -> str:
@@ -39,13 +42,20 @@ def add(
     labels: Iterable[str] = (),
     rater: str | None = None,
     key_hashes: Iterable[str] = (),
-) -> None:
-    """Call it in the transaction that makes the change."""
+    paths: Iterable[str] = (),
+) -> int:
+    """Add an entry, in the transaction that makes the change, and return its number."""
     body = json.dumps([now(), action, summary, images, list(labels), rater, list(key_hashes)])
-    store.db.execute("INSERT INTO history (body) VALUES (?)", (body,))
+    number = store.db.execute("INSERT INTO history (body) VALUES (?)", (body,)).lastrowid or 0
+    rows = [(number, path) for path in paths]
+    store.db.executemany("INSERT OR IGNORE INTO import_paths VALUES (?, ?)", rows)
+    return number
 
 
 def entries(store: Store) -> list[Change]:
-    """Oldest first."""
+    """Return the history, oldest first."""
+    paths = defaultdict(list)
+    for number, path in store.db.execute("SELECT number, path FROM import_paths ORDER BY rowid"):
+        paths[number].append(path)
     rows = store.db.execute("SELECT number, body FROM history ORDER BY number")
-    return [Change(number, *json.loads(body)) for number, body in rows]
+    return [Change._make([number, *json.loads(body), paths[number]]) for number, body in rows]

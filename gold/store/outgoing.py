@@ -1,10 +1,10 @@
 """What exports and releases read from the store."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from council.methods import Method
-from gold.store import Store, pictures
+from gold.store import Store, pictures, rater_names
 
 BATCH = 100
 """Pictures that are hashed in one transaction."""
@@ -20,8 +20,10 @@ class GoldRow(NamedTuple):
 
 
 def pseudonyms(store: Store) -> dict[str, str]:
-    """Return every rater's pseudonym, by name."""
-    return dict(store.db.execute("SELECT name, 'rater-' || number FROM raters ORDER BY number"))
+    """Return every rater's pseudonym, by present name."""
+    rows = store.db.execute("SELECT name, 'rater-' || number FROM raters ORDER BY number")
+    former = rater_names.renames(store)
+    return {name: pseudonym for name, pseudonym in rows if name not in former}
 
 
 def reviewers(store: Store) -> list[str]:
@@ -71,20 +73,40 @@ def not_gold(store: Store) -> Iterator[tuple[str, str, str, str]]:
     )
 
 
-def for_rework(store: Store, min_raters: int | None) -> Iterator[bytes]:
-    """The cases that are unresolved or, with `min_raters`, usable and have fewer, in key order."""
-    wanted = "method_id = :unresolved" if min_raters is None else "raters < :fewest"
+def for_rework(store: Store, min_raters: int | None, rater: str | None) -> Iterator[bytes]:
+    """Yield in key order the cases that need another rater, which by default are the unresolved.
+
+    Otherwise they are the usable ones that have fewer than `min_raters`, and that `rater` labelled.
+    """
+    tests = {
+        "method_id = :unresolved": min_raters is None and rater is None,
+        "raters < :fewest": min_raters is not None,
+        "EXISTS (SELECT 1 FROM json_each(CAST(body AS TEXT), '$.annotations')"
+        " WHERE json_extract(value, '$.annotator') = :rater)": rater is not None,
+    }
+    wanted = " AND ".join(test for test, applies in tests.items() if applies)
     rows = store.db.execute(
         f"SELECT body FROM verdicts JOIN cases USING (key) WHERE {wanted}"
         " AND method_id NOT IN (:unusable, :imported) AND population != 'control' ORDER BY key",
         {
             "fewest": min_raters,
+            "rater": rater,
             "unresolved": Method.UNRESOLVED,
             "unusable": Method.UNUSABLE,
             "imported": Method.IMPORTED,
         },
     )
     return (body for (body,) in rows)
+
+
+def note_sent_for_rework(store: Store, keys: Iterable[str]) -> None:
+    """Record that these images went out as tasks. One that was removed meanwhile is left out."""
+    insert = "INSERT OR IGNORE INTO rework_tasks SELECT key FROM cases WHERE key = ?"
+    store.write_in_batches(zip(keys), lambda batch: store.db.executemany(insert, batch), 20_000)
+
+
+def sent_for_rework(store: Store) -> set[str]:
+    return {key for (key,) in store.db.execute("SELECT key FROM rework_tasks")}
 
 
 def hash_pictures(store: Store) -> None:

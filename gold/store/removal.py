@@ -99,6 +99,7 @@ def erase(store: Store, left: Traces) -> None:
             hashes,
         )
         db.executemany("DELETE FROM sources WHERE path = ?", zip(paths))
+        db.execute(f"DELETE FROM import_paths WHERE path {_IN_LIST}", (json.dumps(paths),))
         _clear_jobs(store, {name for _, name in known_as})
         _delete_rows(store, left)
         earlier = pending(store) or Traces([], [], [])

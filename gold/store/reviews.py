@@ -1,7 +1,7 @@
 """Review revisions. Each keeps the case and the pixels that it was made on, and is never changed.
 
 A review stands while the picture and the raters' boxes that were reviewed are still there. Names, IDs,
-order, attributes, ratings, and raters who were added or excluded play no part in that.
+order, attributes, ratings, and raters who were added, merged or excluded play no part in that.
 """
 
 import time
@@ -14,7 +14,7 @@ from council.identity import Seen, identity
 from council.methods import Method
 from council.review import Review
 from gold.clock import now
-from gold.store import Store, cases, labels, pictures
+from gold.store import Store, cases, labels, pictures, rater_names
 from gold.store.holds import Holder
 
 
@@ -45,6 +45,8 @@ def standing(
         (case.key,),
     ).fetchall()
     present, now = cases.without(case, excluded), Seen(pixels, (case.width, case.height))
+    excluded = sorted(rater_names.with_former(store, excluded)) if excluded and rows else excluded
+    superseded = rater_names.superseded(store, case.key) if rows else []
     for body, note, case_body, reviewed_pixels in rows:
         review = Review.model_validate_json(body)
         if review.state == "reopened" and note is None:
@@ -53,7 +55,7 @@ def standing(
             continue
         reviewed = Case.model_validate_json(case_body)
         if Seen(reviewed_pixels, (reviewed.width, reviewed.height)).still_counts_on(now):
-            newcomers = _newcomers(cases.without(reviewed, excluded), present, renames)
+            newcomers = _newcomers(cases.without(reviewed, excluded), present, superseded, renames)
             if newcomers is not None:
                 review = _rebased(review, reviewed, present, renames)
                 return review.model_copy(update={"newcomers": newcomers}) if newcomers else review
@@ -67,10 +69,13 @@ def _drawn(annotation: Annotation, renames: Mapping[str, str]) -> tuple[str, ...
     return annotation.report, *sorted(identity(box, renames) for box in annotation.boxes)
 
 
-def _newcomers(reviewed: Case, present: Case, renames: Mapping[str, str]) -> tuple[int, ...] | None:
+def _newcomers(
+    reviewed: Case, present: Case, superseded: list[Annotation], renames: Mapping[str, str]
+) -> tuple[int, ...] | None:
     """Return the positions of the raters whose work was added since a review.
 
-    It is None if any of the work that was reviewed has changed or is gone.
+    It is None if any of the work that was reviewed has changed or is gone. Work that a merge of two
+    raters has `superseded` is not gone.
     """
     if reviewed.annotations == present.annotations:
         return ()
@@ -83,6 +88,7 @@ def _newcomers(reviewed: Case, present: Case, renames: Mapping[str, str]) -> tup
             left[drawn] -= 1
         else:
             newcomers.append(n)
+    left -= Counter(_drawn(annotation, renames) for annotation in superseded)
     return None if left.total() else tuple(sorted(newcomers))
 
 
@@ -92,7 +98,7 @@ def _rebased(review: Review, reviewed: Case, present: Case, renames: Mapping[str
     if start is None or start in present.annotations:
         return review
     alike = [a for a in present.raters if _drawn(a, renames) == _drawn(start, renames)]
-    if not alike:  # Its rater is excluded.
+    if not alike:  # Its rater is excluded, or their later work has superseded it.
         return review.model_copy(update={"basis": "blank", "basis_annotation": None})
     same = max(alike, key=lambda a: (a.annotator == start.annotator, a.id == start.id))
     return review.model_copy(update={"basis_annotation": same.id})

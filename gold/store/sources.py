@@ -102,7 +102,7 @@ def follow_move(store: Store) -> None:
         db.execute("CREATE TEMP TABLE moves (old TEXT PRIMARY KEY, new TEXT)")
         db.executemany("REPLACE INTO moves VALUES (?, ?)", moves)
         db.execute("INSERT OR IGNORE INTO stale SELECT key FROM pictures JOIN moves ON path = old")
-        for table in ("pictures", "sources", "origins"):
+        for table in ("pictures", "sources", "origins", "import_paths"):
             db.execute(f"UPDATE OR REPLACE {table} SET path = new FROM moves WHERE path = old")
         db.execute("DROP TABLE moves")
         store.set("home", str(home))

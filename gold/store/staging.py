@@ -5,6 +5,7 @@ Gathering takes no lock on the project, so reviewers go on saving while files ar
 
 import json
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,17 +13,17 @@ from dataclasses import dataclass, field
 from council.cases import Case
 from council.errors import ConflictError
 from gold.formats.names import stem
-from gold.store import Store, cases, pictures, sources
+from gold.store import Store, cases, pictures, rater_names, sources
 from gold.store.sources import Origin
 
 BATCH = 1000
 """Images that are held in memory before they go to the temporary tables."""
 
 _TABLES = {
-    "staged": "(key TEXT PRIMARY KEY, before BLOB, body BLOB, states_split INTEGER, path TEXT,"
-    " measured TEXT, width INTEGER, height INTEGER)",
+    "staged": "(key TEXT PRIMARY KEY, before BLOB, body BLOB, as_imported BLOB,"
+    " states_split INTEGER, path TEXT, measured TEXT, width INTEGER, height INTEGER)",
     "staged_names": "(stem TEXT, key TEXT, name TEXT, PRIMARY KEY (stem, key)) WITHOUT ROWID",
-    "staged_origins": "(key TEXT, annotator TEXT, path TEXT, token TEXT,"
+    "staged_origins": "(key TEXT, annotator TEXT, path TEXT, token TEXT, turn INTEGER,"
     " PRIMARY KEY (key, annotator)) WITHOUT ROWID",
     "withdrawn": "(key TEXT, annotator TEXT)",
 }
@@ -42,7 +43,12 @@ _COMMIT = (
     "INSERT OR IGNORE INTO stated_splits SELECT key FROM staged WHERE states_split",
     "REPLACE INTO image_names SELECT * FROM staged_names",
     "DELETE FROM origins WHERE (key, annotator) IN (SELECT * FROM withdrawn)",
-    "REPLACE INTO origins SELECT * FROM staged_origins",
+    "INSERT INTO origins SELECT key, annotator, path, token, iif(turn, :number, 0), turn"
+    " FROM staged_origins WHERE true ON CONFLICT DO UPDATE SET path = excluded.path,"
+    " token = excluded.token, turn = iif(excluded.turn, excluded.turn, turn),"
+    " import_number = iif(excluded.turn, excluded.import_number, import_number)",
+    "DELETE FROM cases_as_imported WHERE key IN (SELECT key FROM staged WHERE before NOTNULL)",
+    "INSERT INTO cases_as_imported SELECT key, as_imported FROM staged WHERE as_imported NOTNULL",
 )
 
 
@@ -54,9 +60,11 @@ class StagedImage:
     before: bytes | None = None
     """Its stored body."""
     case: Case | None = None
-    """With all its raters. None until an image that is new to the project is given one."""
+    """With all its raters, under their names in the files. None until a new image is given one."""
     read: dict[str, Origin] = field(default_factory=dict)
     """The owners of the annotations that this import has brought."""
+    turns: dict[str, int] = field(default_factory=dict)
+    """Those of them whose annotations are new or changed, each with its place in this import."""
     states_split: bool = False
     picture: str | None = None
     """Where this import found it, or expects it."""
@@ -70,6 +78,8 @@ class Staging:
     def __init__(self, store: Store) -> None:
         self.store, self.db = store, store.db
         self.is_first_import = not sources.has_images(store)
+        self.present_names = rater_names.present_names(rater_names.renames(store))
+        """The present name of each rater who was renamed."""
         self._held: dict[str, StagedImage] = {}
         self._written: set[str] = set()
 
@@ -83,37 +93,55 @@ class Staging:
 
     def _load(self, key: str) -> StagedImage:
         if key in self._written:
-            query = "SELECT * FROM staged WHERE key = ?"
-            _, before, body, states_split, path, *rest = self.db.execute(query, (key,)).fetchone()
-            query = "SELECT annotator, path, token FROM staged_origins WHERE key = ?"
-            read = {owner: Origin(*origin) for owner, *origin in self.db.execute(query, (key,))}
-            picture = path and str(self.store.path.parent / path)
-            case = Case.model_validate_json(body)
-            return StagedImage(key, before, case, read, states_split, picture, tuple(rest))
-        body = None if self.is_first_import else cases.body_of(self.store, key)
-        return StagedImage(key, body, Case.model_validate_json(body) if body else None)
+            return self._staged(key)
+        if (body := None if self.is_first_import else cases.body_of(self.store, key)) is None:
+            return StagedImage(key)
+        case = Case.model_validate_json(body)
+        return StagedImage(
+            key, body, rater_names.as_imported(self.store, case) if self.present_names else case
+        )
+
+    def _staged(self, key: str) -> StagedImage:
+        row = self.db.execute("SELECT * FROM staged WHERE key = ?", (key,)).fetchone()
+        _, before, body, as_imported, states_split, path, *measured = row
+        image = StagedImage(key, before, Case.model_validate_json(as_imported or body))
+        image.states_split, image.measured = states_split, tuple(measured)
+        image.picture = path and str(self.store.path.parent / path)
+        query = "SELECT annotator, path, token, turn FROM staged_origins WHERE key = ?"
+        for owner, source, token, turn in self.db.execute(query, (key,)):
+            image.read[owner], image.turns[owner] = Origin(source, token), turn
+        return image
+
+    def _bodies(self, image: StagedImage, case: Case) -> tuple[bytes, bytes | None]:
+        """Encode a case under its raters' present names, and also as imported if that differs."""
+        if not rater_names.is_touched(case, self.present_names):
+            return cases.encode(case), None
+        came = rater_names.turns(self.store, image.key)
+        came |= {name: (sys.maxsize, turn) for name, turn in image.turns.items() if turn}
+        return cases.encode(rater_names.renamed(case, self.present_names, came)), cases.encode(case)
 
     def flush(self) -> None:
-        inside, rows = f"{self.store.path.parent}{os.sep}", []
-        held = []
+        inside, rows, held = f"{self.store.path.parent}{os.sep}", [], []
         for image in self._held.values():
             if image.case:
                 held.append(image)
-                body, path = (
-                    cases.encode(image.case),
-                    image.picture and image.picture.removeprefix(inside),
-                )
+                path = image.picture and image.picture.removeprefix(inside)
+                bodies = self._bodies(image, image.case)
                 rows.append(
-                    (image.key, image.before, body, image.states_split, path, *image.measured)
+                    (image.key, image.before, *bodies, image.states_split, path, *image.measured)
                 )
-        self.db.executemany("REPLACE INTO staged VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self.db.executemany("REPLACE INTO staged VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         self.db.executemany(
             "REPLACE INTO staged_names VALUES (?, ?, ?)",
             [(stem(name), image.key, name) for image in held for name in image.names],
         )
         self.db.executemany(
-            "REPLACE INTO staged_origins VALUES (?, ?, ?, ?)",
-            [(image.key, owner, *origin) for image in held for owner, origin in image.read.items()],
+            "REPLACE INTO staged_origins VALUES (?, ?, ?, ?, ?)",
+            [
+                (image.key, owner, *origin, image.turns.get(owner, 0))
+                for image in held
+                for owner, origin in image.read.items()
+            ],
         )
         self._written.update([image.key for image in held])
         self._held.clear()
@@ -155,9 +183,9 @@ class Staging:
         for key, path in self.db.execute("SELECT key, path FROM staged WHERE path NOTNULL"):
             yield key, str(self.store.path.parent / path)
 
-    def read_by_owner(self) -> dict[str, int]:
-        """How many annotations this import brings of each."""
-        return dict(self.db.execute("SELECT annotator, count(*) FROM staged_origins GROUP BY 1"))
+    def read_pairs(self) -> Iterator[tuple[str, str]]:
+        """Yield the key and owner of each annotation that this import brings."""
+        return self.db.execute("SELECT key, annotator FROM staged_origins")
 
     def outcomes(self) -> tuple[int, int, int]:
         """How many images are new, changed and unchanged."""
@@ -178,8 +206,8 @@ class Staging:
         rows = self.db.execute(query, (json.dumps(keys),))
         return {key: Case.model_validate_json(body) for key, body in rows}
 
-    def commit(self) -> None:
-        """Call it inside `store.writing()`."""
+    def commit(self, number: int) -> None:
+        """Store the import that has this number in the history. Call inside `store.writing()`."""
         query = "SELECT key FROM staged LEFT JOIN cases USING (key) WHERE before IS NOT cases.body"
         if changed := self.db.execute(query).fetchone():
             raise ConflictError(
@@ -187,7 +215,7 @@ class Staging:
                 "imported. Run it again"
             )
         for statement in _COMMIT:
-            self.db.execute(statement)
+            self.db.execute(statement, {"number": number})
 
 
 @contextmanager

@@ -58,6 +58,8 @@ class Work(msgspec.Struct, gc=False):
     """They marked an object that could not be read, so the shapes are not all that they saw."""
     bare_labels: list[str] = []
     """Labels that came with no coordinates, such as "No finding"."""
+    says_nothing: bool = False
+    """They stated that they saw nothing, with such a label or a placeholder."""
 
 
 class CaseFields(TypedDict, total=False):
@@ -119,6 +121,8 @@ class ReadContext:
     category_ids: list[tuple[str, str]] = field(default_factory=list)
     file_per_image: bool = False
     """Whether each image has a file of its own, so that a picture may lack one."""
+    is_rework: bool = False
+    """Whether the files show that they began as our own tasks for another rater."""
     label_controls: set[str] = field(default_factory=set)
     """The answers about a region that were taken for its label, since it had none of its own."""
     layouts: dict[str, AssumedLayout] = field(default_factory=dict)

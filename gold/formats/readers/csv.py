@@ -1,5 +1,6 @@
 """CSV: a row for each box, and a row with no label and no box for "saw nothing"."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from gold.formats import label_fields
@@ -10,7 +11,9 @@ from gold.formats.readers.crowd import DEFAULT_LABEL
 from gold.formats.shapes import BoxExtras, Shape
 from gold.formats.splits import split_named
 from gold.formats.tables import HEADERS, Table, has_rows_of_boxes, is_blank, is_table
+from gold.formats.writers.base import safe_name
 
+_FRAME_NUMBER = re.compile(r"[0-9]{1,15}(\.0*)?")
 _EXTRAS = ("score", "crowd", "difficult", "source", "track_id")
 # Open Images writes -1 where it does not know.
 _YES = {"-1": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
@@ -62,6 +65,8 @@ class _TableReader:
         self._has_extras = not table.columns.keys().isdisjoint(_EXTRAS)
         self._scales = [scale for scale in context.scales if scale in table.columns]
         self._entries: dict[str, ImageEntry] = {}
+        self._videos: dict[str, str] = {}
+        """The first video that had a frame of each name."""
         self._works: dict[tuple[str, str | None], Work] = {}
         self._size_cells: dict[str, tuple[str | None, str | None]] = {}
 
@@ -75,10 +80,16 @@ class _TableReader:
 
     def _add_row(self, line: int, row: Mapping[str, str]) -> None:
         name, annotator, box = row["image"], row.get("annotator"), self._table.box(row)
+        if (video := row.get("sequence")) and is_blank(video):
+            video = None
+        if video and self._videos.setdefault(name, video) != video:
+            name = f"{video}\n{name}"  # Two videos' frames may have one name.
         if (entry := self._entries.get(name)) is None:
             at = Place(self._table.file.shown, f"line {line}")
-            entry = ImageEntry(name, at, [], full=self._full, fields=_fields(row))
+            entry = ImageEntry(row["image"], at, [], full=self._full, fields=_fields(row))
             self._entries[name] = entry
+        if video and not entry.origin:
+            entry.fields["sequence"], entry.origin = video, safe_name(video)
         size_cells = row.get("image_width"), row.get("image_height")
         if size_cells != self._size_cells.get(name):
             self._size_cells[name] = size_cells
@@ -87,7 +98,7 @@ class _TableReader:
             if box or row.get("label"):
                 raise ValueError("the annotator is missing")
             return
-        work = self._works.get((name, annotator)) or self._new_work(entry, annotator)
+        work = self._works.get((name, annotator)) or self._new_work(entry, name, annotator)
         if box and self._full and max(box) > 2:
             raise ValueError(f"{max(box):g} is not a fraction, which [import.csv] units declares")
         if box:
@@ -103,13 +114,13 @@ class _TableReader:
             if not is_blank(row[scale]):
                 _rate(self._context, work, scale, self._table.number(row[scale], scale), entry.at)
 
-    def _new_work(self, entry: ImageEntry, annotator: str | None) -> Work:
+    def _new_work(self, entry: ImageEntry, name: str, annotator: str | None) -> Work:
         """For a name that is new on this image. Other spellings of it share one work."""
-        key = entry.name, annotator and person(annotator)
+        key = name, annotator and person(annotator)
         if key not in self._works:
             self._works[key] = Work(annotator=annotator)
             entry.works.append(self._works[key])
-        self._works[entry.name, annotator] = self._works[key]
+        self._works[name, annotator] = self._works[key]
         return self._works[key]
 
 
@@ -119,6 +130,8 @@ def _fields(row: Mapping[str, str]) -> CaseFields:
         fields["population"] = row["population"].lower()
     if row.get("split"):
         fields["split"] = split_named(row["split"])
+    if _FRAME_NUMBER.fullmatch(row.get("frame", "")):  # Such a column may also hold a file's name.
+        fields["frame"] = int(float(row["frame"]))
     return fields
 
 

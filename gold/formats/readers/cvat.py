@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gold.formats import xml
 from gold.formats.file_head import FileHead
+from gold.formats.placeholders import NOTHING_HERE
 from gold.formats.readers.base import ImageEntry, Place, ReadContext, size_of
 from gold.formats.readers.cvat_shapes import shape_of
 from gold.formats.readers.cvat_tasks import CvatTask, tasks_of
@@ -37,6 +38,8 @@ class _Export:
             about = xml.children(label)
             if about.get("name") and about.get("type") != "tag" and not about.get("parent"):
                 context.labels[about["name"]] = None
+            context.is_rework |= about.get("name") == NOTHING_HERE
+        context.is_rework |= meta.findtext("*/name") == "rework"
         with Place(file.shown, "meta").locate_errors():
             self.tasks = tasks_of(meta, context.settings.cvat_videos)
         self.has_pictures = (Path(file.path).parent / "images").is_dir()
@@ -90,7 +93,9 @@ class _Export:
         _set_split(entry, image.get("split") or subset)
         work, groups = entry.works[0], {}
         for element in image:
-            if element.tag == "tag":
+            if element.tag == "tag" and element.get("label") == NOTHING_HERE:
+                work.bare_labels.append(NOTHING_HERE)
+            elif element.tag == "tag":
                 self.context.ledger.leave_out("other", "tags on a whole image", str(at))
             elif shape := shape_of(self.context, entry, element, element):
                 work.shapes.append(shape)

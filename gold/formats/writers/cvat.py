@@ -6,6 +6,7 @@ the split: with a `subset`, tools would look for the picture in a folder of that
 """
 
 import re
+from collections.abc import Sequence
 from typing import IO
 
 from council.cases import Box
@@ -25,7 +26,7 @@ def video_of(image: ExportImage) -> str:
     return (image.sequence or "") if is_frame else ""
 
 
-def write(gold: GoldSet, stream: IO[str], task: str = "gold") -> None:
+def write(gold: GoldSet, stream: IO[str], task: str = "gold", tags: Sequence[str] = ()) -> None:
     declared: dict[str, set[str]] = {label: set() for label in gold.labels}
     sequences, videos, size = set(), set(), 0
     for image in gold.images():
@@ -45,6 +46,7 @@ def write(gold: GoldSet, stream: IO[str], task: str = "gold") -> None:
         '<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>\n'
         f"  <meta><task><name>{task}</name><size>{size}</size><mode>{mode}<labels>\n"
         + "".join(_label(name, sorted(own)) for name, own in declared.items())
+        + "".join(_label(name, [], "tag") for name in tags)
         + "  </labels></task></meta>\n"
     )
     for n, image in enumerate(gold.images()):
@@ -67,14 +69,14 @@ def _attributes(box: Box) -> dict[str, object]:
     return own | {"iscrowd": True} if box.crowd else own
 
 
-def _label(name: str, attributes: list[str]) -> str:
+def _label(name: str, attributes: list[str], kind: str = "any") -> str:
     specs = "".join(
         f"<attribute><name>{markup.text(attribute)}</name><mutable>False</mutable>"
         "<input_type>text</input_type><default_value/><values/></attribute>"
         for attribute in attributes
     )
     return (
-        f"    <label><name>{markup.text(name)}</name><type>any</type>"
+        f"    <label><name>{markup.text(name)}</name><type>{kind}</type>"
         f"<attributes>{specs}</attributes></label>\n"
     )
 

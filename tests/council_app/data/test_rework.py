@@ -7,6 +7,7 @@ from council_app.data.imports import import_paths
 from council_app.data.rework import export_rework
 from gold.store import cases
 from tests.factories import AWAY, HERE, case, fill
+from tests.gold.formats.samples import coco
 
 
 @pytest.fixture
@@ -65,3 +66,55 @@ def test_the_command(filled, cli, tmp_path):
     assert cli("export", "--rework", "--min-raters", 3, "--json", *here).json["images"] == 3
     assert "Wrote 2 tasks" in cli("export", "--rework", *here).out
     assert cli("export", "--rework", "--format", "yolo", *here).code == 2
+
+
+def raters_of(project):
+    return {one.key: len(one.annotations) for one in cases.every(project.store)}
+
+
+def test_an_untouched_cvat_task_is_no_vote_and_a_tagged_one_is(filled, tmp_path):
+    export_rework(filled, path := tmp_path / "cleo.xml", format="cvat", min_raters=3)
+    before, tree = raters_of(filled), ElementTree.parse(path)
+    tree.find("meta/task/name").text = "batch 7"
+    ElementTree.SubElement(tree.findall("image")[2], "tag", label="nothing here")
+    tree.write(path)
+    ledger = import_paths(filled, path)
+    assert [entry["count"] for entry in ledger["left_out"] if "untouched" in entry["cause"]] == [2]
+    assert raters_of(filled) == before | {"disputed": 3}
+    assert [label["name"] for label in filled.labels()["labels"]] == ["graffiti"]
+
+
+def test_untouched_tasks_that_come_back_as_coco_replace_nobodys_work(filled, tmp_path):
+    def returned(name, keys, **options):
+        images = [f"lot 2/{key}.png" for key in keys]
+        (tmp_path / name).write_text(json.dumps(coco(images=images, size=(500, 500))))
+        import_paths(filled, tmp_path / name, **options)
+
+    export_rework(filled, tmp_path / "tasks.zip", format="cvat")
+    before = list(cases.every(filled.store))
+    returned("cleo.json", ["alone", "disputed"])
+    returned("again.json", ["alone"], annotators=["person1@example.com"])
+    assert list(cases.every(filled.store)) == before
+    returned("di.json", ["agreed", "alone", "disputed"])
+    assert raters_of(filled) == {"agreed": 3, "alone": 2, "disputed": 3}
+
+
+def test_a_table_of_one_raters_images_comes_back_filled_in(filled, cli, tmp_path):
+    command = (
+        "export",
+        "--rework",
+        "--rater",
+        "rater-2",
+        "-o",
+        tmp_path / "t.csv",
+        "-C",
+        filled.folder,
+    )
+    assert [cli(*command).code for _ in range(2)] == [0, 0]
+    header, agreed, disputed = (tmp_path / "t.csv").read_text("utf-8").splitlines()
+    assert agreed == "lot 2/agreed.png,500,500,,,,,,"
+    filled_in = [header, agreed, disputed.replace(",,,,,,", ",cleo,,,,,"), ""]
+    (tmp_path / "t.csv").write_bytes("\r\n".join(filled_in).encode())
+    assert "did not make" in cli(*command).err
+    import_paths(filled, tmp_path / "t.csv")
+    assert raters_of(filled) == {"agreed": 2, "alone": 1, "disputed": 3}

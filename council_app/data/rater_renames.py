@@ -1,0 +1,165 @@
+"""Renaming a rater, which merges two names of one person, and undoing that."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from unicodedata import normalize
+
+from typing_extensions import TypedDict
+
+from council.cases import Case
+from council.errors import CouncilError, NotFoundError
+from council_app.data import changes
+from council_app.data.exclusions import rater_named
+from council_app.settling.change_lock import one_at_a_time
+from council_app.wording import some
+from council_app.workspace import Workspace
+from gold.formats.ledger import SetAside
+from gold.formats.names import person
+from gold.store import Store, cases, history, rater_names
+
+log = logging.getLogger("council")
+
+
+class RaterRenamed(TypedDict):
+    old: str
+    new: str
+    merged: bool
+    undone: bool
+    """Whether `new` was a former name of `old`, and has its own work back."""
+    images: int
+    """How many images have work that changes its name."""
+    overlaps: int
+    """How many of those have work under both names. While they are merged, the later counts."""
+    set_aside: SetAside
+    dry_run: bool
+
+
+@dataclass
+class _Rewritten:
+    """The cases that a rename changes."""
+
+    rows: list[tuple[str, bytes, bytes | None]] = field(default_factory=list)
+    overlaps: list[Case] = field(default_factory=list)
+    """Those that gain or lose an annotation."""
+    old_has_work: bool = False
+    """Whether anything is left under the old name."""
+
+
+def rename_rater(project: Workspace, old: str, new: str, *, dry_run: bool = False) -> RaterRenamed:
+    """Give a rater another name, here and in later imports. Renaming back undoes it.
+
+    Onto a rater who exists, it merges the two. Where both labelled an image, the later work counts.
+    """
+    store = project.store
+    with one_at_a_time(project):
+        before, excluded = rater_names.renames(store), set(cases.excluded(store))
+        old, new = _names(store, old, new)
+        is_undo, is_merge = new in before, new in rater_names.current(store)
+        if is_merge and (old in excluded) != (new in excluded):
+            raise CouncilError(
+                f"only one of {old} and {new} is excluded. Include or exclude the other first"
+            )
+        after = {k: v for k, v in before.items() if k != new} if is_undo else before | {old: new}
+        done = _rewrite(store, old, rater_names.present_names(after))
+        # A name that is left with no work hands on its pseudonym, so that no gold record changes.
+        hands_over = new not in cases.raters(store) and not done.old_has_work
+        if hands_over and is_undo:
+            present = rater_names.present_names(after)
+            after = {former: name for former, name in after.items() if present[former] != old}
+        if old in excluded:
+            excluded = (excluded - {old} if hands_over or is_merge else excluded) | {new}
+        work = changes.work_in_use(project) if done.overlaps else {}
+        lost = changes.count_set_aside(project, work, done.overlaps, excluded=sorted(excluded))
+        lost["reviews"] = 0  # They stand, since no work is gone.
+        result = RaterRenamed(
+            old=old,
+            new=new,
+            merged=is_merge,
+            undone=is_undo,
+            images=len(done.rows),
+            overlaps=len(done.overlaps),
+            set_aside=lost,
+            dry_run=dry_run,
+        )
+        _tell(result)
+        if not dry_run:
+            with store.writing():
+                _commit(store, result, done, hands_over=hands_over)
+                rater_names.set_renames(store, after)
+                cases.set_excluded(store, excluded)
+    return result
+
+
+def _names(store: Store, old: str, new: str) -> tuple[str, str]:
+    """Spell both names as the project does. The new one is a rater, a former name of `old`, or new."""
+    present = rater_names.present_names(rater_names.renames(store))
+    new = normalize("NFC", new).strip()
+    if not new or not new.isprintable():
+        raise CouncilError(f"give {old!r} another name, of printable characters")
+    if old in present:
+        raise CouncilError(
+            f"{old!r} has been renamed already, and is now {present[old]!r}. To undo that, "
+            f"rename {present[old]!r} to {old!r}"
+        )
+    old = rater_named(store, old)
+    former = new if new in present else next((n for n in present if person(n) == person(new)), None)
+    if former and present[former] != old:
+        raise CouncilError(
+            f"{former!r} is a former name of {present[former]!r}, which imports still mean by it. "
+            f"Choose another name, or merge {old!r} into {present[former]!r}"
+        )
+    if new == old:
+        raise CouncilError(f"{old!r} has that name already")
+    try:
+        other = former or rater_named(store, new)
+    except NotFoundError:
+        return old, new
+    if other == old and person(new) != person(old):
+        raise CouncilError(f"{new!r} is the pseudonym of {old!r}")
+    return old, new if other == old else other
+
+
+def _rewrite(store: Store, old: str, present: Mapping[str, str]) -> _Rewritten:
+    """Work out the cases of one rater's images under the new names, with no lock on the database."""
+    done = _Rewritten()
+    for stored in cases.rated_by(store, [old]):
+        case = imported = rater_names.as_imported(store, stored)
+        if is_touched := rater_names.is_touched(imported, present):
+            case = rater_names.renamed(imported, present, rater_names.turns(store, stored.key))
+        people = {annotation.annotator for annotation in case.annotations}
+        done.old_has_work |= old in people
+        if people != {annotation.annotator for annotation in stored.annotations}:
+            kept = cases.encode(imported) if is_touched else None
+            done.rows.append((case.key, cases.encode(case), kept))
+        if len(case.annotations) != len(stored.annotations):
+            done.overlaps.append(case)
+    return done
+
+
+def _tell(result: RaterRenamed) -> None:
+    old, new, images = result["old"], result["new"], some(result["images"], "image")
+    if result["undone"]:
+        log.info("The work that was imported as %s's, on %s, is theirs again.", new, images)
+    else:
+        log.info("%s labelled %s.", old, images)
+    if result["merged"] and result["overlaps"]:
+        both = some(result["overlaps"], "image")
+        log.info("Both %s and %s labelled %s, where only the later work counts.", old, new, both)
+    undo = f"if you rename {new} to {old}"
+    changes.warn_set_aside(result["set_aside"], undo, dry_run=result["dry_run"])
+
+
+def _commit(store: Store, result: RaterRenamed, done: _Rewritten, *, hands_over: bool) -> None:
+    old, new, pseudonyms = result["old"], result["new"], cases.Pseudonyms(store)
+    was = pseudonyms[old]
+    rater_names.save(store, done.rows)
+    if hands_over:
+        rater_names.hand_over_pseudonym(store, old, new)
+        summary = f"Renamed {was}"
+    else:
+        cases.add_raters(store, [new])
+        cases.unsettle(store, [key for key, _, _ in done.rows])
+        now = pseudonyms[new]
+        summary = f"Merged {was} into {now}" if result["merged"] else f"Parted {now} from {was}"
+    history.add(store, "rename rater", summary, images=len(done.rows), rater=was)

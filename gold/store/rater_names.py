@@ -1,0 +1,128 @@
+"""Raters who were renamed or merged.
+
+A stored case has its raters under their present names, with one annotation each. Where that differs
+from what the files said, the case as it was imported is kept too. Imports work on that one, and so
+a rename holds for them, and can be undone.
+"""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from council.cases import Annotation, Case, in_source_order
+from council.record.sources import names_nobody
+from gold.store import Store, cases
+
+Turn = tuple[int, int]
+"""When an annotation came: the number of its import, and its place in that import."""
+
+
+def renames(store: Store) -> dict[str, str]:
+    """Return the name that each former name was changed to, which may have been changed in turn."""
+    renamed: dict[str, str] = json.loads(store.get("rater renames") or "{}")
+    return renamed
+
+
+def set_renames(store: Store, renamed: Mapping[str, str]) -> None:
+    store.set("rater renames", json.dumps(renamed))
+
+
+def present_names(renamed: Mapping[str, str]) -> dict[str, str]:
+    """Follow each former name through all its renames."""
+    present = {}
+    for former, name in renamed.items():
+        while name in renamed:
+            name = renamed[name]
+        present[former] = name
+    return present
+
+
+def current(store: Store) -> list[str]:
+    """List every rater once, under their present name."""
+    former = renames(store)
+    return [name for name in cases.raters(store) if name not in former]
+
+
+def with_former(store: Store, names: Iterable[str]) -> set[str]:
+    """Return every name, present or former, of the people who have or had these names."""
+    present = present_names(renames(store))
+    people = {present.get(name, name) for name in names}
+    return people | {former for former, name in present.items() if name in people}
+
+
+def as_imported(store: Store, case: Case) -> Case:
+    """Return a stored case with its annotations as the files gave them."""
+    query = "SELECT body FROM cases_as_imported WHERE key = ?"
+    if (row := store.db.execute(query, (case.key,)).fetchone()) is None:
+        return case
+    return case.model_copy(update={"annotations": Case.model_validate_json(row[0]).annotations})
+
+
+def superseded(store: Store, key: str) -> list[Annotation]:
+    """Return the annotations of an image that do not count, since the same person's later one does."""
+    query = "SELECT body FROM cases_as_imported WHERE key = ?"
+    if (row := store.db.execute(query, (key,)).fetchone()) is None:
+        return []
+    case = Case.model_validate_json(row[0])
+    kept = _latest(case, present_names(renames(store)), turns(store, key))
+    return [one for one in case.annotations if one not in kept]
+
+
+def turns(store: Store, key: str) -> dict[str, Turn]:
+    """Return when each of an image's annotations came, by the name under which it was imported."""
+    query = "SELECT annotator, import_number, turn FROM origins WHERE key = ?"
+    return {name: (number, turn) for name, number, turn in store.db.execute(query, (key,))}
+
+
+def is_touched(case: Case, present: Mapping[str, str]) -> bool:
+    """Say whether a case, as imported, has an annotation under a former name."""
+    return bool(present) and any(a.annotator in present for a in case.annotations)
+
+
+def renamed(case: Case, present: Mapping[str, str], came: Mapping[str, Turn]) -> Case:
+    """Give an imported case's raters their present names, and keep each one's latest annotation."""
+    kept = _latest(case, present, came)
+    # A worker's number that served as an ID would no longer be known for a name, and be published.
+    shows_a_name = any(a.annotator == a.id in present and names_nobody(a.id, None) for a in kept)
+    if shows_a_name or in_source_order(kept) != kept:
+        kept = [replace(one, id=str(n)) for n, one in enumerate(kept, 1)]
+    annotations = tuple(
+        replace(one, annotator=present[one.annotator]) if one.annotator in present else one
+        for one in kept
+    )
+    return case.model_copy(update={"annotations": annotations})
+
+
+def _latest(case: Case, present: Mapping[str, str], came: Mapping[str, Turn]) -> list[Annotation]:
+    """Return each person's latest annotation, in the raters' order."""
+    latest: dict[object, str] = {}
+    for one in sorted(case.raters, key=lambda a: came.get(a.annotator or "", (0, 0))):
+        latest[present.get(one.annotator, one.annotator) if one.annotator else (one.id,)] = one.id
+    ids = set(latest.values())
+    return [one for one in case.raters if one.id in ids]
+
+
+def save(store: Store, rows: Iterable[tuple[str, bytes, bytes | None]]) -> None:
+    """Store each key's new body, with the case as imported if that differs."""
+    rows = list(rows)
+    store.db.executemany("UPDATE cases SET body = ?2 WHERE key = ?1", [row[:2] for row in rows])
+    store.db.executemany("DELETE FROM cases_as_imported WHERE key = ?", [row[:1] for row in rows])
+    imported = [(key, body) for key, _, body in rows if body]
+    store.db.executemany("INSERT INTO cases_as_imported VALUES (?, ?)", imported)
+
+
+def hand_over_pseudonym(store: Store, old: str, new: str) -> None:
+    """Give a rater's number, and so their pseudonym, to a name that has none."""
+    store.db.execute("UPDATE raters SET name = ? WHERE name = ?", (new, old))
+
+
+def work_of_import(store: Store, number: int) -> dict[str, set[str]]:
+    """Return by key the present names of the raters whose work there came in this import."""
+    present, work = present_names(renames(store)), dict[str, set[str]]()
+    query = "SELECT key, annotator, turn FROM origins WHERE import_number = ? AND annotator != ''"
+    for key, name, turn in store.db.execute(query, (number,)).fetchall():
+        person = present.get(name, name)
+        theirs = turns(store, key).items() if present else ()
+        if not any(present.get(n, n) == person and came > (number, turn) for n, came in theirs):
+            work.setdefault(key, set()).add(person)
+    return work
