@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from council import geometry, overlap, pairing
 from council.cases import Box, place_of
 from council.identity import identity
+from council.objects.majority import BETTER_FIT, INSIDE
 from council.objects.marks import Mark
 from council.objects.model import ImageObject, QuestionAnswer
 from council.policy import Policy
@@ -41,6 +42,7 @@ class Claims:
         self.unclear: set[int] = set()
         """The objects that an answer may or may not be about."""
         slots = [(n, k) for n, obj in enumerate(objects) for k in range(len(obj.candidates))]
+        self._slots = slots
         drawn = [(n, box) for n, obj in enumerate(objects) for _, box in obj.members]
         boxes = [b for c in claims for b in (*(mark.box for mark in c.marks), *c.answer.beside)]
         least = min(pairing.SAME_OBJECT_IOU, policy.objects.overlap)
@@ -75,8 +77,12 @@ class Claims:
                 else:
                     self._take(claim, mark, slot)
         for mark in claim.marks:
-            if mark.kept and mark not in placed:
+            if mark in placed:
+                continue
+            if mark.kept:
                 self._find_home(claim, mark, mark.kept)
+            elif shared := next((s for _, s in offers[mark] if self.owner.get(s) is claim), None):
+                self._take(claim, mark, shared)
 
     def spread(self, claim: Claim) -> None:
         """Let an answer cover the other outlines and labels that raters have since given a place."""
@@ -93,6 +99,27 @@ class Claims:
                 covered = k in opposed or value >= pairing.SAME_OBJECT_IOU - geometry.TOLERANCE
                 if covered and not self._stood_beside(claim, (n, k), value):
                     self.owner.setdefault((n, k), claim)
+        for n, marks in list(claim.on_object.items()):
+            for whole in (mark for mark in marks if mark.kept):
+                for slot in self._other_parts(claim, whole, self.objects[n].candidates[0]):
+                    self.owner[slot] = claim
+                    claim.on_object.setdefault(slot[0], [])
+
+    def _other_parts(self, claim: Claim, whole: Mark, part: Box) -> list[Slot]:
+        """Return the rest of a kept box's parts, if raters have since drawn it as several objects."""
+        alone = overlap.iou(whole.box, part)
+        if alone >= geometry.MATCH_FLOOR or overlap.share_inside(part, whole.box) < INSIDE:
+            return []
+        others = [
+            slot
+            for slot in self._slots
+            if slot not in self.owner
+            and overlap.share_inside(self._box(slot), whole.box) >= INSIDE
+            and whole.is_about(self._box(slot), self.policy)
+            and not any(self._neighbours_at(claim, slot))
+        ]
+        together = geometry.hull([part.xyxy, *(self._box(slot).xyxy for slot in others)])
+        return others if geometry.iou(whole.box.xyxy, together) >= alone + BETTER_FIT else []
 
     def _box(self, slot: Slot) -> Box:
         return self.objects[slot[0]].candidates[slot[1]]
@@ -148,7 +175,7 @@ class Claims:
             return set()
         if not all(elsewhere for _, elsewhere in self._neighbours_at(claim, slot)):
             return {slot[0]}
-        spoken_for = {other for one, _, other in ranked if one is not mark} | self.owner.keys()
+        spoken_for = {other for one, _, other in ranked if one is not mark}
         rivals = {
             other[0]
             for one, theirs, other in ranked

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from council import pairing
 from council.cases import Box, Model, Name, SettledBy, boxes_digest
 from council.identity import Size, identity
 from council.objects.attributes import Dissent, is_difficult
@@ -132,6 +133,16 @@ class ImageObject:
         known = set(map(identity, self.candidates))
         earlier = {identity(box): box for box in (*self.answer.shown, *self.answer.boxes)}
         return self.candidates + [box for name, box in earlier.items() if name not in known]
+
+    @property
+    def choices(self) -> list[list[Box]]:
+        """Return the boxes that each option keeps. A second look also offers what stands now, and
+        that beside the raters' box where the two may be different objects."""
+        choices = [[self.candidates[n] for n in option] for option in self.options]
+        if self.second_look and (kept := self.kept):
+            apart = not any(pairing.fits(kept, choices[0]))
+            choices += [kept, choices[0] + kept] if apart else [kept]
+        return choices
 
     @property
     def repeated_boxes(self) -> list[Box]:

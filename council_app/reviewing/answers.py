@@ -5,14 +5,18 @@ for question in open_questions(project):
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from council.cases import boxes_digest
+from council.cases import Box, boxes_digest
 from council.errors import ConflictError, CouncilError
+from council.identity import identity
 from council.methods import GOLD_METHODS
+from council.objects.attributes import is_difficult
+from council.objects.model import ImageObject
 from council_app.reviewing.edits import check_labels
 from council_app.reviewing.question_queue import QuestionName
 from council_app.reviewing.question_view import ImageQuestions, Question
@@ -81,7 +85,8 @@ def answer_all(
         if (row := verdicts.find(store, key))
         and row.method_id in GOLD_METHODS
         and not any(
-            image(key).is_asked(x) and (key, x.id) not in new for x in image(key).verdict.objects
+            image(key).is_asked(x) and not x.second_look and (key, x.id) not in new
+            for x in image(key).verdict.objects
         )
     ]
     return Answered(answered=len(new), gold=gold)
@@ -138,24 +143,34 @@ def _images(project: Workspace) -> Callable[[str], ImageQuestions]:
 
 
 def _checked(project: Workspace, image: ImageQuestions, reply: Reply) -> answers.NewAnswer | None:
-    """None if the question already has this very answer."""
-    key, found = reply.key, image.objects.get(reply.id)
-    if found is None or image.version(found) != reply.version:
+    """Return the answer that a reply makes, or None if the question has that very answer already."""
+    key, obj = reply.key, image.objects.get(reply.id)
+    # A second look that was sent twice cites what stood before it was first taken.
+    cited = reply.version if obj and obj.second_look else reply.version.partition("-")[0]
+    if obj is None or image.version(obj) != cited or (cited != reply.version and not obj.answer):
         raise ConflictError(
             f"since this was asked, {key} was reviewed whole, or its boxes or pixels changed"
         )
-    if reply.option > len(found.options):
-        raise CouncilError(f"this question has options 1 to {len(found.options)}, and 0 to drop it")
+    choices, is_closed = [[], *obj.choices], obj.answer is not None and not obj.second_look
+    if is_closed and cited != reply.version and obj.kept:
+        choices.append(obj.kept)
+    if reply.option >= len(choices):
+        raise CouncilError(f"this question has options 1 to {len(choices) - 1}, and 0 to drop it")
     label = reply.label and project.policy.present(reply.label)
     if label is not None:
         check_labels(project, [label])
-    given = found.answered(found.options[reply.option - 1] if reply.option else (), label)
-    kept = boxes_digest(given.boxes)
-    if found.answer:
-        if boxes_digest(found.answer.boxes) == kept:
+    kept = [replace(box, label=label or box.label) for box in choices[reply.option]]
+    if is_closed:
+        if _as_decided(obj, obj.kept) == _as_decided(obj, kept):
             return None
-        who = answers.reviewers(project.store, key).get(found.id)
+        who = image.answered_by(obj)
         raise ConflictError(f"{who} has answered otherwise on {key}, and the first answer counts")
-    drawn = boxes_digest(box for _, box in found.members)
-    found_error = None if found.likelihood is None else kept != drawn
-    return answers.NewAnswer(key, given, image.is_spot_check(found), found_error)
+    drawn = boxes_digest(box for _, box in obj.members)
+    found_error = None if obj.likelihood is None else boxes_digest(kept) != drawn
+    is_check = image.is_spot_check(obj) and not obj.second_look
+    return answers.NewAnswer(key, image.answer_keeping(obj, kept), is_check, found_error)
+
+
+def _as_decided(obj: ImageObject, kept: Sequence[Box]) -> list[tuple[str, bool]]:
+    """Return what two answers to an object must share to be the same answer."""
+    return sorted((identity(box), obj.asks_difficult and is_difficult(box)) for box in kept)

@@ -50,6 +50,8 @@ class QuestionProgress(Outlook):
     """The model is yet to take in the latest answers, so `expected_wrong` is about to change."""
     labels: dict[str, int]
     before_judges: int
+    second_looks: int
+    """They are among those `left`, and come after every open question."""
     no_picture: int
     answered: int
     seconds_left: int | None
@@ -238,6 +240,7 @@ def question_progress(project: Workspace) -> QuestionProgress:
         refitting=suggesting.is_refitting(project),
         labels=dict(sorted(labels.items())),
         before_judges=stages[Stage.BEFORE_JUDGES],
+        second_looks=stages[Stage.SECOND_LOOK],
         no_picture=stages[Stage.NO_PICTURE],
         answered=answers.count(store),
         seconds_left=round(labels.total() * fmean(times) / people) if times else None,

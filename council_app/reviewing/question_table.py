@@ -31,12 +31,12 @@ class QuestionFacts(TypedDict):
 
 
 def rows(project: Workspace) -> Iterator[QuestionFacts]:
-    """In the order of asking, without spot checks and the images of open audits."""
+    """In the order of asking, without spot checks, second looks and the images of open audits."""
     refresh(project)
     suggesting.keep_up(project, exactly=True)
     derive, withheld = lru_cache(256)(Deriver(project)), audits.withheld(project.store)
     for row in questions.in_order(project.store):
-        if row.key in withheld:
+        if row.key in withheld or row.stage == questions.Stage.SECOND_LOOK:
             continue
         outcome = derive(row.key)
         for found in (*outcome.verdict.objects, *outcome.verdict.faint):

@@ -3,20 +3,22 @@
 It holds no rater's name, no count of raters and no vote, so a spot check looks like any other.
 """
 
-from dataclasses import replace
+from collections.abc import Iterable
 from typing import Literal
 
 from typing_extensions import TypedDict
 
 from council import geometry, overlap
-from council.cases import Box, boxes_digest, digest
+from council.cases import Box, digest, place_of
 from council.geometry import XYXY
-from council.objects.model import ImageObject, Kind
+from council.objects.answers import answer_about
+from council.objects.attributes import is_difficult
+from council.objects.model import ImageObject, Kind, QuestionAnswer
 from council.shapes import Polygon
 from council_app.reviewing.tasks import frame
 from council_app.settling import Deriver
 from gold.images import upright_size
-from gold.store import pictures, questions
+from gold.store import answers, pictures, questions, reviews
 
 MOST_NEARBY = 40
 REACH = 2
@@ -29,6 +31,7 @@ class ShownBox(TypedDict):
     outline: Polygon
     """The rings of its shape. None for a plain box."""
     crowd: bool
+    difficult: bool
     machine: bool
     """A detector proposed it."""
 
@@ -37,6 +40,18 @@ class Neighbour(TypedDict):
     id: str
     boxes: list[ShownBox]
     open: bool
+
+
+class SecondLook(TypedDict):
+    """What a person decided here, before raters who came later drew it otherwise."""
+
+    reviewer: str | None
+    kept: list[ShownBox]
+    """The boxes that stand. There are none if the object was dropped, or the review lacks it."""
+    option: int
+    """The option that leaves the gold as it is."""
+    of_review: bool
+    """It was a review of the whole image, and no answer about this object."""
 
 
 class Question(TypedDict):
@@ -49,6 +64,11 @@ class Question(TypedDict):
     definition: str | None
     options: list[list[ShownBox]]
     """The ways to keep something, numbered from 1. Option 0 is to drop it."""
+    repeats: bool
+    """It may be a settled object over again. Every option shows that object, which always stays.
+    Option 1 is that alone, and so means the same as 0."""
+    second_look: SecondLook | None
+    """Set where a person has decided already. The image is gold whether or not this is answered."""
     lean: Literal["keep", "drop"] | None
     """Whether its suggestion keeps anything. A tie has none, and nor has a spot check."""
     from_detector: bool
@@ -71,7 +91,8 @@ class ImageQuestions:
         picture = pictures.current(derive.store, key)
         self._pixels = picture.pixels
         outcome = derive(key)
-        self.verdict = outcome.verdict
+        self.verdict, self._store = outcome.verdict, derive.store
+        self._case, self._review = outcome.evidence.case, outcome.evidence.review
         self.objects = {one.id: one for one in (*self.verdict.objects, *self.verdict.faint)}
         self._frame = frame(derive.store, outcome.evidence.case, "", None)
         self._size = self._frame["width"], self._frame["height"]
@@ -90,12 +111,35 @@ class ImageQuestions:
         return bool(found.decided_by) and (self.key, found.id) in self._spot_checks
 
     def is_asked(self, found: ImageObject) -> bool:
-        return not found.answer and (found.id in self._open or self.is_spot_check(found))
+        if found.answer:
+            return found.second_look
+        return found.id in self._open or self.is_spot_check(found)
 
     def version(self, found: ImageObject) -> str:
-        """Without the labels, which the ID already covers, so that a rename loses no answer."""
-        places = [boxes_digest([replace(box, label="")]) for box in found.candidates]
-        return digest([self._pixels, places, found.options])[:16]
+        """Return what an answer must cite. It has no labels, so that a rename refuses no answer.
+
+        That of a second look goes on to name what stands, so only one who saw that can replace it.
+        """
+        places = list(map(place_of, found.candidates))
+        version = digest([self._pixels, places, found.options])[:16]
+        if not found.second_look:
+            return version
+        revision = self._review.revision if self._review else None
+        return f"{version}-{digest([revision, *map(place_of, found.kept)])[:8]}"
+
+    def answer_keeping(self, about: ImageObject | None, kept: Iterable[Box]) -> QuestionAnswer:
+        """Make the answer that keeps these boxes in place of an object, or adds them with none."""
+        return answer_about(self.verdict.objects, about, kept, self._case, self._review)
+
+    def answered_by(self, obj: ImageObject) -> str | None:
+        """Return who gave the answer that stands on an object, or else who reviewed the image."""
+        given = answers.reviewers(self._store, self.key)
+        if obj.answer and obj.answer.question in given and not (self._review and obj.second_look):
+            return given[obj.answer.question]
+        revisions = reviews.history(self._store, self.key) if self._review else []
+        return next(
+            (r.reviewer for r in reversed(revisions) if r.review.state == "completed"), None
+        )
 
     def question(self, found: ImageObject) -> Question:
         label = found.candidates[0].label
@@ -106,7 +150,9 @@ class ImageQuestions:
             kind=found.kind,
             label=label,
             definition=self._policy.definition(label) or None,
-            options=[[_shown(found.candidates[n]) for n in choice] for choice in found.options],
+            options=[list(map(_shown, found.repeated_boxes + boxes)) for boxes in found.choices],
+            repeats=bool(found.repeats),
+            second_look=self._second_look(found) if found.second_look else None,
             lean=None if self.is_spot_check(found) else self._leans.get(found.id) or None,
             from_detector=found.likelihood is not None,
             nearby=[self._neighbour(other) for other in self._around(found)],
@@ -116,14 +162,30 @@ class ImageQuestions:
             height=self._size[1],
         )
 
+    def _second_look(self, obj: ImageObject) -> SecondLook:
+        return SecondLook(
+            reviewer=self.answered_by(obj),
+            kept=list(map(_shown, obj.kept)),
+            option=len(obj.options) + 1 if obj.kept else 0,
+            of_review=self._review is not None,
+        )
+
     def _around(self, found: ImageObject) -> list[ImageObject]:
         x1, y1, x2, y2 = found.candidates[0].xyxy
         reach = REACH * max(x2 - x1, y2 - y1)
         region = (x1 - reach, y1 - reach, x2 + reach, y2 + reach)
+        reviewed = [
+            ImageObject([], [box], [[]], "raters", (0,), _id=f"review-{n}")
+            for n, box in enumerate(
+                self._policy.renamed(self._review.boxes) if self._review else ()
+            )
+        ]
+        in_question = {id(obj) for obj in (found, *found.repeats)}
         near = [
             other
-            for other in self.verdict.objects
-            if other is not found and geometry.intersection(region, other.candidates[0].xyxy)
+            for other in (*self.verdict.objects, *reviewed)
+            if geometry.intersection(region, other.candidates[0].xyxy)
+            and id(other) not in in_question
         ]
 
         def distance(other: ImageObject) -> float:
@@ -133,7 +195,7 @@ class ImageQuestions:
         return sorted(near, key=distance)[:MOST_NEARBY]
 
     def _neighbour(self, found: ImageObject) -> Neighbour:
-        is_open = not found.settled_by or self.is_asked(found)
+        is_open = not found.settled_by or (self.is_asked(found) and not found.second_look)
         boxes = found.candidates[:1] if is_open else found.kept
         return Neighbour(id=found.id, boxes=[_shown(box) for box in boxes], open=is_open)
 
@@ -144,5 +206,6 @@ def _shown(box: Box) -> ShownBox:
         xyxy=box.xyxy,
         outline=overlap.outline(box),
         crowd=box.crowd,
-        machine=box.support == 0,
+        difficult=is_difficult(box),
+        machine=box.source == "machine" and box.support == 0,
     )

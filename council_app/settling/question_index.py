@@ -17,16 +17,22 @@ _UNSEEN = {"image_missing", "picture_size_changed"}
 
 
 def rows(outcome: Outcome) -> list[QuestionRow]:
-    """Return a row for each question that is asked, and for each doubt that may come to be."""
+    """Return a row for each question and second look, and for each doubt that may yet be asked."""
     key, verdict = outcome.evidence.case.key, outcome.verdict
     asked = verdict.questions
+    looks = [
+        QuestionRow(Stage.SECOND_LOOK, 0, key, one.id, one.candidates[0].label, "", False)
+        for one in (
+            verdict.second_looks if outcome.evidence.answers or outcome.evidence.review else ()
+        )
+    ]
     if not (asked or verdict.challenge):
-        return []
+        return looks
     reasons = {one.reason for one in asked}
     stage = Stage.BEFORE_JUDGES if AWAITING_BALLOTS in reasons else Stage.READY
     stage = Stage.NO_PICTURE if reasons & _UNSEEN else stage
     beyond = [one for one in verdict.objects if one.reason == BEYOND_LIMIT and not one.answer]
-    return [
+    return looks + [
         QuestionRow(own_stage, 0, key, one.id, one.candidates[0].label, "", len(one.options) == 1)
         for own_stage, objects in ((stage, asked), (Stage.NOT_ASKED, [*beyond, *verdict.faint]))
         for one in objects

@@ -17,7 +17,9 @@ class Stage(IntEnum):
 
     READY = 0
     BEFORE_JUDGES = 1
-    NO_PICTURE = 2
+    SECOND_LOOK = 2
+    """A person has decided, and raters who came later drew it otherwise. No gold waits for it."""
+    NO_PICTURE = 3
     NOT_ASKED = 9
     """A detector's doubt that lies beyond the limit, as the model now ranks them."""
 
@@ -103,11 +105,17 @@ def size(store: Store) -> int:
     return int(store.db.execute("SELECT total(questions) FROM question_counts").fetchone()[0])
 
 
+def second_looks(store: Store) -> int:
+    """Count the objects on which later raters contradict a person."""
+    query = "SELECT total(questions) FROM question_counts WHERE stage = ?"
+    return int(store.db.execute(query, (Stage.SECOND_LOOK,)).fetchone()[0])
+
+
 def commonest_stage(store: Store) -> int:
     """Return the stage that most of the asked questions are in."""
     row = store.db.execute(
         f"SELECT stage FROM question_counts WHERE {_ASKED} AND questions > 0"
-        " GROUP BY stage ORDER BY sum(questions) DESC"
+        f" AND stage != {Stage.SECOND_LOOK} GROUP BY stage ORDER BY sum(questions) DESC"
     ).fetchone()
     return int(row[0]) if row else Stage.READY
 

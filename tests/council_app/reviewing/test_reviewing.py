@@ -164,7 +164,7 @@ def other_reviewer(project):
 
 
 def new_annotations(project):
-    fill(project, case([HERE], [NEARLY, HALF]))
+    fill(project, case([NEARLY], [NEARLY, AWAY], [HALF]))
 
 
 def new_pixels(project):
