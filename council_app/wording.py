@@ -27,6 +27,25 @@ def left_out(unresolved: int, unusable: int, controls: int) -> str:
     return f"Left out: {listed(counts)}." if counts else ""
 
 
+def leaves_out(gold: int, unresolved: int, unusable: int, controls: int) -> str:
+    """Say how many labelled images the gold leaves out. The line is empty if it has them all."""
+    kinds = {"unresolved": unresolved, "unusable": unusable, "kept aside as control": controls}
+    if not (counts := [f"{images:,} {kind}" for kind, images in kinds.items() if images]):
+        return ""
+    total = sum(kinds.values())
+    line = f"The gold leaves out {total:,} of {some(gold + total, 'labelled image')}: {listed(counts)}."
+    harder = " The unresolved are the harder ones, so a detector scores too well on the rest."
+    return line + harder * bool(unresolved)
+
+
+def open_doubts(count: int) -> str:
+    """Say how many of a detector's doubts nobody has settled. The line is empty if there is none."""
+    line = (
+        f"The gold has {some(count, 'open doubt')} of a detector's, where the labels are as drawn."
+    )
+    return line if count else ""
+
+
 def listed(items: Sequence[str]) -> str:
     """`a`, `a and b`, `a, b and c`."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

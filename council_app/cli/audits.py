@@ -11,6 +11,7 @@ from council_app.cli.output import (
     AsJson,
     Folder,
     open_project,
+    say,
     say_next,
     show,
     show_json,
@@ -155,12 +156,14 @@ def gate(
     as_json: AsJson = False,
 ) -> None:
     """Decide whether a run may replace the champion. Exit 0: it may. 1: it is refused."""
-    from council_app.detectors import promotion_gate
+    from council_app.detectors import coverage, promotion_gate
 
     with open_project(folder) as project:
         result = promotion_gate.gate(
             project, challenger, champion=champion, release=release, split=split
         )
+    for line in coverage.lines(result["coverage"]):
+        (say if as_json else show)(line)
     if as_json:
         show_json(result)
     else:

@@ -21,7 +21,7 @@ from council_app.cli.output import (
     show_json,
     show_table,
 )
-from council_app.wording import left_out, some
+from council_app.wording import leaves_out, some
 
 if TYPE_CHECKING:
     from council_app.releasing import Sealed, Summary
@@ -67,14 +67,15 @@ def _show_release(sealed: Sealed) -> None:
     from gold.privacy import describe
 
     methods, left = sealed["methods"], sealed["left_out"]
+    if line := leaves_out(sealed["images"], left["unresolved"], left["unusable"], left["controls"]):
+        show(line)
     rows = [
         (f"{method} {METHODS[method].title}", images)
         for method, images in methods.items()
         if images
     ]
     show_table(["Method", "Images"], [*rows, ("Total", sealed["images"])])
-    not_sealed = left_out(left["unresolved"], left["unusable"], left["controls"])
-    for line in filter(None, [not_sealed, *sealed["caveats"]]):
+    for line in sealed["caveats"]:
         show(line)
     if sealed["withheld"]:
         show(f"Withheld: {describe(sealed['withheld'])}.")

@@ -15,7 +15,9 @@ from council_app.cli.output import (
     AsJson,
     Folder,
     open_project,
+    say,
     say_next,
+    show,
     show_json,
 )
 
@@ -83,10 +85,12 @@ def score(
 
         figures = score_files(run, gold, **options)
     else:
-        from council_app.detectors import scores
+        from council_app.detectors import coverage, scores
 
         with open_project(folder) as project:
-            figures = scores.score(project, run, release=release, split=split, **options)
+            figures = of_run = scores.score(project, run, release=release, split=split, **options)
+        for line in coverage.lines(of_run["coverage"]):
+            (say if as_json else show)(line)
     (show_json if as_json else score_tables.show_figures)(figures)
     score_tables.warn(score_tables.warnings(figures))
     say_next("--per-image --sort missed shows where it fails, and --against RUN compares two.")
@@ -107,11 +111,13 @@ def _rows(
 
         (card,) = open_files([run], gold, ScoringSettings().but(**point))
     else:
-        from council_app.detectors import scores
+        from council_app.detectors import coverage, scores
 
         with open_project(folder) as project:
             opened = scores.open_run(project, run, split=split, release=release, with_shapes=True)
             card = opened.card(project.settings.scoring.but(**point))
+            for line in coverage.lines(coverage.of_release(project, str(opened.truth.gold_id))):
+                say(line)
         score_tables.warn(opened.left_out)
     at = score_tables.point_of(card.score_threshold, card.settings.iou)
     return card.closest.point.by_image(), f"{at} of the shapes" if card.by_shapes else at

@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from council.scoring import GateSettings
 from council_app.audits import recall_audit
-from council_app.detectors import dependence, scores
+from council_app.detectors import coverage, dependence, scores
 from council_app.workspace import Workspace
 from gold import releases
 from gold.predictions import runs
@@ -21,6 +21,7 @@ class _Named(TypedDict):
     champion: str
     gold_id: str
     """The release on which both are scored."""
+    coverage: coverage.Coverage
 
 
 class GateResult(GateDecision, _Named):
@@ -43,7 +44,12 @@ def gate(
     """
     names = [runs.find(project.predictions, name).run_id for name in (challenger, champion)]
     gold_id = releases.find(project.store, release).id
-    named = _Named(challenger=names[0], champion=names[1], gold_id=gold_id)
+    named = _Named(
+        challenger=names[0],
+        champion=names[1],
+        gold_id=gold_id,
+        coverage=coverage.of_release(project, gold_id),
+    )
     try:
         opened = scores.open_runs(
             project, names, split=split, release=release or gold_id, with_shapes=True

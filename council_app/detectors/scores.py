@@ -7,7 +7,7 @@ from council.columns import Boxes, used
 from council.errors import CouncilError, NotFoundError
 from council.policy import Policy
 from council.scoring import ScoringSettings
-from council_app.detectors import dependence
+from council_app.detectors import coverage, dependence
 from council_app.detectors.prediction_runs import truth_of
 from council_app.wording import some
 from council_app.workspace import Workspace
@@ -31,6 +31,7 @@ class RunFigures(ScoreFigures):
     run_id: str
     model: str
     gold_id: str
+    coverage: coverage.Coverage
     dependence: dependence.Dependence | None
 
 
@@ -117,6 +118,7 @@ def figures_of(
         "run_id": run.run_id,
         "model": run.model,
         "gold_id": str(card.truth.gold_id),
+        "coverage": coverage.of_release(project, str(card.truth.gold_id)),
         **card.figures(extras, project.settings.gate),
         "dependence": dependence.measure(project, run, card.headline),
     }

@@ -29,12 +29,18 @@ _RESULTS = {
     "by the raters": "#8fb4ff",
     "by the judges": "#5cff5c",
     "by a person": "#ff7af5",
+    "by a suggestion": "#ffffff",
     "a machine's": "#00e5ff",
     "unchecked": "#ffe119",
     "undecided": "#ff9f1a",
     "dropped": "#c4c8d0",
 }
-_SETTLERS = {"raters": "by the raters", "judges": "by the judges", "reviewer": "by a person"}
+_SETTLERS = {
+    "raters": "by the raters",
+    "judges": "by the judges",
+    "reviewer": "by a person",
+    "suggestion": "by a suggestion",
+}
 
 
 class _Drawn(NamedTuple):

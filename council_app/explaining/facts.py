@@ -40,11 +40,13 @@ class ExplainedObject(TypedDict):
     candidates: list[ExplainedCandidate]
     outvoted: dict[Kind, list[int]]
     kept: list[BoxFields]
-    settled_before_by: Literal["raters", "judges"] | None
+    settled_before_by: Literal["raters", "judges", "suggestion"] | None
     """Whose decision a person's answer stands in place of, and what that had kept."""
     kept_before: list[BoxFields]
     likelihood: float | None
     """For a detector's doubt: the chance that the annotation is wrong here."""
+    chance: float | None
+    """Where it took its suggestion: the model's own estimate that this is right."""
 
 
 class ExplainedReview(TypedDict):
@@ -157,4 +159,5 @@ def _object(found: ImageObject, judged: bool) -> ExplainedObject:
         settled_before_by=found.decided_by if found.answer else None,
         kept_before=_fields(found.candidates[n] for n in found.decided if found.answer),
         likelihood=found.likelihood,
+        chance=found.chance,
     )

@@ -20,6 +20,7 @@ _HOW = {
     Method.REVIEWED: "A reviewer decided the whole image.",
     Method.ANSWERED: "A person answered what was in doubt.",
     Method.DETECTOR_CHECKED: "A detector was held against its one set of labels, and doubts none.",
+    Method.SUGGESTED: "Nobody answered some question, so a suggestion or the label as drawn stands.",
     Method.UNUSABLE: "It is unusable, and stays out of the gold.",
 }
 _ASKED = {
@@ -35,7 +36,12 @@ _OUTVOTED = {
     "flag": "differed on whether it is a crowd",
     "outline": "drew another outline",
 }
-_SETTLERS = {"raters": "the raters", "judges": "the judges", "reviewer": "a person"}
+_SETTLERS = {
+    "raters": "the raters",
+    "judges": "the judges",
+    "reviewer": "a person",
+    "suggestion": "the suggestion",
+}
 _MOST_PAIRS = 10
 
 
@@ -134,7 +140,8 @@ def _question(
     if earlier := found["settled_before_by"]:
         yield f"     {_SETTLERS[earlier]} had kept {_kept(found['kept_before'])}"
     if settler := found["settled_by"]:
-        yield f"     => {_SETTLERS[settler]} kept {_kept(found['kept'])}"
+        sure = f", with a chance of {found['chance']:.0%}" if settler == "suggestion" else ""
+        yield f"     => {_SETTLERS[settler]} kept {_kept(found['kept'])}{sure}"
     else:
         yield f"     => open{f' ({why})' if (why := found['reason']) else ''}"
 

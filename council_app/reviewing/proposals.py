@@ -66,7 +66,8 @@ def offer(case: Case, verdict: Verdict, policy: Policy, reopened: Collection[str
 
 
 def _candidates(found: ImageObject, name: str, raters: int, reopened: bool) -> Iterator[OfferedBox]:
-    settled_by = None if reopened else found.settled_by
+    # A suggestion is offered as open, or saving the image would pass a guess off as a person's.
+    settled_by = None if reopened or found.settled_by == "suggestion" else found.settled_by
     kept = {boxes_digest([box]): box for box in (found.kept if settled_by else ())}
     candidates = [boxes_digest([box]) for box in found.candidates]
     # An answer may keep a box under a label that no rater gave it.

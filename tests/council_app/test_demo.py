@@ -11,7 +11,7 @@ def lines(name):
 
 def test_the_demo_reaches_every_route_but_review(demo, cli):
     status = cli("status", "-C", demo, "--json").json
-    assert list(status["methods"].values()) == [12, 3, 2, 12, 0, 1, 6, 2, 2, 0, 0]
+    assert list(status["methods"].values()) == [12, 3, 2, 12, 0, 1, 6, 2, 2, 0, 0, 0]
     assert status["populations"]["control"]["GT-001"] == 1
     assert status["gold"] == {"images": 32, "positives": 28, "negatives": 4}
     assert (status["awaiting_ballots"], status["to_review"], status["questions"]) == (0, 6, 6)
