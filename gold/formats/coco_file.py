@@ -1,4 +1,4 @@
-"""The layout of a COCO data set, for importing it and for scoring against it."""
+"""Holds the layout of a COCO data set, for importing it and for scoring against it."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -36,7 +36,7 @@ class CocoAnnotation(msgspec.Struct, gc=False):
     segmentation: msgspec.Raw = msgspec.Raw(b"null")
     keypoints: msgspec.Raw = msgspec.Raw()
     rotated: tuple[float, float, float, float, float] | bool | None = None
-    """As our export writes it, beside its corners in `segmentation`."""
+    """Our export writes a rotated box here, beside its corners in `segmentation`."""
     is_box: Any = False
     """Our export sets this where `segmentation` only repeats the corners of a plain box."""
     area: float | None = None
@@ -66,16 +66,19 @@ class CocoFile(msgspec.Struct):
     categories: list[CocoCategory] = []
 
     def image_names(self, file: File) -> dict[str, str]:
-        """By ID. Empty where the file gives none."""
+        """Return each category's name by its ID. A name is empty where the file gives none."""
         return _by_id(file, "image", ((i.id, i.file_name or i.coco_url) for i in self.images))
 
     def labels(self, file: File) -> dict[str, str]:
-        """By ID. Empty where the file gives none."""
+        """Return each category's name by its ID. A name is empty where the file gives none."""
         return _by_id(file, "category", ((c.id, c.name) for c in self.categories))
 
 
 def read_data_set(file: File, extra: Sequence[str] = (), data: bytes | None = None) -> CocoFile:
-    """Each field named in `extra` is kept on images and annotations, as `extra0`, `extra1`, …"""
+    """Decode a COCO file.
+
+    Each field named in `extra` is kept on images and annotations, as `extra0`, `extra1` and so on.
+    """
     own = [(f"extra{n}", Any, msgspec.field(default=None, name=f)) for n, f in enumerate(extra)]
     shape: Any = CocoFile
     if own:
@@ -83,8 +86,8 @@ def read_data_set(file: File, extra: Sequence[str] = (), data: bytes | None = No
         annotation: Any = msgspec.defstruct("Annotation", own, bases=(CocoAnnotation,))
         lists = [("images", list[image]), ("annotations", list[annotation])]
         shape = msgspec.defstruct("Coco", lists, bases=(CocoFile,))
-    found: CocoFile = decode(file, shape, data)
-    return found
+    coco: CocoFile = decode(file, shape, data)
+    return coco
 
 
 def _by_id(file: File, kind: str, given: Iterable[tuple[Id, object]]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Which format a PATH is in, and which of its files hold the annotations."""
+"""Tells which format a PATH is in, and which of its files hold the annotations."""
 
 import re
 from collections import defaultdict
@@ -13,26 +13,33 @@ from gold.formats.settings import CsvSettings
 from gold.formats.sources import ARCHIVE_SUFFIXES, File, Source
 from gold.formats.unsupported import is_other_coco, refusal
 
+_ByFormat = dict[str, list[File]]
+
 
 def recognise(
     source: Source, named: str | None, settings: CsvSettings, ledger: Ledger
 ) -> tuple[str, list[File]]:
-    """The format's name, and its files. `named` is what the user said with --format."""
+    """Return the name of a PATH's format, and its files.
+
+    `named` is what the user said with --format.
+    """
     wanted = format_named(named) if named else None
     if source.is_one_file:
         return _of_one_file(FileHead(source.files[0], settings), wanted), source.files
-    found = _by_format(source, settings, wanted)
+    by_format = _by_format(source, settings, wanted)
     if wanted:
         # Where nothing is recognised, the reader that the user asked for says what is wrong.
-        fitting = [] if found else [f for f in source.files if f.suffix in wanted.suffixes]
-        files = found.get(wanted.name, fitting)
-        found = {wanted.name: files} if files else {}
-    if not found:
+        fitting = [] if by_format else [f for f in source.files if f.suffix in wanted.suffixes]
+        files = by_format.get(wanted.name, fitting)
+        by_format = {wanted.name: files} if files else {}
+    if not by_format:
         raise _nothing_read(source, settings, wanted)
-    if len(found) > 1:
+    if len(by_format) > 1:
         advice = "Give each its own PATH, or choose with --format"
-        raise InputError(source.path, None, f"it holds several formats: {_listed(found)}. {advice}")
-    name, files = found.popitem()
+        raise InputError(
+            source.path, None, f"it holds several formats: {_listed(by_format)}. {advice}"
+        )
+    name, files = by_format.popitem()
     chosen, like = set(files), (*formats()[name].suffixes, *ARCHIVE_SUFFIXES)
     for file in source.files:
         if file.suffix in like and file not in chosen and not is_class_list(file):
@@ -40,8 +47,8 @@ def recognise(
     return name, files
 
 
-def _listed(found: dict[str, list[File]]) -> str:
-    return ", ".join(f"{name} ({files[0].name})" for name, files in found.items())
+def _listed(by_format: dict[str, list[File]]) -> str:
+    return ", ".join(f"{name} ({files[0].name})" for name, files in by_format.items())
 
 
 def _format_of(head: FileHead) -> str | None:
@@ -69,7 +76,10 @@ def _of_one_file(head: FileHead, wanted: Format | None) -> str:
 
 
 def _by_suffix(head: FileHead) -> str | None:
-    """Tables and YOLO rows have no mark of their own, so their readers say what is wrong with them."""
+    """Guess that a file is a table or YOLO text by its suffix.
+
+    These have no mark of their own, so their readers must say what is wrong with such a file.
+    """
     if head.is_json or head.root:
         return None
     if head.file.suffix == ".txt":
@@ -86,15 +96,30 @@ def _unknown(head: FileHead) -> str:
     return f"{seen} is not recognised. These are read: {', '.join(formats())}"
 
 
-def _by_format(
+def _by_format(source: Source, settings: CsvSettings, wanted: Format | None) -> _ByFormat:
+    """Sort a folder's files by format. A file that shows none joins the others of its suffix."""
+    by_format, unclaimed = _recognised(source, settings, wanted)
+    if len(by_format) > 1 and not _has_class_list(source):
+        by_format.pop("yolo", None)  # Any data set may have a few text files.
+    # An empty label file, or one with a bad first row, belongs with the others.
+    text, rows = "dota" if "dota" in by_format else "yolo", unclaimed[".txt", "yolo"]
+    if text in by_format or (not by_format and not all(map(is_note, rows))):
+        files = by_format[text] + rows + unclaimed[".txt", None]
+        by_format[text] = sorted(files, key=lambda file: (is_note(file), file.name))
+    tables = [file for (_, name), files in unclaimed.items() if name == "csv" for file in files]
+    return dict(by_format) or ({"csv": tables} if tables else {})
+
+
+def _recognised(
     source: Source, settings: CsvSettings, wanted: Format | None
-) -> dict[str, list[File]]:
+) -> tuple[_ByFormat, dict[tuple[str, str | None], list[File]]]:
+    """Return the files whose content shows their format, and the rest by suffix and likely format."""
     suffixes = {s for own in ([wanted] if wanted else formats().values()) for s in own.suffixes}
     alike: dict[tuple[str, str], list[File]] = defaultdict(list)
     for file in source.files:
         if (suffix := file.suffix) in suffixes:
             alike[file.folder, suffix].append(file)
-    found: dict[str, list[File]] = defaultdict(list)
+    by_format: _ByFormat = defaultdict(list)
     unclaimed: dict[tuple[str, str | None], list[File]] = defaultdict(list)
     for (_, suffix), files in alike.items():
         for n, file in enumerate(files):
@@ -102,23 +127,15 @@ def _by_format(
             name = _format_of(head)
             if name and suffix in (".txt", ".xml") and formats()[name].file_per_image:
                 # Its reader passes over strays, which saves opening thousands of files twice.
-                found[name] += files[n:]
+                by_format[name] += files[n:]
                 break
             if name:
-                found[name].append(file)
+                by_format[name].append(file)
             elif suffix in (".json", ".xml") and not head.text:
                 raise InputError(file.shown, None, "it is empty")
             elif not refusal(head):
                 unclaimed[suffix, _by_suffix(head)].append(file)
-    if len(found) > 1 and not _has_class_list(source):
-        found.pop("yolo", None)  # Any data set may have a few text files.
-    # An empty label file, or one with a bad first row, belongs with the others.
-    text, rows = "dota" if "dota" in found else "yolo", unclaimed[".txt", "yolo"]
-    if text in found or (not found and not all(map(is_note, rows))):
-        strays = rows + unclaimed[".txt", None]
-        found[text] = sorted(found[text] + strays, key=lambda file: (is_note(file), file.name))
-    tables = [file for (_, name), files in unclaimed.items() if name == "csv" for file in files]
-    return dict(found) or ({"csv": tables} if tables else {})
+    return by_format, unclaimed
 
 
 def _has_class_list(source: Source) -> bool:
@@ -127,9 +144,9 @@ def _has_class_list(source: Source) -> bool:
 
 
 def _nothing_read(source: Source, settings: CsvSettings, wanted: Format | None) -> InputError:
-    """The error for a folder with no readable annotations. It says what the folder holds."""
-    if wanted and (found := _by_format(source, settings, None)):
-        return InputError(source.path, None, f"it holds {_listed(found)}, not {wanted.name}")
+    """Return the error for a folder with no readable annotations. It says what the folder holds."""
+    if wanted and (by_format := _by_format(source, settings, None)):
+        return InputError(source.path, None, f"it holds {_listed(by_format)}, not {wanted.name}")
     heads = [FileHead(file, settings) for file in source.files[:200] if not is_note(file)]
     for head in heads:
         if cause := refusal(head):

@@ -1,4 +1,4 @@
-"""As much of a file as it takes to tell its format."""
+"""Reads as much of a file as it takes to tell its format."""
 
 import re
 from contextlib import suppress
@@ -16,7 +16,7 @@ _Fields = dict[str, msgspec.Raw]
 
 
 class FileHead:
-    """What a format's `recognises` is given."""
+    """The start of a file, by which each format's `recognises` decides whether the file is its own."""
 
     def __init__(self, file: File, settings: CsvSettings) -> None:
         self.file, self.settings = file, settings
@@ -49,7 +49,7 @@ class FileHead:
         return all(name in self.fields for name in fields)
 
     def start_of(self, field: str) -> bytes:
-        """The JSON text of a field, as far as it takes to see what it holds."""
+        """Return the JSON text of a field, as far as it takes to see what it holds."""
         return bytes(memoryview(self.fields.get(field, b""))[:HEAD])
 
     @cached_property
@@ -57,11 +57,11 @@ class FileHead:
         """The outermost tag of XML."""
         if not self.text.startswith("<"):
             return None
-        found = re.search(r"<(\w[\w:.-]*)", re.sub(r"(?s)<!--.*?-->", "", self.text))
-        return found[1] if found else None
+        tag = re.search(r"<(\w[\w:.-]*)", re.sub(r"(?s)<!--.*?-->", "", self.text))
+        return tag[1] if tag else None
 
     def has_columns(self, *columns: str) -> bool:
-        """Whether a table's header has these, in any case. `Input*` is any that starts so."""
+        """Say whether a table's header has these, in any case. `Input*` is any that starts so."""
         return any(has_columns(row, columns) for row in self._rows)
 
     @cached_property

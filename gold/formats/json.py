@@ -1,4 +1,4 @@
-"""Decoding JSON into typed shapes, with errors that name the file and the place in it."""
+"""Decodes JSON into typed shapes, with errors that name the file and the place in it."""
 
 import re
 from typing import Any
@@ -37,10 +37,10 @@ def convert(value: object, shape: Any) -> Any:
 
 
 def name_text(value: object) -> str:
-    """A label or name that JSON gave as text or as a number. Empty for null."""
+    """Return a label or name as text, whether JSON gave it as text or as a number. Null gives ""."""
     return "" if value is None else str(value).strip()
 
 
 def id_text(value: object) -> str:
-    """7, 7.0 and "7" are one ID."""
+    """Return an ID as text, so that 7, 7.0 and "7" are one ID."""
     return str(int(value) if type(value) is float and value.is_integer() else value)

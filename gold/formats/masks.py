@@ -1,4 +1,4 @@
-"""Masks as other tools store them, recast as COCO's run-length encoding of the whole picture."""
+"""Converts masks as other tools store them to COCO's run-length encoding of the whole picture."""
 
 import io
 import re
@@ -57,7 +57,7 @@ def from_brush(packed: Sequence[int], size: Size) -> Mask:
 
 
 def refitted(mask: Mask, size: Size, orientation: int = 1) -> Mask:
-    """The mask after the picture's quarter turn (EXIF 5 to 8), resized to `size`."""
+    """Return the mask after the picture's quarter turn (EXIF 5 to 8), resized to `size`."""
     _check_size(mask.size)
     _check_size(size)
     whole = _painted(mask.runs(), mask.size).transpose(Image.Transpose.TRANSPOSE)
@@ -77,7 +77,7 @@ def _painted(runs: Sequence[int], size: Size) -> Image.Image:
 
 
 def _encoded(patch: Image.Image, corner: Size, size: Size) -> Mask:
-    """`patch` lies at `corner` of a picture of `size`. What lies outside the picture is cut off."""
+    """Encode a picture of `size` with `patch` at `corner`. What lies outside the picture is cut off."""
     (width, height), (x, y) = size, corner
     x1, y1, x2, y2 = patch.getbbox() or (0, 0, 0, 0)
     x1, y1, x2, y2 = max(x1, -x), max(y1, -y), min(x2, width - x), min(y2, height - y)

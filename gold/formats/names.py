@@ -1,4 +1,4 @@
-"""Image names, and when two spellings mean one picture.
+"""Tidies image names, and decides when two spellings mean one picture.
 
 `day/1.jpg`, `1.jpg` and `1` may all be one picture. `day/1.jpg` and `night/1.jpg` never are.
 """
@@ -40,17 +40,17 @@ def tidy(name: str) -> str:
 
 
 def is_local(name: str) -> bool:
-    """Whether a tidy name makes sense only on the machine where it was written."""
+    """Say whether a tidy name makes sense only on the machine where it was written."""
     return _LOCAL.match(name) is not None or "/../" in name
 
 
 def without_home(name: str) -> str:
-    """`/home/ada/day/1.jpg` gives `day/1.jpg`, since a home folder names a person."""
+    """Remove a leading home folder, which names a person: `/home/ada/day/1.jpg` gives `day/1.jpg`."""
     return name[home.end() :] if (home := _HOME.match(name)) else name
 
 
 def without_host(name: str) -> str:
-    """The path of a URL, whose query may hold a signature. Any other name is left as it is.
+    """Return the path of a URL, whose query may hold a signature. Any other name is left as it is.
 
     Where only the query tells the picture, as in `uc?id=7`, the path gains a hash of it.
     """
@@ -67,27 +67,30 @@ def without_host(name: str) -> str:
 
 
 def from_reference(reference: str) -> str:
-    """The image name for a path or URL as a file wrote it."""
+    """Return the image name for a path or URL as a file wrote it."""
     return without_host(tidy(reference))
 
 
 def before_renaming(name: str) -> str:
-    """The file's own name, if Label Studio or Roboflow changed it. Any other is left as it is."""
+    """Return the file's own name, if Label Studio or Roboflow changed it.
+
+    Any other is left as it is.
+    """
     file = name.rpartition("/")[2]
-    if ".rf." in file and (found := _ROBOFLOW.fullmatch(file)):
-        return f"{found[1]}.{found[2]}"
+    if ".rf." in file and (renamed := _ROBOFLOW.fullmatch(file)):
+        return f"{renamed[1]}.{renamed[2]}"
     return file[prefix.end() :] if (prefix := _UPLOAD_PREFIX.match(file)) else name
 
 
 def split(name: str) -> tuple[str, str]:
-    """`day/cam.1.JPG` gives `day/cam.1` and `.jpg`. Only a picture's suffix counts as one."""
+    """Split a picture's suffix from a name: `day/cam.1.JPG` gives `day/cam.1` and `.jpg`."""
     base, dot, suffix = name.rpartition(".")
     suffix = dot + suffix.lower()
     return (base, suffix) if base and suffix in PICTURE_SUFFIXES else (name, "")
 
 
 def is_picture(name: str) -> bool:
-    """Whether it ends in a picture's suffix."""
+    """Say whether it ends in a picture's suffix."""
     return bool(split(name)[1])
 
 
@@ -96,7 +99,7 @@ def stem(name: str) -> str:
 
 
 def letters_only(name: str) -> str:
-    """The same for `IMG (1).jpg` and `IMG_1.jpg`, which is what an upload makes of it."""
+    """Return a name without its punctuation, so that `IMG (1).jpg` equals its upload, `IMG_1.jpg`."""
     return re.sub(r"[\W_]+", "_", stem(name)).strip("_") + split(name)[1]
 
 
@@ -111,14 +114,17 @@ def fullest(spellings: Sequence[str]) -> str:
 
 
 def shared_folder(names: Iterable[str]) -> str:
-    """The folder that holds them all, with its closing slash; or nothing."""
+    """Return the folder that holds all of these names, with its closing slash, or "" if none does."""
     folders = {name.rpartition("/")[0] for name in names}
     shared = commonpath([folder.lstrip("/") for folder in folders]) if folders else ""
     return f"{shared}/" if shared else ""
 
 
 def closest(name: str, candidates: Iterable[str]) -> list[str]:
-    """The candidates that match most of this name's path. More than one means it is ambiguous."""
+    """Return the candidates that match most of this name's path.
+
+    More than one means it is ambiguous.
+    """
     base, suffix = split(name)
     best: list[str] = []
     best_rank = (False, False, 0)

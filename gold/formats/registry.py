@@ -1,4 +1,7 @@
-"""The table of formats that are read. A plugin adds one through the entry points `council.formats`."""
+"""Holds the table of formats that are read.
+
+A plugin adds one through the entry points `council.formats`.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -34,12 +37,12 @@ ENTRY_POINTS = "council.formats"
 @dataclass(frozen=True)
 class Format:
     name: str
-    """As `--format` takes it."""
+    """Its name as `--format` takes it."""
     suffixes: tuple[str, ...]
-    """Of the files that are looked at in a folder."""
+    """The suffixes of the files that are looked at in a folder."""
     recognises: Callable[[FileHead], bool]
     read: Callable[[ReadContext], Iterable[ImageEntry]] | None
-    """None for our own JSON Lines, which holds whole cases and is streamed."""
+    """This is None for our own JSON Lines, which holds whole cases and is streamed."""
     file_per_image: bool = False
 
 
@@ -68,8 +71,11 @@ _ALSO_CALLED = {"native": "jsonl", "pascalvoc": "voc", "groundtruth": "sagemaker
 
 @cache
 def formats() -> dict[str, Format]:
-    """By name. Plugins come first, so that one can claim its own dialect of COCO or CSV."""
-    found: dict[str, Format] = {}
+    """Return the formats by name.
+
+    Plugins come first, so that one can claim a dialect of COCO or CSV.
+    """
+    plugins: dict[str, Format] = {}
     for point in sorted(entry_points(group=ENTRY_POINTS), key=lambda point: point.name):
         plugin = f"the format plugin {point.name} ({point.value})"
         try:
@@ -78,14 +84,14 @@ def formats() -> dict[str, Format]:
             raise CouncilError(f"{plugin} cannot be loaded: {error!r}") from error
         if not isinstance(format_, Format) or format_.read is None:
             raise CouncilError(f"{plugin} is not a gold.formats.registry.Format with a reader")
-        if format_.name in (*found, *(own.name for own in BUILT_IN)):
+        if format_.name in (*plugins, *(own.name for own in BUILT_IN)):
             raise CouncilError(f"{plugin} takes the name {format_.name!r}, which is in use")
-        found[format_.name] = format_
-    return found | {own.name: own for own in BUILT_IN}
+        plugins[format_.name] = format_
+    return plugins | {own.name: own for own in BUILT_IN}
 
 
 def format_named(name: str) -> Format:
-    """Takes `COCO` and `label_studio` too."""
+    """Return the format of this name, in any spelling such as `COCO` or `label_studio`."""
     wanted = _ALSO_CALLED.get(plain(name), plain(name))
     for format_ in formats().values():
         if plain(format_.name) == wanted:

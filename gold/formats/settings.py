@@ -1,4 +1,4 @@
-"""The `[import]` table of council.toml. Every command reads this, so it imports nothing heavy."""
+"""Holds the `[import]` table of council.toml. Every command reads this, so it imports nothing heavy."""
 
 from typing import Literal
 
@@ -73,7 +73,7 @@ class ImportSettings(Model):
     exif_frame: Literal["upright", "stored"] | None = None
     """Which way up the boxes are, where a file gives a turned picture's size as it is stored."""
     yolo_classes: tuple[Name, ...] = ()
-    """For YOLO files that come with no class list."""
+    """The classes' names, for YOLO files that come with no list of them."""
     yolo_rows: Literal["polygons", "keypoints"] | None = None
     """What YOLO rows with more numbers than a box are, where the files do not show it."""
     yolo_box: BoxLayout | None = None
@@ -85,6 +85,6 @@ class ImportSettings(Model):
     labelbox_empty: Literal["did-not-look", "saw-nothing"] | None = None
     """What an empty label means in an export that does not say which labels were skipped."""
     zooniverse_tools: dict[Name, Literal["circle", "triangle"]] = Field(default_factory=dict)
-    """By its label, each tool that has a radius and an angle, as both of these do."""
+    """Whether each tool, by its label, draws circles or triangles. Zooniverse writes both alike."""
     csv: CsvSettings = Field(default_factory=CsvSettings)
     label_studio: LabelStudioSettings = Field(default_factory=LabelStudioSettings)

@@ -1,4 +1,4 @@
-"""The geometry that all formats share: from a shape in a file to a box in pixels."""
+"""Converts a shape, as any format gives it, to a box in pixels."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import atan2, cos, degrees, dist, isnan, nan, pi, radians, sin
@@ -31,12 +31,12 @@ class Shape(msgspec.Struct, gc=False):
     """One marked object, in the file's own units."""
 
     label: str
-    """Empty if the file gives none."""
+    """The label is empty if the file gives none."""
     xyxy: XYXY
-    """Before any rotation. Of a polygon or a mask, its bounds."""
+    """The box before any rotation, or the bounds of a polygon or a mask."""
     extras: BoxExtras | None = None
     rotation: float = 0.0
-    """Clockwise, in degrees."""
+    """The angle, clockwise and in degrees."""
     about_corner: bool = False
     """Whether it turns about its first corner, and not about its centre."""
     oval: bool = False
@@ -68,7 +68,7 @@ def ellipse(label: str, x: float, y: float, rx: float, ry: float, rotation: floa
 
 
 def polygon(label: str, *rings: Sequence[float], maybe_box: bool = False) -> Shape:
-    """Each ring is x, y, x, y, …"""
+    """Build a shape from rings, each of which is x, y, x, y, …"""
     if any(len(ring) % 2 for ring in rings):
         raise ValueError("points must come in pairs of x and y")
     points = rings[0] if len(rings) == 1 else [value for ring in rings for value in ring]
@@ -80,7 +80,7 @@ def masked(label: str, mask: Mask) -> Shape:
 
 
 def bounds_of(points: Sequence[float]) -> XYXY:
-    """The box around x, y, x, y, … With no points it has no area, like a stray click."""
+    """Return the box around x, y, x, y, … With no points it has no area, like a stray click."""
     if isnan(sum(points)):
         return nan, nan, nan, nan
     xs, ys = points[::2] or [0.0], points[1::2] or [0.0]
@@ -88,7 +88,7 @@ def bounds_of(points: Sequence[float]) -> XYXY:
 
 
 def with_attributes(attributes: Mapping[str, Any]) -> BoxExtras:
-    """A box's extras from a tool's free attributes, with `crowd` and `difficult` normalised."""
+    """Return a box's extras from a tool's free attributes, with `crowd` and `difficult` normalised."""
     extras, own = BoxExtras(), dict(attributes)
     for name in _CROWD_FLAGS:
         if _is_set(own.get(name)):
@@ -129,7 +129,7 @@ def _is_box_around(box: Shape, outline: Shape) -> bool:
 
 
 def lies_in(outline: XYXY, box: XYXY) -> bool:
-    """Whether an outline's bounds are about those of the box that is said to be around it."""
+    """Say whether an outline's bounds are about those of the box that is said to be around it."""
     slack = max(2.0, (box[2] - box[0]) / 4, (box[3] - box[1]) / 4)
     return all(abs(a - b) <= slack for a, b in zip(outline, box, strict=True))
 
@@ -181,7 +181,7 @@ def to_box(
 def _outline(
     shape: Shape, xyxy: XYXY, scale: tuple[float, float], turn: tuple[int, Size] | None
 ) -> tuple[XYXY | None, dict[str, Polygon | Rotated]]:
-    """The shape's field of a `Box`, and its upright bounds where they are not `xyxy`."""
+    """Return the shape's field of a `Box`, and its upright bounds where they are not `xyxy`."""
     rings: Polygon
     if shape.rings:
         rings = tuple(tuple(zip(ring[::2], ring[1::2], strict=True)) for ring in shape.rings)
@@ -214,7 +214,7 @@ def _about_centre(shape: Shape, xyxy: XYXY) -> Rotated:
 
 
 def _as_rotated(ring: Sequence[Point]) -> Rotated | None:
-    """The rectangle with these corners, allowing for a text file's rounding. Otherwise None."""
+    """Return the rectangle with these corners, allowing for a text file's rounding. Otherwise None."""
     if len(ring) != 4:
         return None
     a, b, c, d = ring
@@ -225,7 +225,10 @@ def _as_rotated(ring: Sequence[Point]) -> Rotated | None:
 
 
 def _ellipse_ring(around: Rotated) -> list[Point]:
-    """An ellipse as a polygon. It includes the four outermost points, so its bounds are exact."""
+    """Return an ellipse as a polygon.
+
+    It includes the four outermost points, so its bounds are exact.
+    """
     x, y, width, height, angle = around
     a, b, c, s = width / 2, height / 2, cos(radians(angle)), sin(radians(angle))
     outermost = atan2(-b * s, a * c), atan2(b * c, a * s)
@@ -242,7 +245,7 @@ def _upright_point(point: Point, orientation: int, stored: Size) -> Point:
 
 
 def upright(xyxy: XYXY, orientation: int, stored: Size) -> XYXY:
-    """Where a box on the stored pixels lies once the picture has its quarter turn (EXIF 5 to 8)."""
+    """Move a box from the stored pixels to the picture after its quarter turn (EXIF 5 to 8)."""
     x1, y1, x2, y2 = xyxy
     width, height = stored
     if orientation in (6, 7):

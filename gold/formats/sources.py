@@ -1,4 +1,4 @@
-"""What a PATH holds: one file, a folder of them, or an archive. Readers see only `File`s."""
+"""Lists what a PATH holds: one file, a folder of them, or an archive. Readers see only `File`s."""
 
 import gzip
 import lzma
@@ -23,7 +23,7 @@ from gold.formats import names
 
 GIB = 2**30
 MOST_FILE_BYTES = 2 * GIB
-"""For a file that is read whole, once unzipped. JSON Lines is streamed, and has no limit."""
+"""The limit for a file that is read whole, once unzipped. JSON Lines is streamed, and has none."""
 MOST_ARCHIVE_BYTES = 100 * GIB
 MOST_ARCHIVE_FILES = 3_000_000
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
@@ -36,7 +36,7 @@ _DAMAGE = (
 class File(NamedTuple):
     path: str
     name: str
-    """Within its folder or archive, with forward slashes."""
+    """Its path within its folder or archive, with forward slashes."""
     shown: str
     """The path to show in messages."""
 
@@ -88,7 +88,7 @@ class File(NamedTuple):
 @dataclass(frozen=True)
 class Source:
     path: Path
-    """As the user gave it."""
+    """The path as the user gave it."""
     root: Path
     """The folder that names are relative to."""
     files: list[File]
@@ -100,7 +100,7 @@ class Source:
         return not self.is_archive and not self.path.is_dir()
 
     def image_names(self, files: Sequence[File], holder: str) -> list[str]:
-        """Each label file's image name: `obj_train_data/day/1.txt` gives `day/1`.
+        """Return each label file's image name: `obj_train_data/day/1.txt` gives `day/1`.
 
         Folders that match the pattern `holder`, such as `labels`, are left out.
         """
@@ -138,7 +138,7 @@ def unpacked_source(path: Path, root: Path) -> Source:
 
 
 def walk(root: Path) -> Iterator[tuple[str, str]]:
-    """The path and the relative name of each file below a folder, except hidden ones."""
+    """Yield the path and the relative name of each file below a folder, except hidden ones."""
     seen = set()
     for folder, folders, files in os.walk(root, followlinks=True):
         if (real := os.path.realpath(folder)) in seen:
@@ -157,8 +157,8 @@ def walk(root: Path) -> Iterator[tuple[str, str]]:
 
 def _files(root: Path, shown: Path) -> list[File]:
     prefix = f"{shown}{os.sep}"
-    found = (File(path, n, prefix + n) for path, n in walk(root) if not names.is_picture(n))
-    return sorted(found, key=lambda file: file.name)
+    files = (File(path, n, prefix + n) for path, n in walk(root) if not names.is_picture(n))
+    return sorted(files, key=lambda file: file.name)
 
 
 def unpack(archive: Path, folder: Path) -> dict[str, str]:
@@ -200,7 +200,7 @@ def _reading(archive: Path) -> Iterator[None]:
 
 
 def _members(archive: Path, free: int) -> Iterator[tuple[str, BufferedIOBase]]:
-    """Regular files only: no link is ever made, so no later path can lead through one."""
+    """Yield an archive's regular files. No link is ever made, so no later path can lead through one."""
 
     def check(files: int, size: int) -> None:
         if files > MOST_ARCHIVE_FILES or size > MOST_ARCHIVE_BYTES:

@@ -1,4 +1,4 @@
-"""The split of each image, where a data set's folders, file names or lists of images give it."""
+"""Finds each image's split, where a data set's folders, file names or lists of images give it."""
 
 import re
 from collections import defaultdict
@@ -21,13 +21,16 @@ _GENERIC_NAME = re.compile(r"_?(annotations|labels|labeltxt)(\.\w+)*", re.I)
 class _Split(NamedTuple):
     split: str
     word: str
-    """As the data set spells it."""
+    """The split's name as the data set spells it."""
 
 
 def split_named(word: str) -> str:
-    """`Train` gives `train` and `val2017` gives `validation`. Any other name stays as it is."""
-    found = _FOLDER.fullmatch(word)
-    return str(found.lastgroup) if found else word
+    """Return our name for a split: `Train` gives `train` and `val2017` gives `validation`.
+
+    Any other name stays as it is.
+    """
+    match = _FOLDER.fullmatch(word)
+    return str(match.lastgroup) if match else word
 
 
 def without_split_folders(name: str) -> str:
@@ -40,12 +43,12 @@ def assign(context: ReadContext) -> None:
     if not (entries := [entry for entry in context.entries if "split" not in entry.fields]):
         return
     files = {file.shown: file for file in context.files}
-    found = _splits_of(context, entries, files)
-    if any(found) and not all(found):
-        example = entries[found.index(None)].name
-        context.ledger.note("images in none of the data set's splits", example, found.count(None))
+    splits = _splits_of(context, entries, files)
+    if any(splits) and not all(splits):
+        example = entries[splits.index(None)].name
+        context.ledger.note("images in none of the data set's splits", example, splits.count(None))
     by_name: dict[str, list[tuple[ImageEntry, _Split]]] = defaultdict(list)
-    for entry, named in zip(entries, found, strict=True):
+    for entry, named in zip(entries, splits, strict=True):
         if named:
             entry.fields = {**entry.fields, "split": named.split}
             context.ledger.note(f"images in the split {named.split!r}", entry.at.file)
@@ -61,9 +64,9 @@ def assign(context: ReadContext) -> None:
 def _splits_of(
     context: ReadContext, entries: list[ImageEntry], files: dict[str, File]
 ) -> list[_Split | None]:
-    """Each entry's split: from its file's folder or name, a list of images, or its own folder."""
+    """Return each entry's split, by its file's folder or name, a list of images, or its own folder."""
     listed, inside = _listed(context), not context.source.is_one_file
-    found = []
+    splits = []
     for entry in entries:
         file = files.get(entry.at.file) if inside else None
         named = file and _of_folder(file.folder)
@@ -71,30 +74,30 @@ def _splits_of(
             named = _of(_IN_A_NAME.search(basename(file.base)))
         if listed and not named:
             named = listed.get(names.stem(names.tidy(entry.name)))
-        found.append(named or _of_folder(entry.name.replace("\\", "/").rpartition("/")[0]))
-    distinct = set(filter(None, found))
+        splits.append(named or _of_folder(entry.name.replace("\\", "/").rpartition("/")[0]))
+    distinct = set(filter(None, splits))
     if len({named.split for named in distinct}) > 1:
-        return found
+        return splits
     # One word alone may be a class, as in `train/` beside `bus/`. And CVAT's YOLO export puts
     # everything in `obj_train_data` and `train.txt`.
     is_default = any(n.split == "train" and (listed or "obj_" in n.word) for n in distinct)
-    if is_default or not (inside and all(found)):
+    if is_default or not (inside and all(splits)):
         return [_of_path(context.source.path)] * len(entries)
-    return found
+    return splits
 
 
-def _of(found: re.Match[str] | None) -> _Split | None:
-    return _Split(str(found.lastgroup), found[0]) if found else None
+def _of(match: re.Match[str] | None) -> _Split | None:
+    return _Split(str(match.lastgroup), match[0]) if match else None
 
 
 @lru_cache(maxsize=1024)
 def _of_folder(path: str) -> _Split | None:
-    """By the innermost folder that is named for a split."""
+    """Return the split of the innermost folder that is named for one."""
     return _of(next(filter(None, map(_FOLDER.fullmatch, reversed(path.split("/")))), None))
 
 
 def _listed(context: ReadContext) -> dict[str, _Split | None]:
-    """By each image's stem, from lists such as VOC's `ImageSets/Main/val.txt` or Darknet's."""
+    """Return the split of each image's stem, from lists such as VOC's `ImageSets/Main/val.txt`."""
     if not context.file_per_image or context.source.is_one_file:
         return {}
     lists = [file for file in context.source.files if _LIST.search(file.name)]
@@ -112,14 +115,14 @@ def _listed(context: ReadContext) -> dict[str, _Split | None]:
 
 
 def _of_path(path: Path) -> _Split | None:
-    """The split in the name of the PATH or its folder, if the layout confirms that it is one."""
+    """Return the split in the name of the PATH or its folder, if the layout confirms that it is one."""
     path = path.absolute()
-    if path.name.lower().startswith("instances_") and (found := _IN_A_NAME.search(path.name)):
-        return _of(found)
-    if found := _IN_A_NAME.search(path.name):
-        before, after = path.name[: found.start()], path.name[found.end() :]
-        if _has_sibling(path, str(found.lastgroup), before, after):
-            return _of(found)
+    if path.name.lower().startswith("instances_") and (match := _IN_A_NAME.search(path.name)):
+        return _of(match)
+    if match := _IN_A_NAME.search(path.name):
+        before, after = path.name[: match.start()], path.name[match.end() :]
+        if _has_sibling(path, str(match.lastgroup), before, after):
+            return _of(match)
     named = _of_folder(path.parent.name)
     if named and (_GENERIC_NAME.fullmatch(path.name) or _has_sibling(path.parent, named.split)):
         return named
@@ -127,7 +130,7 @@ def _of_path(path: Path) -> _Split | None:
 
 
 def _has_sibling(path: Path, split: str, before: str = "", after: str = "") -> bool:
-    """Whether something beside it has the same name, with another split's word in it."""
+    """Say whether something beside it has the same name, with another split's word in it."""
     for other in path.parent.glob("*"):
         if other.name.startswith(before) and other.name.endswith(after):
             named = _of_folder(other.name.removeprefix(before).removesuffix(after))

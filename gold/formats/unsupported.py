@@ -1,4 +1,4 @@
-"""Files that we know and do not read: what each is, and what to do instead."""
+"""Recognises files that we know and do not read, and says what to do instead."""
 
 import re
 from collections.abc import Callable
@@ -117,7 +117,7 @@ _KNOWN: tuple[tuple[Callable[[FileHead], bool], str, str], ...] = (
 
 
 def refusal(head: FileHead) -> str | None:
-    """If the file is in a known format that is not read: its name, and what to do."""
+    """Return a message that names a known format which is not read, and says what to do."""
     for test, name, advice in _KNOWN:
         if test(head):
             return f"this is {name}, which import does not read. {advice}"
@@ -125,5 +125,5 @@ def refusal(head: FileHead) -> str | None:
 
 
 def is_other_coco(head: FileHead) -> bool:
-    """Whether it has COCO's layout, but holds captions or panoptic segments."""
+    """Say whether it has COCO's layout, but holds captions or panoptic segments."""
     return any(test(head) for test, _, _ in _OTHER_COCO)

@@ -1,4 +1,4 @@
-"""Parsing XML, for CVAT and VOC. No entity is expanded, and nothing outside the file is read."""
+"""Parses XML for CVAT and VOC. No entity is expanded, and nothing outside the file is read."""
 
 import io
 from collections.abc import Iterator
@@ -35,7 +35,10 @@ def parse(file: File) -> Element:
 
 
 def stream(file: File, data: bytes, *tags: str) -> Iterator[Element]:
-    """The root's children with these tags. Each is emptied after use, to keep a large file small."""
+    """Yield the root's children with these tags.
+
+    Each is emptied after use, to keep a large file small.
+    """
     events = etree.iterparse(io.BytesIO(data.lstrip(_SPACE)), tag=tags, **_SAFE_OPTIONS)
     try:
         for n, (_, element) in enumerate(events):
@@ -67,12 +70,12 @@ def empty(tag: str) -> Element:
 
 
 def children(element: Element) -> dict[object, str]:
-    """The text of each child, by tag."""
+    """Return the text of each child, by tag."""
     return {child.tag: (child.text or "").strip() for child in element}
 
 
 def typed(text: str | None) -> str | bool:
-    """A checkbox's value is true or false. Any other attribute stays text."""
+    """Return a checkbox's value as true or false. Any other attribute stays text."""
     return {"true": True, "false": False}.get((text or "").lower(), text or "")
 
 
@@ -85,5 +88,5 @@ def decimal(text: str | None, what: str) -> float:
 
 
 def decimals(element: Element, *names: str) -> list[float]:
-    """The numbers in these attributes."""
+    """Return the numbers in these attributes."""
     return [decimal(element.get(name), name) for name in names]

@@ -1,1 +1,1 @@
-"""Detectors' predictions: reading their files, and the runs in which they are stored."""
+"""This package reads detectors' predictions, and stores them as runs."""

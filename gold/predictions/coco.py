@@ -1,10 +1,9 @@
-"""COCO results, and COCO gold for scoring with no project, as arrays."""
+"""Reads COCO results, and COCO gold for scoring with no project, as arrays."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 
 import numpy as np
 
@@ -24,7 +23,10 @@ _BY_NAME = "image_id as made of the file's name (--image-ids names)"
 
 @dataclass(frozen=True)
 class CocoIds:
-    """What each ID, as text, stands for. It is several things only if two files used it."""
+    """Maps each ID, as text, to the names that it stands for.
+
+    It has several only if two files used it.
+    """
 
     images: Mapping[str, Sequence[str]]
     categories: Mapping[str, Sequence[str]]
@@ -35,7 +37,7 @@ class CocoIds:
 
 
 def data_set(file: File) -> tuple[Truth, CocoIds]:
-    """An image's key is its file's name, or its ID where that will not do."""
+    """Read a COCO file as gold. An image's key is its file's name, or its ID if it has no name."""
     coco = read_data_set(file)
     keys, labels = _unique_names(coco.image_names(file)), _unique_names(coco.labels(file))
     ids = CocoIds({n: [key] for n, key in keys.items()}, {n: [x] for n, x in labels.items()})
@@ -80,7 +82,7 @@ def _refuse_corners(file: File, boxes: Boxes, images: Sequence[TruthImage]) -> N
 
 
 def scored_data_set(file: File) -> RawPredictions:
-    """A whole COCO file with scores, which is joined by name."""
+    """Read a whole COCO file whose annotations have scores. Its images and labels go by name."""
     boxes = with_all_scores(file, replace(data_set(file)[0].boxes, crowd=None, mask_area=None))
     return RawPredictions(
         file.shown, boxes, lambda _: (file.shown, "images"), names_every_image=True
@@ -94,7 +96,7 @@ def results(
     classes: Sequence[str],
     image_ids: str | None = None,
 ) -> list[RawPredictions]:
-    """Each way to read the IDs of a list of results, with the usual way first.
+    """Return each way to read the IDs of a list of results, with the usual way first.
 
     A detector that was run on a folder of pictures has no COCO file to take IDs from. It makes
     them of the files' names, and numbers the labels by their place in `classes`.
@@ -130,9 +132,9 @@ _Readings = Iterator[tuple[list[str], tuple[str, ...]]]
 
 def _distinct_readings(readings: _Readings) -> list[tuple[list[str], tuple[str, ...]]]:
     distinct: dict[tuple[str, ...], tuple[str, ...]] = {}
-    for found, how in readings:
-        distinct.setdefault(tuple(found), how)
-    return [(list(found), how) for found, how in distinct.items()]
+    for meanings, how in readings:
+        distinct.setdefault(tuple(meanings), how)
+    return [(list(meanings), how) for meanings, how in distinct.items()]
 
 
 def _image_readings(
@@ -143,35 +145,46 @@ def _image_readings(
     file_names: list[str] | None,
     wanted: str | None,
 ) -> _Readings:
-    @cache
-    def stem(key: str) -> str:
-        return names.stem(names.tidy((key in images and images[key].image) or key))
-
-    def from_names(number: Callable[[str], str]) -> list[str] | None:
-        owners: dict[str, list[str]] = {}
-        for key in images:
-            owners.setdefault(number(stem(key)).lstrip("0"), []).append(key)
-        return _sole([id_.lstrip("0") for id_ in boxes.keys], owners)
-
     by_raters_id = _sole(boxes.keys, ids.raters_images)
     by_id = _sole(boxes.keys, ids.images) or by_raters_id
-    if file_names and wanted != "coco":
-        stems = [names.stem(names.tidy(name)) for name in file_names]
-        yield by_id if by_id and list(map(stem, by_id)) == stems else file_names, ()
+    stems = {} if wanted == "coco" else {key: _stem(i.image or key) for key, i in images.items()}
+    if file_names and stems:
+        yield _confirmed(by_id or [], file_names, stems), ()
         return
-    whole_stem = from_names(str) if wanted != "coco" else None
-    if wanted != "coco" and not (by_id or whole_stem) and _are_words(boxes.keys):
+    whole_stem = _by_number(boxes.keys, stems)
+    if stems and not (by_id or whole_stem) and _are_words(boxes.keys):
         yield list(boxes.keys), ()
         return
     if wanted != "names" and (by_id or not whole_stem):
         yield by_id or _looked_up(file, "", "image", boxes, ids), ()
         if by_raters_id:
             yield by_raters_id, ("image_id as in the imported COCO file (--gold FILE)",)
-    if wanted != "coco":
-        last_number = from_names(lambda name: "".join(re.findall(r"\d+", name)[-1:]) or name)
-        if not (found := whole_stem or last_number) and wanted == "names":
-            raise InputError(file.shown, None, "not every image_id is the name of one image's file")
-        yield from [(found, (_BY_NAME,))] if found else ()
+    if by_name := whole_stem or _by_number(boxes.keys, _last_numbers(stems)):
+        yield by_name, (_BY_NAME,)
+    elif wanted == "names":
+        raise InputError(file.shown, None, "not every image_id is the name of one image's file")
+
+
+def _confirmed(keys: list[str], file_names: list[str], stems: Mapping[str, str]) -> list[str]:
+    """Return the keys that the IDs gave if the files' names bear them out, and otherwise the names."""
+    agree = [stems.get(key) or _stem(key) for key in keys] == list(map(_stem, file_names))
+    return keys if agree else file_names
+
+
+def _stem(name: str) -> str:
+    return names.stem(names.tidy(name))
+
+
+def _last_numbers(stems: Mapping[str, str]) -> dict[str, str]:
+    return {key: "".join(re.findall(r"\d+", stem)[-1:]) or stem for key, stem in stems.items()}
+
+
+def _by_number(image_ids: Sequence[str], numbers: Mapping[str, str]) -> list[str] | None:
+    """Return the key that has each ID as its number, but for leading zeros, if each has just one."""
+    owners: dict[str, list[str]] = {}
+    for key, number in numbers.items():
+        owners.setdefault(number.lstrip("0"), []).append(key)
+    return _sole([id_.lstrip("0") for id_ in image_ids], owners)
 
 
 def _label_readings(
@@ -186,9 +199,9 @@ def _label_readings(
         yield label_names, ()
         return
     by_place = [
-        (found, (f"category_id as a place in the YOLO classes, from {first} (--classes FILE)",))
+        (labels, (f"category_id as a place in the YOLO classes, from {first} (--classes FILE)",))
         for first in (1, 0)
-        if (found := _sole(boxes.labels, {str(n): [x] for n, x in enumerate(classes, first)}))
+        if (labels := _sole(boxes.labels, {str(n): [x] for n, x in enumerate(classes, first)}))
     ]
     by_raters_id = _sole(boxes.labels, ids.raters_categories)
     by_id = _sole(boxes.labels, ids.categories) or by_raters_id
@@ -202,25 +215,25 @@ def _label_readings(
 
 
 def _are_words(ids: Sequence[str]) -> bool:
-    """Then they are the names of files or labels, given in place of IDs."""
+    """Say whether no ID is a number, in which case they are the names of files or labels."""
     return bool(ids) and not any(id_.lstrip("-").isdecimal() for id_ in ids)
 
 
 def _sole(ids: Sequence[str], owners: Mapping[str, Sequence[str]]) -> list[str] | None:
-    """None unless each ID has one owner."""
-    found = [owners.get(id_, ()) for id_ in ids]
-    return [own[0] for own in found] if all(len(own) == 1 for own in found) else None
+    """Return the owner of each ID, or None unless each has exactly one."""
+    candidates = [owners.get(id_, ()) for id_ in ids]
+    return [own[0] for own in candidates] if all(len(own) == 1 for own in candidates) else None
 
 
 def _looked_up(file: File, path: str, kind: str, boxes: Boxes, ids: CocoIds) -> list[str]:
-    """The owner of each ID that the boxes use, or an error at the first box whose ID has none."""
+    """Return the owner of each ID that the boxes use, or raise at the first box whose ID has none."""
     used, column, owners = (
         (boxes.keys, boxes.image, ids.images)
         if kind == "image"
         else (boxes.labels, boxes.label, ids.categories)
     )
-    if (found := _sole(used, owners)) is not None:
-        return found
+    if (meanings := _sole(used, owners)) is not None:
+        return meanings
     row = int(np.argmax(np.array([len(owners.get(id_, ())) != 1 for id_ in used])[column]))
     cause = f"no {kind} has the id {(id_ := used[column[row]])}{ids.hint}"
     if own := owners.get(id_):
@@ -229,6 +242,6 @@ def _looked_up(file: File, path: str, kind: str, boxes: Boxes, ids: CocoIds) -> 
 
 
 def _unique_names(by_id: Mapping[str, str]) -> dict[str, str]:
-    """A name of its own for each ID."""
-    times = Counter((found := {id_: name or id_ for id_, name in by_id.items()}).values())
-    return {id_: name if times[name] == 1 else f"{name}#{id_}" for id_, name in found.items()}
+    """Return a distinct name for each ID. A name that several share gains the ID."""
+    times = Counter((stated := {id_: name or id_ for id_, name in by_id.items()}).values())
+    return {id_: name if times[name] == 1 else f"{name}#{id_}" for id_, name in stated.items()}

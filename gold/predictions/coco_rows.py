@@ -1,4 +1,4 @@
-"""The rows of COCO results or annotations, as arrays that still go by the file's IDs."""
+"""Reads the rows of COCO results or annotations, as arrays that still go by the file's IDs."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ from gold.formats.sources import File
 from gold.predictions import plain_results, segmentations
 
 BLOCK = 2000
-"""Results that are decoded at once. As objects, all of them would nearly double `score`'s memory."""
+"""How many results are decoded at once. All of them would nearly double `score`'s memory."""
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,99}")
 
 
@@ -45,7 +45,7 @@ _decode_results = msgspec.json.Decoder(list[_Result], strict=False).decode
 
 
 def read_results(file: File) -> tuple[Boxes, list[str] | None, list[str] | None]:
-    """The boxes, and the name that stands beside each image ID and category ID, if all have one."""
+    """Return the boxes, and the name beside each image ID and category ID, if all have one."""
     if (plain := plain_results.read(file)) is not None:
         return plain, None, None
     file_names, label_names = dict[str, str | None](), dict[str, str | None]()
@@ -65,8 +65,8 @@ def read_results(file: File) -> tuple[Boxes, list[str] | None, list[str] | None]
             yield rows
 
     def given(ids: Sequence[str], by_id: Mapping[str, str | None]) -> list[str] | None:
-        found = [by_id.get(id_) or "" for id_ in ids]
-        return found if found and all(found) else None
+        stated = [by_id.get(id_) or "" for id_ in ids]
+        return stated if stated and all(stated) else None
 
     boxes = with_all_scores(file, as_boxes(file, "", blocks()))
     boxes = boxes.on(sorted(boxes.keys, key=id_order))
@@ -76,7 +76,7 @@ def read_results(file: File) -> tuple[Boxes, list[str] | None, list[str] | None]
 def as_boxes(
     file: File, path: str, blocks: Iterable[Sequence[_Result] | Sequence[CocoAnnotation]]
 ) -> Boxes:
-    """With IDs, as text, for keys and labels."""
+    """Convert blocks of rows to boxes, whose keys and labels are the file's IDs as text."""
     image_ids, label_ids = numbering(), numbering()
     parts, shapes, shape_areas, start = [], dict[int, bytes](), dict[int, float](), 0
     for rows in blocks:
@@ -119,13 +119,13 @@ def as_boxes(
 
 
 def _as_text(ids: Collection[object]) -> tuple[list[str], Ints]:
-    """The distinct IDs, and where each of `ids` stands among them. 7, 7.0 and "7" are one ID."""
+    """Return the distinct IDs, and where each of `ids` stands among them. 7, 7.0 and "7" are one ID."""
     texts = list(dict.fromkeys(map(id_text, ids)))
     return texts, positions(map(id_text, ids), texts)
 
 
 def _checked(file: File, path: str, given: list[Any], start: int) -> Floats:
-    """`check_xyxy`'s rule, for many rows at once and as COCO writes them."""
+    """Return the rows' boxes as an array, after checking that each is a corner and a size in pixels."""
     wrong = np.fromiter(map(len, given), int, len(given)) != 4
     if not wrong.any():
         box = np.fromiter(chain.from_iterable(given), float, 4 * len(given)).reshape(-1, 4)
@@ -144,5 +144,5 @@ def with_all_scores(file: File, boxes: Boxes) -> Boxes:
 
 
 def id_order(id_: str) -> tuple[bool, int, str]:
-    """COCO breaks a tie of scores between images by their IDs."""
+    """Return the sort key of an image ID. COCO breaks a tie of scores between images in this order."""
     return (False, int(id_), "") if _WHOLE.fullmatch(id_) else (True, 0, id_)

@@ -1,4 +1,4 @@
-"""A detector's output, from a file or from records, in each way that it can be read."""
+"""Reads a detector's output, from a file or from records, in each way that it can be read."""
 
 import logging
 import re
@@ -52,7 +52,7 @@ class Reader:
     images: Mapping[str, TruthImage]
     coco_ids: coco.CocoIds
     yolo_classes: Sequence[str] = ()
-    """The order to fall back on."""
+    """The order of classes to assume when nothing else gives one."""
     csv: CsvSettings | None = None
 
     def read(self, given: Predictions, options: FileOptions) -> list[RawPredictions]:
@@ -106,8 +106,10 @@ class Reader:
     def _classes(self, source: Source, listed: str | PathLike[str] | None) -> Classes:
         if listed:
             return _read_classes(Path(listed))
-        if found := next(filter(None, map(class_list, filter(is_class_list, source.files))), None):
-            return found
+        if classes := next(
+            filter(None, map(class_list, filter(is_class_list, source.files))), None
+        ):
+            return classes
         if order := ", ".join(f"{n} {name}" for n, name in enumerate(self.yolo_classes[:5])):
             log.warning(
                 "classes are as in this project's YOLO export (%s…); --classes names others", order
@@ -125,9 +127,9 @@ def _with_class_names(named: RawPredictions, options: FileOptions) -> RawPredict
 
 
 def _read_classes(path: Path) -> Classes:
-    if (found := class_list(one_file(path))) is None:
+    if (classes := class_list(one_file(path))) is None:
         raise InputError(path, None, "it lists no class names")
-    return found
+    return classes
 
 
 def _format_of(source: Source, named: str | None) -> str:

@@ -18,7 +18,7 @@ from gold.formats.json import BOM
 from gold.formats.sources import File
 
 BYTES_AT_ONCE = 1 << 16
-"""Few enough that a block's objects stay in the processor's cache."""
+"""A block is small enough that its objects stay in the processor's cache."""
 LARGEST_ID = 2**53
 """Past this, a float cannot hold every whole number."""
 

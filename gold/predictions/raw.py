@@ -1,4 +1,4 @@
-"""Predictions as a file gives them, and their mapping to the images and labels of the gold."""
+"""Maps predictions, as a file gives them, to the images and labels of the gold."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -31,7 +31,7 @@ class RawPredictions(NamedTuple):
     reading: tuple[str, ...] = ()
     """How the file was read, where that is not the usual way, with the option that asks for it."""
     presumed: bool = True
-    """False where no way to read it is more usual than another."""
+    """Whether this reading is the usual one. It is false where none is more usual than another."""
     gives_sizes: bool = False
     """Whether each box was taken for a corner and a size, which a file may have wrong."""
 
@@ -62,7 +62,10 @@ class RawPredictions(NamedTuple):
         labels: Sequence[str],
         other_names: Mapping[str, str],
     ) -> Boxes:
-        """With keys for names and pixels for fractions. An unknown image with boxes is an error."""
+        """Return the boxes in pixels, under the gold's keys and labels.
+
+        An unknown image with boxes is an error.
+        """
         keys = self._keys(images)
         boxes = replace(self._with_labels(labels, other_names), keys=keys)
         boxes = boxes.on([key for key in keys if key])
@@ -74,7 +77,7 @@ class RawPredictions(NamedTuple):
         return boxes if boxes.shape is None else self._with_checked_shapes(boxes, images)
 
     def _keys(self, images: Mapping[str, TruthImage]) -> list[str]:
-        """An empty one for an unknown image that has no boxes."""
+        """Return the key of each image that the file names, or "" for an unknown one with no boxes."""
         by_stem: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         if not all(name in images for name in self.boxes.keys):
             for key, image in images.items():
@@ -83,23 +86,30 @@ class RawPredictions(NamedTuple):
         counts = np.bincount(self.boxes.image, minlength=len(self.boxes.keys))
         keys, first = [], dict[str, str]()
         for n, name in enumerate(self.boxes.keys):
-            found = [name]
+            matches = [name]
             if name not in images:
                 near = by_stem[names.stem(tidy := names.without_host(names.tidy(name)))]
-                found = sorted({key for match in names.closest(tidy, near) for key in near[match]})
-            if len(found) > 1:
-                raise InputError(
-                    *self.place(n), f"{name!r} could be {' or '.join(map(repr, found))}"
+                matches = sorted(
+                    {key for match in names.closest(tidy, near) for key in near[match]}
                 )
-            if not found and counts[n]:
+            if len(matches) > 1:
+                raise InputError(
+                    *self.place(n), f"{name!r} could be {' or '.join(map(repr, matches))}"
+                )
+            if not matches and counts[n]:
                 raise InputError(*self.place(n), f"no image is named {name!r}")
-            if found and first.setdefault(found[0], name) != name:
-                raise InputError(*self.place(n), f"{name!r} and {first[found[0]]!r} are one image")
-            keys.append(found[0] if found else "")
+            if matches and first.setdefault(matches[0], name) != name:
+                raise InputError(
+                    *self.place(n), f"{name!r} and {first[matches[0]]!r} are one image"
+                )
+            keys.append(matches[0] if matches else "")
         return keys
 
     def _with_labels(self, labels: Sequence[str], other_names: Mapping[str, str]) -> Boxes:
-        """`Cat` is `cat`, unless the gold has both. A renamed label goes by any of its names."""
+        """Return the boxes under the gold's labels.
+
+        `Cat` is `cat`, unless the gold has both. A renamed label goes by any of its names.
+        """
         boxes, folded = self.boxes, defaultdict(set)
         exact = {**other_names, **{label: label for label in labels}}
         for name, label in exact.items():
@@ -139,7 +149,7 @@ class RawPredictions(NamedTuple):
 
 
 def _fold(label: str) -> str:
-    """Detectors that are prompted with text hand back `dog.` or `traffic_light`."""
+    """Normalise a label, since detectors prompted with text return `dog.` or `traffic_light`."""
     return normalize("NFKC", label).casefold().replace("_", " ").strip().rstrip(".")
 
 

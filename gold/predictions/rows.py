@@ -1,4 +1,4 @@
-"""Predictions that name their images: JSON Lines, CSV, and a callable's answers."""
+"""Reads predictions that name their images: JSON Lines, CSV, and a callable's answers."""
 
 import logging
 from array import array
@@ -35,7 +35,7 @@ class Detection(msgspec.Struct, gc=False):
     rotated: Rotated | None = None
     mask: Mask | None = None
     segmentation: Any = None
-    """COCO's, which any of those three becomes."""
+    """The shape as COCO writes it. A polygon, a rotated box or a mask is converted to this."""
 
     def __post_init__(self) -> None:
         if self.polygon or self.rotated or self.mask:
@@ -57,7 +57,7 @@ class _Line(msgspec.Struct, gc=False):
 
 
 class Collector:
-    """Keeps detections as columns, and where each image was first named."""
+    """Keeps detections as columns, with the place where each image was first named."""
 
     def __init__(self, file: str) -> None:
         self.file, self.places = file, list[Place]()
@@ -96,12 +96,12 @@ class Collector:
 
 
 def plain(value: object) -> Any:
-    """With lists and numbers in place of arrays and tensors."""
+    """Return a value with lists and numbers in place of its arrays and tensors."""
     return msgspec.to_builtins(value, enc_hook=lambda array: array.tolist())
 
 
 def jsonl(file: File) -> RawPredictions:
-    found, decode = Collector(file.shown), msgspec.json.Decoder(_Line, strict=False).decode
+    collector, decode = Collector(file.shown), msgspec.json.Decoder(_Line, strict=False).decode
     with file.open() as stream:
         for number, text in enumerate(stream, 1):
             if not (text := text.removeprefix(BOM).strip()):
@@ -112,17 +112,17 @@ def jsonl(file: File) -> RawPredictions:
             except (ValueError, RecursionError) as error:
                 shape = '{"key": …, "boxes": [{"label": …, "xyxy": […], "score": …}]}'
                 raise at.error(f"{error}. Each line is {shape}, in UTF-8") from error
-            if (key := str(line.key)) in found.keys:
-                raise at.error(f"{key!r} is also on {found.places[found.keys[key]].place}")
-            found.add(key, at, line.boxes)
-    if not found.keys:
+            if (key := str(line.key)) in collector.keys:
+                raise at.error(f"{key!r} is also on {collector.places[collector.keys[key]].place}")
+            collector.add(key, at, line.boxes)
+    if not collector.keys:
         raise InputError(file.shown, None, "it is empty")
-    return found.named()._replace(names_every_image=True)
+    return collector.named()._replace(names_every_image=True)
 
 
 def csv(file: File, settings: CsvSettings | None) -> RawPredictions:
     settings = settings or CsvSettings()
-    table, found = Table(file, settings), Collector(file.shown)
+    table, collector = Table(file, settings), Collector(file.shown)
     if "label" not in table.columns:
         raise InputError(file.shown, f"line {table.header_line}", "no column is named label")
     warn_of_no_score(table.columns, table.unused)
@@ -136,9 +136,9 @@ def csv(file: File, settings: CsvSettings | None) -> RawPredictions:
                 raise ValueError("the label has no coordinates")
         except ValueError as error:
             raise at.error(str(error)) from error
-        found.add(row["image"], at, boxes)
+        collector.add(row["image"], at, boxes)
     gives_sizes = table.assumed_layout(settings) is not None
-    return with_units(found.named(), settings)._replace(gives_sizes=gives_sizes)
+    return with_units(collector.named(), settings)._replace(gives_sizes=gives_sizes)
 
 
 def warn_of_no_score(columns: Collection[str], unused: Sequence[str]) -> None:

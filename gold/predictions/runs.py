@@ -1,4 +1,4 @@
-"""Prediction runs, in `predictions/RUN_ID/`. This module is their only writer, and it only adds.
+"""Stores prediction runs in `predictions/RUN_ID/`. This module is their only writer, and only adds.
 
 A run is named by its key: model, release, code and parameters. Its files are read-only, and its
 hash is checked on every load, so a run that was edited is refused rather than scored.
@@ -36,7 +36,7 @@ class RunKey(msgspec.Struct, frozen=True):
 
 
 class Run(msgspec.Struct, frozen=True):
-    """What is known of a run without loading its boxes."""
+    """Describes a stored run, without its boxes."""
 
     run_id: str
     model: str
@@ -151,7 +151,7 @@ def derive(
 
 
 def shared_release(step: str, parents: Sequence[Run]) -> str:
-    """The release that a step's input runs are on. They must all be on the same one."""
+    """Return the release that a step's input runs are on. They must all be on the same one."""
     releases = sorted({parent.gold_id for parent in parents})
     if len(releases) != 1:
         raise CouncilError(f"{step} needs runs on one release, not on {' and '.join(releases)}")
@@ -159,13 +159,16 @@ def shared_release(step: str, parents: Sequence[Run]) -> str:
 
 
 def listed(folder: Path) -> list[Run]:
-    """Oldest first."""
-    found = [_read(path.parent) for path in folder.glob("[!.]*/run.json")]
-    return sorted(found, key=lambda run: (run.added, run.run_id))
+    """Return every stored run, oldest first."""
+    stored = [_read(path.parent) for path in folder.glob("[!.]*/run.json")]
+    return sorted(stored, key=lambda run: (run.added, run.run_id))
 
 
 def find(folder: Path, name: str) -> Run:
-    """By run ID or its start; or by model, on the release that the model was last added to."""
+    """Find a run by its ID, the start of that, or its model.
+
+    A model means its run on the release to which it was last added.
+    """
     stored = listed(folder)
     own = [run for run in stored if run.model == name]
     named = (
@@ -186,7 +189,7 @@ def find(folder: Path, name: str) -> Run:
 
 
 def load(folder: Path, run: Run) -> Boxes:
-    """Its boxes, `ranked`, on the keys of its release and of any other image that it names."""
+    """Load a run's boxes, `ranked`, on the keys of its release and of any other image that it names."""
     home = folder / run.run_id
     try:
         keys, labels = msgspec.json.decode((home / "names.json").read_bytes())

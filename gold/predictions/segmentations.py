@@ -1,4 +1,4 @@
-"""Shapes as runs keep them and mask AP takes them: COCO's `segmentation`, as JSON bytes."""
+"""Converts shapes to and from the form in which runs keep them: COCO's `segmentation`, as JSON."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,7 +19,7 @@ _decode = msgspec.json.Decoder(list[list[float]] | RunLengths | None).decode
 
 
 def segmentation_of(box: Box, width: int | None, height: int | None) -> bytes:
-    """As in a COCO export."""
+    """Return a box's shape as a COCO export would write it."""
     if not box.has_shape:
         return NONE
     # Loading shapely would add a fifth to scoring a small set of plain boxes.
@@ -29,30 +29,33 @@ def segmentation_of(box: Box, width: int | None, height: int | None) -> bytes:
 
 
 def with_shape(box: Box, shape: bytes) -> Box:
-    """The reverse, for a shape that is `normalised`."""
-    found = _decode(shape)
-    if isinstance(found, RunLengths):
-        return replace(box, mask=found.mask())
-    rings = tuple(tuple(zip(ring[::2], ring[1::2], strict=True)) for ring in found or ())
+    """Return the box with this shape, which must be `normalised`."""
+    decoded = _decode(shape)
+    if isinstance(decoded, RunLengths):
+        return replace(box, mask=decoded.mask())
+    rings = tuple(tuple(zip(ring[::2], ring[1::2], strict=True)) for ring in decoded or ())
     return replace(box, polygon=rings or None)
 
 
 def column_of(shapes: Sequence[bytes]) -> NDArray[np.object_] | None:
-    """None where no box has a shape."""
+    """Return the shapes as an array, or None if no box has one."""
     return None if all(shape == NONE for shape in shapes) else np.array(shapes, object)
 
 
 def normalised(shape: bytes, size: tuple[int | None, int | None], scale: bool = False) -> bytes:
-    """Checked, and on one line. With `scale`, polygons are fractions of `size`. Raises ValueError."""
-    found = _decode(shape)
-    if isinstance(found, RunLengths):
-        height, width = found.size
+    """Check a shape, and return it on one line. Raises ValueError.
+
+    With `scale`, its polygons are fractions of `size`, and are converted to pixels.
+    """
+    decoded = _decode(shape)
+    if isinstance(decoded, RunLengths):
+        height, width = decoded.size
         if (size[0] or width, size[1] or height) != (width, height):
             raise ValueError(f"its mask is {width}×{height}, and the image {size[0]}×{size[1]}")
-        return msgspec.json.encode(_compressed(found))
-    if sum(map(len, found or ())) > 2 * MOST_POINTS:
+        return msgspec.json.encode(_compressed(decoded))
+    if sum(map(len, decoded or ())) > 2 * MOST_POINTS:
         raise ValueError(f"its polygon is past the limit of {MOST_POINTS:,} points")
-    rings = [ring for ring in found or () if len(ring) >= 6]
+    rings = [ring for ring in decoded or () if len(ring) >= 6]
     if scale:
         rings = [[v * (size[n % 2] or 0) for n, v in enumerate(ring)] for ring in rings]
     if any(len(ring) % 2 or max(map(abs, ring)) > MOST_POINTS for ring in rings):
@@ -61,20 +64,20 @@ def normalised(shape: bytes, size: tuple[int | None, int | None], scale: bool = 
 
 
 def extent(shape: bytes) -> tuple[list[float], float]:
-    """The `bbox` and the area of a result that gives only its shape. Raises ValueError."""
-    found = _decode(shape)
-    if isinstance(found, RunLengths):
+    """Return the `bbox` and the area of a result that gives only its shape. Raises ValueError."""
+    decoded = _decode(shape)
+    if isinstance(decoded, RunLengths):
         from hotcoco import mask  # Most runs have no masks, and need not wait for it to load.
 
-        coded = _compressed(found)
+        coded = _compressed(decoded)
         return list(map(float, mask.to_bbox(coded))), float(mask.area(coded))
-    if not (values := [value for ring in found or () for value in ring]) or len(values) % 2:
+    if not (values := [value for ring in decoded or () for value in ring]) or len(values) % 2:
         raise ValueError("it needs a bbox, a segmentation, or the poly of an oriented box")
     low, high = (pick(np.reshape(values, (-1, 2)), axis=0) for pick in (np.min, np.max))
     return [*low, *(high - low)], np.nan
 
 
-def _compressed(found: RunLengths) -> dict[str, Any]:
-    coded = found.mask()
+def _compressed(run_lengths: RunLengths) -> dict[str, Any]:
+    coded = run_lengths.mask()
     coded.runs()
     return {"size": list(coded.size), "counts": coded.counts}

@@ -1,4 +1,4 @@
-"""The gold that a run is scored against: its boxes as arrays, and what is known of each image."""
+"""Holds the gold that a run is scored against: its boxes as arrays, and what is known of each image."""
 
 from __future__ import annotations
 
@@ -44,10 +44,10 @@ class TruthImage(msgspec.Struct, gc=False):
 @dataclass(frozen=True)
 class Truth:
     gold_id: str | None
-    """None for a plain COCO file."""
+    """The release's ID, or None for a plain COCO file."""
     boxes: Boxes
     images: Sequence[TruthImage]
-    """In the order of `boxes.keys`."""
+    """The images, in the order of `boxes.keys`."""
     judges: frozenset[str] = frozenset()
     """The models whose ballots are in this gold."""
     policy: Policy = field(default_factory=Policy)
@@ -56,7 +56,7 @@ class Truth:
 
     @classmethod
     def of(cls, release: Release, *, with_shapes: bool = False) -> Self:
-        """Only mask AP needs the shapes, which take long to convert."""
+        """Read a release's gold. Shapes take long to convert, so they are left out unless asked for."""
         from council.record import as_box
 
         images, judges, counts = list[TruthImage](), set[str](), list[int]()
@@ -92,12 +92,12 @@ class Truth:
         return cls(release.id, boxes, images, frozenset(judges), release.policy, by_source)
 
     def on(self, images: Sequence[TruthImage], labels: Sequence[str] | None = None) -> Self:
-        """Some of its images, in any order."""
+        """Return the gold of these images only, in their order."""
         return replace(self, images=images, boxes=self.boxes.on([i.key for i in images], labels))
 
 
 def is_ignored(crowd: bool | None, attributes: object) -> bool:
-    """A crowd, or a box marked `difficult`: to find it is not right, and to miss it not wrong."""
+    """Say whether scoring ignores a box, as it does a crowd and one that is marked `difficult`."""
     return bool(crowd or (isinstance(attributes, dict) and attributes.get("difficult") is True))
 
 

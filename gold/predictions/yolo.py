@@ -1,4 +1,4 @@
-"""Predictions as text: a file for each image, and a row for each detection.
+"""Reads predictions as text: a file for each image, and a row for each detection.
 
 A row is a class, a box or a polygon, any keypoints, a score, and any track ID. Nothing in the file
 says which of these it has, so each reading that the numbers allow is given.
@@ -38,7 +38,10 @@ class _TextRow(NamedTuple):
 def read(
     source: Source, classes: Classes, box: str | None, score_second: bool
 ) -> list[RawPredictions]:
-    """The usual reading comes first. An image with no file has no detections."""
+    """Return each way to read the rows, with the usual one first.
+
+    An image with no file has no detections.
+    """
     files = [file for file in source.files if file.suffix == ".txt" and not is_class_list(file)]
     if not files:
         raise InputError(source.path, None, "it holds no .txt file of YOLO predictions")
@@ -49,16 +52,16 @@ def read(
     layouts, presumed = ([box], True) if box else _layouts(rows, classes, fractions, score_second)
 
     def named(layout: str) -> RawPredictions:
-        found = Collector(str(source.path))
+        collector = Collector(str(source.path))
         scored = None if layout == "polygon" else _scored(rows, score_second)
         for file, name, own in zip(files, names, by_file, strict=True):
             detections = [_detection(row, layout, score_second, scored) for row in own]
-            found.add(name, Place(file.shown), detections)
+            collector.add(name, Place(file.shown), detections)
         has_keypoints = layout != "polygon" and any(len(row.numbers) > 5 for row in rows)
         more = ", then keypoints" if has_keypoints else ""
         usual = box or (fractions and layout == "cxcywh" and not has_keypoints)
         reading = () if usual else (f"rows as {LAYOUTS[layout]}{more} (--box {layout})",)
-        return found.named()._replace(fractions=fractions, reading=reading, presumed=presumed)
+        return collector.named()._replace(fractions=fractions, reading=reading, presumed=presumed)
 
     readings, faults = [], []
     for layout in layouts:
@@ -100,7 +103,10 @@ def _is_number(word: str) -> bool:
 
 
 def _without_tracks(by_file: list[list[_TextRow]]) -> list[list[_TextRow]]:
-    """A tracker ends each row with a whole number, after fractions."""
+    """Move track IDs out of the rows' numbers.
+
+    A tracker ends each row of fractions with a whole number.
+    """
     numbers = [row.numbers for rows in by_file for row in rows]
     tracked = all(len(n) > 4 and n[-1].is_integer() and max(n[:-1]) <= 1.5 for n in numbers)
     if not tracked or not any(n[-1] > 1 or len(n) == 6 for n in numbers):
@@ -114,7 +120,7 @@ def _without_tracks(by_file: list[list[_TextRow]]) -> list[list[_TextRow]]:
 def _layouts(
     rows: Sequence[_TextRow], classes: Classes, fractions: bool, score_second: bool
 ) -> tuple[list[str], bool]:
-    """Those that the rows may have, and whether the first is more likely than the others."""
+    """Return the layouts that the rows may have, and whether the first is the likeliest."""
     lengths = {len(row.numbers) for row in rows}
     boxes = ["cxcywh"] if fractions else ["xywh", "xyxy", "cxcywh"]
     if max(lengths, default=0) <= 5 or classes.keypoints:
@@ -126,10 +132,10 @@ def _layouts(
 
 
 def _scored(rows: Sequence[_TextRow], score_second: bool) -> bool | None:
-    """Whether rows with keypoints end in a score; None where each row's length shows it.
+    """Say whether rows with keypoints end in a score. None means that each row's length shows it.
 
-    A keypoint is x and y, with or without a confidence. It is the way that puts most of them in
-    their boxes.
+    A keypoint is x and y, with or without a confidence. Of those two readings, the one that puts
+    more keypoints inside their boxes is taken.
     """
     lengths = {len(row.numbers) for row in rows}
     if score_second or len(lengths) != 1 or min(lengths) < 6:
@@ -158,10 +164,10 @@ def _detection(row: _TextRow, layout: str, score_second: bool, scored: bool | No
         xyxy = (x, y, a, b) if layout == "xyxy" else (x, y, x + a, y + b)
     outlined = layout == "polygon" and len(numbers) > 4
     with row.at.locate_errors():
-        found = Detection(row.label, xyxy, score, row.track)
+        detection = Detection(row.label, xyxy, score, row.track)
     if outlined:
-        found.segmentation = msgspec.Raw(msgspec.json.encode([numbers]))
-    return found
+        detection.segmentation = msgspec.Raw(msgspec.json.encode([numbers]))
+    return detection
 
 
 def _check_score_column(source: Source, table: Floats, fractions: bool, score_second: bool) -> None:

@@ -1,1 +1,1 @@
-"""The judge behind any OpenAI-compatible server: `request` goes out by `client`, `reply` reads."""
+"""This package calls OpenAI-compatible servers: `client` sends a `request`, and reads the `reply`."""

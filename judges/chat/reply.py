@@ -1,4 +1,4 @@
-"""What a server's reply means: an answer, or one of the protocol's errors."""
+"""Turns a server's reply into an answer, or into one of the protocol's errors."""
 
 import json
 import re

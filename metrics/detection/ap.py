@@ -1,4 +1,4 @@
-"""Average precision and recall as COCO defines them, with 101 points and ten IoU thresholds.
+"""Computes average precision and recall as COCO defines them, with 101 points and ten IoU thresholds.
 
 A run is matched once. AP then follows from a weight for each image: 1 for the figures themselves,
 and 0 or 1 for a half-sample.
@@ -37,7 +37,7 @@ class _Matched(NamedTuple):
     image: Ints
     label: Ints
     right: Flags
-    """The others took an ignored box."""
+    """Whether each took a box that counts. The others took an ignored box."""
     in_range: Flags
     starts: Ints
     """Where each label begins, and the last ends."""
@@ -51,13 +51,16 @@ class _Matched(NamedTuple):
 class RankedMatches:
     truth: Boxes
     found: Boxes
-    """Ranked, and cut to `max_dets` for each image and label."""
+    """The detections, ranked, and cut to `max_dets` for each image and label."""
     cut: int
-    """How many detections that left out."""
+    """How many detections that cut left out."""
     place: Ints
-    """Of each detection among those of its image and label; the best is 0."""
+    """Each detection's rank among those of its image and label. The best has 0."""
     rows: Ints
-    """One for each pair that is a match under any criterion, as are `won` and `right`."""
+    """The detection's row in each pair that matches under any criterion.
+
+    `won` and `right` follow it.
+    """
     won: Bitmasks
     right: Bitmasks
 
@@ -80,7 +83,7 @@ class RankedMatches:
         return cls(truth, found, cut, place, pairs.found[at], won[at], right)
 
     def figures(self) -> CocoFigures:
-        """COCO's twelve. None where there is no gold to find."""
+        """Return COCO's twelve figures. A figure is None where there is no gold to find."""
         figures = {"ap50": _mean(self._headline[:, 0]), "ap75": _mean(self._headline[:, 5])}
         figures |= {f"ar{most}": _mean(self._recall(0, most)) for most in (1, 10)}
         for size, suffix in enumerate(SIZES):
@@ -95,7 +98,7 @@ class RankedMatches:
         ]
 
     def ap(self, weights: Ints, size: int = 0) -> Floats:
-        """Indexed by row of `weights`, IoU and label. NaN for a label with no gold."""
+        """Return AP for each row of `weights`, IoU and label. It is NaN for a label with no gold."""
         gold = self._gold(weights, size)
         ap = np.zeros((len(weights), len(IOUS), len(self.truth.labels)))
         for iou, (took, precision, passed) in enumerate(self._curves(weights, size, gold)):
@@ -108,7 +111,10 @@ class RankedMatches:
         return np.where(gold[:, None] > 0, ap / len(RECALLS), np.nan)
 
     def precision_at_recalls(self) -> Floats:
-        """The curve of each label at IoU 0.5, at each of `RECALLS`. NaN for a label with no gold."""
+        """Return each label's precision at IoU 0.5, at each of `RECALLS`.
+
+        It is NaN for a label with no gold.
+        """
         gold = self._gold(self._ones, 0)
         took, precision, passed = next(self._curves(self._ones, 0, gold))
         curves = np.full((len(self.truth.labels), len(RECALLS)), np.nan)
@@ -121,7 +127,7 @@ class RankedMatches:
     def _curves(
         self, weights: Ints, size: int, gold: Ints
     ) -> Iterator[tuple[_Matched, Floats, Ints]]:
-        """For each IoU: the best precision from each match on, and the recall points reached."""
+        """Yield each IoU's matches, the best precision from each on, and the recall points reached."""
         counted = weights.take(self._image, axis=1)
         seen = _totals(counted * self._in_range[size] if size else counted)
         divisor = np.maximum(gold, 1.0)
@@ -143,7 +149,7 @@ class RankedMatches:
             yield took, precision, nearest + ((RECALLS.take(nearest) <= recall) & (true > 0))
 
     def _recall(self, size: int, most: float = np.inf) -> Floats:
-        """Of each label that has gold, over the ten IoUs."""
+        """Return the recall of each label that has gold, averaged over the ten IoUs."""
         gold = self._gold(self._ones, size)[0]
         ious = np.bitwise_count(self.right >> len(IOUS) * size & _ONE_SIZE)
         counted = self.place[self.rows] < most
@@ -167,7 +173,7 @@ class RankedMatches:
 
     @cached_property
     def _image(self) -> Ints:
-        """As indices, which `take` would otherwise make anew for every resample."""
+        """Each detection's image as an index, which `take` would otherwise convert every time."""
         return self.found.image.astype(np.intp)
 
     @cached_property
@@ -186,7 +192,7 @@ class RankedMatches:
 
     @cached_property
     def _matched_at_any_size(self) -> list[_Matched]:
-        """Kept, since every half-sample reads it again."""
+        """The matches at each IoU. They are kept, since every half-sample reads them again."""
         return list(self._matched(0))
 
     def _matched(self, size: int) -> Iterator[_Matched]:
@@ -209,7 +215,7 @@ def _by_size(boxes: Boxes) -> list[Flags]:
 
 
 def _counted(truth: Boxes) -> list[Flags]:
-    """For each size, the gold that there is to find."""
+    """Return, for each size range, which gold boxes count in it."""
     return [in_range & ~truth.is_crowd for in_range in _by_size(truth)]
 
 
@@ -223,7 +229,7 @@ def _places(found: Boxes) -> Ints:
 
 
 def _totals(values: Ints) -> Ints:
-    """Running sums along each row, from a first column of 0."""
+    """Return running sums along each row, after a first column of 0."""
     totals = np.empty((len(values), values.shape[1] + 1), values.dtype)
     totals[:, 0] = 0
     np.cumsum(values, axis=1, dtype=values.dtype, out=totals[:, 1:])

@@ -1,4 +1,4 @@
-"""Where a detector disagrees with one person's boxes, and how likely it is that the person erred.
+"""Finds where a detector disagrees with one person's boxes, and how likely the person is to be wrong.
 
 Two things are learnt from the boxes on which they agree, by label:
 
@@ -34,20 +34,20 @@ UNUSUAL = 0.1
 BLIND, ENOUGH = 0.25, 5
 """The detector cannot see a label if it finds under this share of at least so many boxes."""
 EXAMPLES = 20_000
-"""Enough to learn from. Each label keeps an equal part, so that rare ones keep all they have."""
+"""This many examples are enough to learn from. Each label gets an equal part, so rare ones keep all."""
 
 
 class RankedDoubt(NamedTuple):
     kind: Kind
     drawn: int | None
-    """The row of the person's box, and `found` that of the detection."""
+    """The row of the person's box. `found` is the row of the detection."""
     found: int | None
     likelihood: float
 
 
 class Doubts(NamedTuple):
     ranked: list[RankedDoubt]
-    """The likeliest error first. No box is in two."""
+    """The doubts, with the likeliest error first. No box is in two of them."""
     matches: Matches
     blind: list[str]
     """Labels that the person drew and the detector cannot see."""
@@ -59,7 +59,10 @@ class Doubts(NamedTuple):
 def find_doubts(
     drawn: Boxes, found: Boxes, iou: float = 0.5, pairs: Iterable[tuple[str, str]] = ()
 ) -> Doubts:
-    """The two must be `aligned`. `pairs` are labels that name one thing. Crowds are not doubted."""
+    """Rank the doubts that detections raise about a person's boxes. The two must be `aligned`.
+
+    `pairs` are labels that name one thing. Crowds are not doubted.
+    """
     near = overlapping(drawn, found, min(NEARBY, iou), by_label=False)
     found = _under_paired_labels(drawn, found, near, iou, pairs)
     matches = match(drawn, found, iou)
@@ -113,7 +116,7 @@ def find_doubts(
 
 
 def suspects(gold: Boxes, found: Boxes, doubts: Iterable[RankedDoubt]) -> list[Suspect]:
-    """Doubts about a release's gold, with their boxes."""
+    """Return doubts about a release's gold as rows that hold their boxes."""
     listed = []
     for kind, ours, theirs, likelihood in doubts:
         shown, row = (gold, ours or 0) if theirs is None else (found, theirs)
@@ -135,7 +138,7 @@ def suspects(gold: Boxes, found: Boxes, doubts: Iterable[RankedDoubt]) -> list[S
 def _under_paired_labels(
     drawn: Boxes, found: Boxes, near: Pairs, iou: float, pairs: Iterable[tuple[str, str]]
 ) -> Boxes:
-    """A detection that lies on a box of a paired label takes that label."""
+    """Give each detection that lies on a box of a paired label that box's label."""
     label, near = found.label.copy(), near.take(near.iou >= iou)
     theirs, ours = drawn.label[near.truth], found.label[near.found]
     for a, b in (positions(pair, drawn.labels) for pair in pairs):
@@ -148,7 +151,7 @@ def _under_paired_labels(
 def _p_object(
     drawn: Boxes, found: Boxes, matches: Matches, others: Pairs, examples: Flags
 ) -> tuple[Floats, Floats]:
-    """The chance that each detection is an object: by its score alone, and by all that is known.
+    """Return the chance that each detection is an object: by its score alone, and by all that is known.
 
     Only the first decides what is asked. A person who skips all small objects would otherwise teach
     that small detections are false.
@@ -172,7 +175,7 @@ def _p_object(
 
 
 def _credible(found: Boxes, p_object: Floats, hit: Flags) -> Flags:
-    """More likely an object than not, or nearly as likely as those that the person drew too."""
+    """Say which detections are likelier objects than not, or nearly as likely as those that matched."""
     labels = len(found.labels)
     agreed = np.bincount(found.label[hit], minlength=labels)
     usual = (np.bincount(found.label[hit], p_object[hit], labels) + 0.5) / (agreed + 1)
@@ -180,7 +183,7 @@ def _credible(found: Boxes, p_object: Floats, hit: Flags) -> Flags:
 
 
 def _p_overlooked(drawn: Boxes, matches: Matches) -> Floats:
-    """The chance that the detector overlooks each box, if it is a true one."""
+    """Return the chance that the detector overlooks each box, if it is a true one."""
     a, b, iou = overlapping(drawn, drawn, NEARBY, by_label=False)
     occlusion = _max_by_row(a, iou * (a != b), len(drawn))
     busy = np.log(np.bincount(drawn.image)[drawn.image])
@@ -189,7 +192,7 @@ def _p_overlooked(drawn: Boxes, matches: Matches) -> Floats:
 
 
 def _blind(drawn: Boxes, found: Boxes, matches: Matches) -> Flags:
-    """For each label: the detector never says it, or seldom finds its boxes."""
+    """Say for each label whether the detector never gives it, or seldom finds its boxes."""
     boxes, said, agreed = (
         np.bincount(label, minlength=len(drawn.labels))
         for label in (drawn.label[~drawn.is_crowd], found.label, found.label[matches.hit])
@@ -200,7 +203,7 @@ def _blind(drawn: Boxes, found: Boxes, matches: Matches) -> Flags:
 def _unusually_loose(
     found: Boxes, matches: Matches, p_object: Floats, among: Flags
 ) -> tuple[Ints, Floats]:
-    """Matches that are under `TIGHT` where few are, and the chance of that for each."""
+    """Return the matches that are under `TIGHT` where few are, and the chance of that for each."""
     rows = np.flatnonzero(among)
     own, slack = found.take(rows), matches.iou[rows] < TIGHT
     terms = [-_size(own), 2 - 2 * p_object[rows]]
@@ -216,7 +219,7 @@ def _learn(
     outcome: Flags,
     examples: Flags,
 ) -> Floats:
-    """Each box's chance of the outcome."""
+    """Return each box's chance of the outcome."""
     labels, rows = len(boxes.labels), np.flatnonzero(examples)
     shared = np.column_stack([*terms, np.ones(len(boxes))])
     sizes = np.bincount(boxes.label[rows], minlength=labels)
@@ -228,7 +231,7 @@ def _learn(
 
 
 def _one_to_one(pairs: Pairs, odds: Floats) -> tuple[Pairs, Floats]:
-    """From the likeliest down, each pair whose two boxes are still free."""
+    """Keep, from the likeliest down, each pair whose two boxes are still free."""
     order = np.argsort(-odds, kind="stable")
     order = order[np.sort(np.unique(pairs.found[order], return_index=True)[1])]
     order = order[np.sort(np.unique(pairs.truth[order], return_index=True)[1])]
@@ -246,14 +249,14 @@ def _listed(kind: Kind, drawn: Ints | None, found: Ints | None, ratio: Floats) -
 
 
 def _max_by_row(rows: Ints, values: Floats, size: int) -> Floats:
-    """For each row, the largest of its values; 0 where it has none."""
+    """Return the largest of each row's values, or 0 for a row that has none."""
     most = np.zeros(size)
     np.maximum.at(most, rows, values)
     return most
 
 
 def _size(boxes: Boxes) -> Floats:
-    """The logarithm of each box's side, about the mean."""
+    """Return the logarithm of each box's side, about the mean."""
     size = np.log1p(boxes.area) / 2
     return np.asarray(size - size.sum() / max(len(size), 1))
 

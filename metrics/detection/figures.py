@@ -1,4 +1,4 @@
-"""The figures of a run, as `score --json` prints them. None is "nothing to measure"."""
+"""Declares the figures of a run, as `score --json` prints them. None means "nothing to measure"."""
 
 from typing import NotRequired, TypedDict
 
@@ -21,7 +21,7 @@ class Precisions(TypedDict):
 
 
 class CocoFigures(Precisions):
-    """In COCO's order. `ar` allows all of `max_dets`."""
+    """COCO's twelve figures, in its order. `ar` allows all of `max_dets`."""
 
     ap_small: float | None
     ap_medium: float | None
@@ -37,7 +37,7 @@ class CocoFigures(Precisions):
 class ScoreSummary(CocoFigures, Rates):
     images: int
     score_threshold: float | None
-    """None for a run without scores, in which every box counts."""
+    """The threshold is None for a run without scores, in which every box counts."""
     iou: float
 
 
@@ -53,7 +53,7 @@ class ImageRow(TypedDict):
     missed: int
     spurious: int
     mean_matched_iou: float | None
-    """None when nothing matched: finding nothing is not the same as placing badly."""
+    """This is None when nothing matched, since finding nothing is not the same as placing badly."""
 
 
 class FalseAlarms(TypedDict):
@@ -74,7 +74,7 @@ class Level(ScoreSummary):
 
 
 class Cell(TypedDict):
-    """Of the confusion matrix. None stands for "nothing"."""
+    """A cell of the confusion matrix. None stands for "nothing"."""
 
     gold: str | None
     predicted: str | None
@@ -96,13 +96,16 @@ class Suspect(TypedDict):
 
 
 class Threshold(TypedDict):
-    """The counts and the bound are those at the threshold, or else at the one that failed."""
+    """One label's threshold.
+
+    The counts and the bound are at it, or else at the threshold that failed.
+    """
 
     label: str
     tolerance: float
     threshold: float | None
     accepts: int
-    """One for each image that has any."""
+    """The number of accepted detections that were tested: one from each image that has any."""
     false_accepts: int | None
     upper_bound: float | None
     reason: str | None
@@ -131,7 +134,7 @@ class ScoreFigures(ScoreSummary):
     classes: list[ClassRow]
     presence: Rates
     false_alarms: dict[str, FalseAlarms]
-    """On `negatives`, and on `traps`."""
+    """The rates on `negatives`, and on `traps`."""
     warnings: list[str]
     mask: NotRequired["ScoreFigures"]
     """The same figures with shapes matched in place of their bounds, if both sides have shapes."""

@@ -1,4 +1,4 @@
-"""Whether a challenger may replace the champion: a pure decision that lists every reason.
+"""Decides whether a challenger may replace the champion, and lists every reason.
 
 A figure that is missing or not finite refuses. Not knowing is never a pass.
 """
@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from council.scoring import GateSettings
 
 ROUNDING = 1e-9
-"""So that 0.505 is 0.005 above 0.500."""
+"""This slack makes 0.505 count as 0.005 above 0.500."""
 
 
 @dataclass(frozen=True)
 class GateFigures:
-    """What the gate reads of one run."""
+    """The figures of one run that the gate reads."""
 
     release: str
     has_scores: bool
@@ -31,7 +31,7 @@ class GateFigures:
 
 
 class RecallAudit(NamedTuple):
-    """Of the challenger. Both recalls are class-agnostic, at one score and one IoU."""
+    """The challenger's recall audit. Both recalls ignore labels, and are at one score and one IoU."""
 
     status: Literal["measured", "unmeasured", "unchecked"]
     gold_recall: float | None = None
@@ -49,7 +49,7 @@ class Check(TypedDict):
 class GateDecision(TypedDict):
     passed: bool
     reasons: list[str]
-    """Every refusal, and that recall is unchecked if it is."""
+    """Every refusal, and a line that says so if recall is unchecked."""
     checks: list[Check]
 
 
@@ -80,7 +80,7 @@ def not_comparable(why: str) -> GateDecision:
 
 
 def safe_miou(confusion: NDArray[Any], safety: Sequence[bool], cost: float) -> float | None:
-    """The mean IoU of the classes that have gold, less a penalty for each unsafe confusion.
+    """Return the mean IoU of the classes that have gold, less a penalty for each unsafe confusion.
 
     Rows are gold and columns predictions, each with a last entry for "nothing". Gold of class c
     called s costs `cost` × the IoU of gold c and predicted s, when either is a safety class.

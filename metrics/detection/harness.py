@@ -1,4 +1,4 @@
-"""A second AP50, by hotcoco, which shares no code with our matcher."""
+"""Computes a second AP50 with hotcoco, which shares no code with our matcher."""
 
 import warnings
 from typing import Any
@@ -16,7 +16,7 @@ BOXES_AT_ONCE = 30_000
 
 
 def second_ap50(truth: Boxes, found: Boxes, max_dets: int) -> float | None:
-    """None where there is no gold to find."""
+    """Return hotcoco's AP50, or None if there is no gold to find or the run has no scores."""
     if found.score is None or truth.is_crowd.all():
         return None
     sizes = np.bincount(found.label, minlength=len(found.labels))

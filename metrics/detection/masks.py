@@ -1,4 +1,4 @@
-"""Shapes as pixels, so that the matcher can compare outlines in place of their bounds."""
+"""Turns shapes into pixels, so that the matcher can compare outlines in place of their bounds."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

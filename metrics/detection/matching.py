@@ -1,4 +1,4 @@
-"""The one matcher: COCO's greedy rule, for all images and thresholds at once.
+"""Matches detections to gold by COCO's greedy rule, for all images and thresholds at once.
 
 From the highest score down, a detection takes the free gold box that it overlaps most. It takes
 an ignored box (a crowd, or one of the wrong size) only when no other will do, and a crowd is never
@@ -23,9 +23,9 @@ from metrics.detection.masks import Masks, overlapping_pixels
 Bitmasks = NDArray[np.uint64]
 
 PAIRS_AT_ONCE = 1 << 15
-"""Few enough that the work stays in the processor's cache."""
+"""A batch is small enough that the work stays in the processor's cache."""
 FEW = 12
-"""A detection is simply compared with this many boxes: a search would take longer."""
+"""A detection is compared with each of up to this many boxes, since a search would take longer."""
 
 
 class Pairs(NamedTuple):
@@ -40,15 +40,15 @@ class Pairs(NamedTuple):
 
 
 class Matches(NamedTuple):
-    """The first three have an entry for each detection."""
+    """The result of matching at one IoU. The first three arrays have an entry for each detection."""
 
     truth: Ints
-    """The row of the gold box that it took, or -1."""
+    """The row of the gold box that the detection took, or -1."""
     iou: Floats
     ignored: Flags
-    """It took nothing, but lies in a crowd: neither right nor wrong."""
+    """Whether it took nothing but lies in a crowd, which is neither right nor wrong."""
     missed: Flags
-    """For each gold box: nothing took it, and it is no crowd."""
+    """Whether each gold box went untaken, and is no crowd."""
 
     @property
     def hit(self) -> Flags:
@@ -78,7 +78,7 @@ def match(truth: Boxes, found: Boxes, iou: float = 0.5, *, by_label: bool = True
 
 
 def overlapping(truth: Boxes, found: Boxes, floor: float, *, by_label: bool = True) -> Pairs:
-    """Every pair on one image (and of one label) whose IoU is `floor` or more; `floor` is over 0."""
+    """Return each pair on one image (and of one label) with an IoU of at least `floor`, above 0."""
     if (truth.keys, truth.labels) != (found.keys, found.labels):
         raise ValueError("boxes must be aligned before they are matched")
     if isinstance(truth, Masks) and isinstance(found, Masks):
@@ -99,7 +99,7 @@ def overlapping(truth: Boxes, found: Boxes, floor: float, *, by_label: bool = Tr
 def _candidates(
     truth: Boxes, found: Boxes, floor: float, by_label: bool
 ) -> Iterator[tuple[Ints, Ints]]:
-    """Rows of `found` and of `truth` that may overlap enough, a batch at a time.
+    """Yield rows of `found` and of `truth` that may overlap enough, a batch at a time.
 
     Gold is laid along a line: a unit for each image and label, which has its crowds first and
     then its boxes by left edge. A detection meets the crowds and one stretch of the rest.
@@ -149,7 +149,7 @@ def _places_among(groups: Ints, wanted: Ints) -> tuple[Ints, Ints]:
 
 
 def assign(pairs: Pairs, allowed: Bitmasks, ignored: Bitmasks, crowd: Flags) -> Bitmasks:
-    """The criteria under which each pair is a match.
+    """Return the criteria under which each pair is a match.
 
     A detection's pairs lie together, and earlier detections choose first. `allowed` has the criteria
     whose threshold each pair reaches; `ignored`, those under which each gold box does not count.
@@ -180,7 +180,7 @@ def assign(pairs: Pairs, allowed: Bitmasks, ignored: Bitmasks, crowd: Flags) -> 
 def _in_order_of_choice(
     pairs: Pairs, chooser: Ints, allowed: Bitmasks, ignored: Bitmasks
 ) -> tuple[Ints, Bitmasks]:
-    """Each detection's pairs from the best down, and then again for the criteria that ignore them."""
+    """Order each detection's pairs from the best down, and again for the criteria that ignore them."""
     several = np.bincount(chooser)[chooser] > 1
     pair = np.repeat(np.arange(len(chooser)), several + 1)
     bits = allowed[pair]

@@ -1,4 +1,4 @@
-"""What a run gets right and wrong at one score and one IoU: by image, by label and in all."""
+"""Counts what a run gets right and wrong at one score and one IoU: by image, by label and in all."""
 
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -36,14 +36,14 @@ def at_threshold(truth: Boxes, found: Boxes, score: float, iou: float) -> Rates:
 
 
 class OperatingPoint:
-    """Crowds, and the predictions that fall in them, are in none of its counts."""
+    """A run's matches at one score and IoU. Crowds, and the predictions in them, are not counted."""
 
     def __init__(self, truth: Boxes, found: Boxes, score: float, iou: float) -> None:
         self.truth, self.found, self.iou = truth, found.confident(score), iou
         self.matches = match(truth, self.found, iou)
 
     def counts(self, by: Literal["image", "label"]) -> Ints:
-        """For each image or label: its gold, its predictions and its matches."""
+        """Return the numbers of gold boxes, predictions and matches, for each image or each label."""
         size = len(self.truth.keys if by == "image" else self.truth.labels)
         gold, found = getattr(self.truth, by), getattr(self.found, by)
         parts = gold[~self.truth.is_crowd], found[~self.matches.ignored], found[self.matches.hit]
@@ -56,7 +56,7 @@ class OperatingPoint:
         return [rates(*row) for row in self.counts("label").tolist()]
 
     def by_image(self, images: list[int] | None = None) -> list[ImageRow]:
-        """Of all images, or of those at these positions."""
+        """Return a row for each image, or for those at these positions."""
         keys = self.truth.keys
         at = list(range(len(keys))) if images is None else images
         overlap = np.bincount(self.found.image, self.matches.iou, len(keys))[at].tolist()
@@ -75,7 +75,7 @@ class OperatingPoint:
         ]
 
     def presence(self) -> Rates:
-        """Of the labels that each image has, wherever the boxes lie."""
+        """Return how well the run names the labels on each image, wherever the boxes lie."""
         gold, found = (
             set((boxes.image.astype(np.int64) * len(boxes.labels) + boxes.label).tolist())
             for boxes in (self.truth, self.found)
@@ -83,7 +83,7 @@ class OperatingPoint:
         return rates(len(gold), len(found), len(gold & found))
 
     def false_alarms(self, among: Flags) -> FalseAlarms:
-        """Of those of these images that have no gold box, how many got a prediction."""
+        """Count how many of these images got a prediction, though they have no gold box."""
         empty = among & (np.bincount(self.truth.image, minlength=len(among)) == 0)
         alarmed = empty & (np.bincount(self.found.image, minlength=len(among)) > 0)
         images, wrong = int(empty.sum()), int(alarmed.sum())
@@ -91,7 +91,7 @@ class OperatingPoint:
 
     @cached_property
     def outcomes(self) -> Outcomes:
-        """Matched whatever the labels, so that a wrong name shows as one."""
+        """The matches when labels are ignored, so that a wrong label shows as one."""
         matches = match(self.truth, self.found, self.iou, by_label=False)
         found, missed = np.flatnonzero(~matches.ignored), np.flatnonzero(matches.missed)
         truth = np.concatenate([matches.truth[found], missed])
@@ -100,7 +100,10 @@ class OperatingPoint:
         return Outcomes(truth, found, *labels)
 
     def confusion(self) -> Ints:
-        """Rows are gold and columns predictions, each with a last entry for "nothing"."""
+        """Return the matrix of gold labels by predicted ones.
+
+        Its last row and column stand for "nothing".
+        """
         size = len(self.truth.labels) + 1
         cells = self.outcomes.gold_label % size * size + self.outcomes.found_label % size
         return np.bincount(cells, minlength=size**2).reshape(size, size)

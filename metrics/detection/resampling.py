@@ -1,4 +1,4 @@
-"""95% intervals from seeded half-samples of the images. No half is matched again.
+"""Computes 95% intervals from seeded half-samples of the images. No half is matched again.
 
 The images are split at random in two, many times. Half the difference between a figure's values on
 the two halves varies as the figure itself does from sample to sample (McCarthy, 1969). So a dozen
@@ -21,7 +21,7 @@ Halves = dict[str, Floats]
 """For each figure, a row for each split with its value on either half. NaN where it has none."""
 
 FEWEST_IMAGES = 50
-"""On fewer, no interval of one run's AP holds the truth often enough."""
+"""On fewer images, no interval of one run's AP holds the truth often enough."""
 FEWEST_SPLITS = 12
 IMAGES_IN_ALL = 50_000
 """A small set is split more often, since that costs little."""
@@ -29,7 +29,7 @@ CELLS_AT_ONCE = 1 << 16
 
 
 class Sampled(NamedTuple):
-    """All that a run's intervals need, which is far less than its matches."""
+    """Keeps what a run's intervals need, which takes far less memory than its matches."""
 
     keys: Sequence[str]
     figures: dict[str, float | None]
@@ -48,7 +48,7 @@ class Sampled(NamedTuple):
         }
 
     def gain_over(self, other: "Sampled") -> dict[str, Gain]:
-        """This run's figures less another's, on the same images and the same halves of them."""
+        """Return this run's figures less another's, on the same images and the same halves of them."""
         if set(self.keys) != set(other.keys):
             raise ValueError("runs are compared on the same images")
         gains = {}
@@ -65,7 +65,7 @@ class Sampled(NamedTuple):
 
 
 def splits(keys: Sequence[str], most: int, seed: int) -> Iterator[Ints]:
-    """For each split, two rows of 0 and 1. They depend on the keys, and not on their order."""
+    """Yield each split as two rows of 0 and 1. They depend on the keys, and not on their order."""
     rng, order = np.random.default_rng(seed), sorted(range(len(keys)), key=keys.__getitem__)
     for _ in range(min(most, max(IMAGES_IN_ALL // len(keys), FEWEST_SPLITS))):
         half = np.empty(len(keys), np.int32)
@@ -76,7 +76,10 @@ def splits(keys: Sequence[str], most: int, seed: int) -> Iterator[Ints]:
 def halves(
     ranking: RankedMatches | None, point: OperatingPoint, resamples: int, seed: int
 ) -> Halves:
-    """Two runs on the same images get the same halves, so their figures can be subtracted."""
+    """Return each figure on the two halves of each split.
+
+    Two runs on the same images get the same halves, so their figures can be subtracted.
+    """
     counts = point.counts("image")
     weights = np.concatenate(list(splits(point.truth.keys, resamples // 2, seed)))
     longest = max(len(counts), len(point.truth), len(ranking.found) // 4 if ranking else 0)
@@ -101,7 +104,7 @@ def _figures(ranking: RankedMatches | None, counts: Ints, weights: Ints) -> dict
 
 
 def _widened(values: Floats, gold: Ints) -> Floats:
-    """AP on the halves, further apart where labels have few boxes.
+    """Move the two halves' APs further apart where labels have few boxes.
 
     Such a label varies more from sample to sample than two halves of one can show. The factor, like
     that of `_of_ap`, was chosen by simulation.
@@ -112,7 +115,7 @@ def _widened(values: Floats, gold: Ints) -> Floats:
 
 
 def _margin(values: Floats, images: int) -> float | None:
-    """The standard error, times Student's t."""
+    """Return the standard error, times Student's t."""
     apart = np.diff(values).ravel() / 2
     if not len(apart := apart[~np.isnan(apart)]) or images < 2:
         return None
@@ -120,14 +123,14 @@ def _margin(values: Floats, images: int) -> float | None:
 
 
 def _of_gain(gain: float | None, values: Floats, images: int) -> Interval | None:
-    """Of the difference between two runs, in which most of AP's bias cancels."""
+    """Return the interval of the difference between two runs, in which most of AP's bias cancels."""
     if gain is None or (margin := _margin(values, images)) is None:
         return None
     return round(max(gain - margin, -1), 11), round(min(gain + margin, 1), 11)
 
 
 def _of_share(share: float | None, values: Floats, images: int, boxes: int) -> Interval | None:
-    """An exact interval, on as many trials as would give this margin (Korn and Graubard, 1998)."""
+    """Return an exact interval, on as many trials as give this margin (Korn and Graubard, 1998)."""
     if share is None or (margin := _margin(values, images)) is None:
         return None
     trials: float = min(images, boxes)
@@ -137,7 +140,7 @@ def _of_share(share: float | None, values: Floats, images: int, boxes: int) -> I
 
 
 def _of_ap(ap: float | None, values: Floats, images: int, gold: Ints) -> Interval | None:
-    """`gold` has each label's number of boxes.
+    """Return the interval of one run's AP. `gold` has each label's number of boxes.
 
     AP runs high on a sample, since it takes the best precision from each point on, and the more so
     the fewer boxes a label has. The interval reaches down by the larger of two measures of that:

@@ -1,4 +1,7 @@
-"""Every figure of one run against one gold. What is slow is worked out only when it is asked for."""
+"""Computes every figure of one run against one gold.
+
+What is slow is worked out only when it is asked for.
+"""
 
 from __future__ import annotations
 
@@ -47,7 +50,7 @@ ANYTHING = "any object"
 class Scorecard:
     truth: Truth
     found: Boxes
-    """Aligned with the truth's boxes."""
+    """The detections, on the same images and labels as the truth's boxes."""
     settings: ScoringSettings
 
     def only(self, wanted: Callable[[TruthImage], bool]) -> Scorecard:
@@ -65,7 +68,7 @@ class Scorecard:
 
     @cached_property
     def headline(self) -> Scorecard:
-        """Without the crowded images, where the project says so."""
+        """The card for the main figures. It lacks the crowded images, if the project excludes them."""
         if not self.settings.exclude_crowded:
             return self
         if len(self.crowded) == len(self.truth.images):
@@ -124,7 +127,10 @@ class Scorecard:
     def figures(
         self, extras: Collection[str] = (), gate: GateSettings | None = None
     ) -> ScoreFigures:
-        """`gate` has the tolerances for `thresholds`."""
+        """Return the figures, with the `extras` that are asked for.
+
+        `gate` has the thresholds' tolerances.
+        """
         if unknown := set(extras) - set(EXTRAS):
             raise CouncilError(f"{min(unknown)!r} is not one of {', '.join(EXTRAS)}")
         card = self.headline
@@ -162,7 +168,7 @@ class Scorecard:
         return figures
 
     def classes(self) -> list[ClassRow]:
-        """The labels that have gold or predictions. One with no gold has no AP."""
+        """Return the labels that have gold or predictions. One with no gold has no AP."""
         labels = self.truth.boxes.labels
         no_ap = [Precisions(ap=None, ap50=None, ap75=None)] * len(labels)
         aps = self.ranking.by_label() if self.ranking else no_ap
@@ -173,7 +179,7 @@ class Scorecard:
         ]
 
     def slices(self) -> Iterator[Slice]:
-        """By population, method and split within the headline; then by crowding, on all images."""
+        """Yield the figures by population, method and split within the headline, then by crowding."""
         card = self.headline
         kinds: list[tuple[str, Scorecard, Callable[[TruthImage], str]]] = [
             ("population", card, lambda image: image.population),
@@ -203,7 +209,10 @@ class Scorecard:
         return not abs(ours - theirs) <= harness.TOLERANCE
 
     def hierarchy(self) -> Iterator[Level]:
-        """Level 0 is the labels themselves, and the last level ignores them."""
+        """Yield the figures with labels merged.
+
+        Level 0 keeps them all apart, and the last ignores them.
+        """
         gold, lineages = self.truth.boxes, self.settings.lineages()
         heights: dict[str, int] = {}
         for line in lineages.values():
@@ -228,7 +237,7 @@ class Scorecard:
         return find_doubts(truth.boxes, self.found, self.settings.iou, truth.policy.pairs).ranked
 
     def confusion(self) -> list[Cell]:
-        """The cells that are not empty."""
+        """Return the cells of the confusion matrix that are not empty."""
         labels, matrix = [*self.truth.boxes.labels, None], self.point.confusion()
         return [
             {"gold": labels[row], "predicted": labels[column], "count": int(matrix[row, column])}
@@ -272,7 +281,7 @@ class Scorecard:
 
 
 def score_warnings(found: Boxes) -> Iterator[str]:
-    """What a run's scores show of how far its figures can be trusted."""
+    """Yield a warning if a run's scores show that its figures cannot be trusted."""
     if found.score is None:
         yield "the run has no scores, so it gets precision and recall, no AP, and cannot pass the gate"
     elif len(found):
@@ -289,5 +298,5 @@ def score_warnings(found: Boxes) -> Iterator[str]:
 
 
 def _group(lineage: Sequence[str], heights: dict[str, int], level: int) -> str:
-    """A label's widest group that is at most `level` groups deep."""
+    """Return a label's widest group that is at most `level` groups deep."""
     return [lineage[0], *(name for name in lineage[1:] if heights[name] <= level)][-1]

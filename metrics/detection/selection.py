@@ -1,4 +1,4 @@
-"""Which unlabelled images to label next: those where a model wavers between labels it confuses.
+"""Picks the unlabelled images to label next: those where a model wavers between labels it confuses.
 
 A clique is a set of labels of which the model confused every two. An object's margin is its best
 score less that of the best box in the same place with another label of the clique. Each clique ranks
@@ -19,11 +19,14 @@ from metrics.refine.step import scores_or_ones
 Clique = tuple[str, ...]
 
 CONFUSED = 0.05
-"""Two labels are confused if this share of the rarer one's found objects is, and two at least."""
+"""Two labels are confused if the model mixes up this share of the rarer one's objects, and two."""
 
 
 def cliques(truth: Boxes, found: Boxes) -> list[Clique]:
-    """The most confused first. Every confused pair is in one, and a label may be in several."""
+    """Return the cliques, the most confused first.
+
+    Every confused pair is in one; a label may be in several.
+    """
     found = found.confident(SCORE)
     matches = match(truth, found, IOU, by_label=False)
     real, said = truth.label[matches.truth[matches.hit]].tolist(), found.label[matches.hit].tolist()
@@ -46,7 +49,7 @@ def cliques(truth: Boxes, found: Boxes) -> list[Clique]:
 
 
 def candidates(pool: Boxes, clique: Clique) -> Iterator[Pick]:
-    """Each image's most doubtful object of these labels, from the narrowest margin up."""
+    """Yield each image's most doubtful object of these labels, from the narrowest margin up."""
     boxes = pool.take(np.isin(pool.label, positions(clique, pool.labels)))
     rows = np.flatnonzero((score := scores_or_ones(boxes)) >= SCORE)
     own, other, _ = overlapping(boxes, boxes.take(rows), IOU, by_label=False)
@@ -82,7 +85,7 @@ def choose(pool: Boxes, among: Sequence[Clique], means: Sequence[float], budget:
 
 
 def paid_off(picks: Sequence[Pick], gold: Boxes) -> list[bool]:
-    """For each, whether its image's gold has an object there, and only under another label."""
+    """Say for each pick whether the gold has an object there, and only under another label."""
     picked = Boxes.of({pick.key: [pick] for pick in picks})
     labels = sorted({*picked.labels, *gold.labels})
     picked, gold = picked.on(picked.keys, labels), gold.on(picked.keys, labels)

@@ -1,4 +1,4 @@
-"""Neyman–Pearson thresholds: the lowest score at which a class can be accepted unseen.
+"""Finds the lowest score at which a class can be accepted unseen (a Neyman–Pearson threshold).
 
 Each threshold of a fixed grid is tested with an exact binomial bound, from the top down, and the
 first failure ends the search. Tests in a fixed order need no correction for their number: a wrong
@@ -27,7 +27,7 @@ def fit_thresholds(
     settings: GateSettings,
     seed: int = 0,
 ) -> list[Threshold]:
-    """One row for each label. The arrays have one entry for each detection."""
+    """Return a threshold for each label. The arrays have one entry for each detection."""
     # Nothing is known of scores below the lowest that the run kept.
     grid = GRID[: np.count_nonzero(score.min(initial=1) < GRID) + 1]
     order = np.lexsort((np.random.default_rng(seed).random(len(score)), image, label))
@@ -53,10 +53,10 @@ def _fit(
     score: NDArray[np.floating[Any]],
     false: NDArray[np.bool_],
 ) -> Threshold:
-    """The detections come by image, in random order within each."""
+    """Fit one label's threshold. The detections come by image, in random order within each."""
 
     def drawn(threshold: float) -> NDArray[np.intp]:
-        """One accept from each image, because boxes in one image are not independent."""
+        """Draw one accepted detection from each image, since boxes in one image are not independent."""
         accepted = np.flatnonzero(score >= threshold)
         return accepted.compress(np.diff(image[accepted], prepend=-1) != 0)
 

@@ -1,1 +1,1 @@
-"""One parser for each annotation format."""
+"""Each module here reads one annotation format."""

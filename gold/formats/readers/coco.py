@@ -1,4 +1,4 @@
-"""COCO: one file for each annotator, or one file in which each box names its rater."""
+"""Reads COCO: one file for each annotator, or one file in which each box names its rater."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -59,16 +59,23 @@ def _file(context: ReadContext, file: File) -> list[ImageEntry]:
             raise Place(file.shown, f"annotations[{n}]").error(str(error)) from error
         if work.annotator is None and first_unsigned is None:
             first_unsigned = n
-    people = {rater for image in images.values() for rater in image.works} - {None}
+    return _entries(context, file, list(images.values()), first_unsigned)
+
+
+def _entries(
+    context: ReadContext, file: File, images: list["_ImageWorks"], first_unsigned: int | None
+) -> list[ImageEntry]:
+    """Give each image its raters' work. `first_unsigned` is the first box that names no rater."""
+    people = {rater for image in images for rater in image.works} - {None}
     if people and first_unsigned is not None:
         at = Place(file.shown, f"annotations[{first_unsigned}]")
         raise at.error("this box names no rater, though the file has raters")
-    for image in images.values():
+    for image in images:
         image.entry.works = list(image.works.values()) or ([] if people else [Work()])
         if not image.raters and len(image.entry.works) < len(people):
             cause = "images with no rater_list: a rater with no box on one did not look"
             context.ledger.note(cause, str(image.entry.at))
-    return [image.entry for image in images.values()]
+    return [image.entry for image in images]
 
 
 def _clear_cvats_crowds(
@@ -90,26 +97,26 @@ def _clear_cvats_crowds(
 
 
 class _ImageWorks:
-    """An image's entry, while its annotations are sorted by rater."""
+    """Collects an image's annotations by rater."""
 
     __slots__ = ("entry", "raters", "works")
 
     def __init__(self, entry: ImageEntry, raters: list[str]) -> None:
-        """`raters` are those who the image itself says looked at it."""
+        """`raters` are the people whom the image's own record lists as having looked at it."""
         self.entry, self.raters = entry, raters
         self.works: dict[str | None, Work] = {rater: Work(annotator=rater) for rater in raters}
 
     def add(
-        self, context: ReadContext, found: CocoAnnotation, label: str, rater: str | None
+        self, context: ReadContext, annotation: CocoAnnotation, label: str, rater: str | None
     ) -> Work:
         """Add an annotation to its rater's work, and return that work. Raises ValueError."""
         if rater is None and len(self.raters) == 1:
             rater = self.raters[0]
         if (work := self.works.get(rater)) is None:
             work = self.works[rater] = Work(annotator=rater)
-        if shape := shape_of(context, found, label, self.entry):
+        if shape := shape_of(context, annotation, label, self.entry):
             work.shapes.append(shape)
-        elif label and not found.keypoints:
+        elif label and not annotation.keypoints:
             work.bare_labels.append(label)
         else:
             context.no_box(work, "no bbox or segmentation", self.entry.at, label)
@@ -146,7 +153,7 @@ def _is_someone(value: object) -> bool:
 def _rater_attribute(
     annotations: Sequence[CocoAnnotation], fields: Sequence[str], *, is_named: bool
 ) -> str | None:
-    """The key of `attributes` that names each box's rater, if one does.
+    """Return the key of `attributes` that names each box's rater, if one does.
 
     A key that only some boxes have, or that is true or false, describes the object instead.
     """
@@ -158,7 +165,10 @@ def _rater_attribute(
 
 
 def _rater(item: Any, fields: Sequence[str], attribute: str | None = None) -> str | None:
-    """The rater of an image or an annotation. `attribute` is removed from the box's attributes."""
+    """Return the rater of an image or an annotation.
+
+    `attribute` is removed from the box's attributes.
+    """
     stated = [getattr(item, f"extra{n}") for n in range(len(fields))]
     if attribute and isinstance(item.attributes, dict):
         stated.append(item.attributes.pop(attribute, None))

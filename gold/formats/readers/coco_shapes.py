@@ -1,4 +1,4 @@
-"""The shape of one COCO annotation: its box, and its polygons, mask or rotation."""
+"""Reads the shape of one COCO annotation: its box, and its polygons, mask or rotation."""
 
 from typing import Any
 
@@ -31,34 +31,36 @@ _decode = msgspec.json.Decoder(
 
 
 def shape_of(
-    context: ReadContext, found: CocoAnnotation, label: str, entry: ImageEntry
+    context: ReadContext, annotation: CocoAnnotation, label: str, entry: ImageEntry
 ) -> Shape | None:
-    """None where it has no coordinates. Raises ValueError."""
-    shape = _box(found, label, context.settings.coco_bbox)
+    """Return an annotation's shape, or None if it has no coordinates. Raises ValueError."""
+    shape = _box(annotation, label, context.settings.coco_bbox)
     extras: BoxExtras
-    extras, rotation = _fields(found) if found.attributes else ({}, 0.0)
-    if isinstance(found.rotated, tuple):
-        x, y, width, height, rotation = found.rotated
+    extras, rotation = _fields(annotation) if annotation.attributes else ({}, 0.0)
+    if isinstance(annotation.rotated, tuple):
+        x, y, width, height, rotation = annotation.rotated
         shape = centred_rectangle(label, x, y, width, height)
-    elif len(found.segmentation) > len(b"null") and not (shape and (rotation or found.is_box)):
-        shape = _outlined(context, found, label, shape, entry) or shape
+    elif len(annotation.segmentation) > len(b"null") and not (
+        shape and (rotation or annotation.is_box)
+    ):
+        shape = _outlined(context, annotation, label, shape, entry) or shape
     if shape is None:
         return None
     x1, y1, x2, y2 = shape.xyxy
-    if found.iscrowd or found.ignore:
+    if annotation.iscrowd or annotation.ignore:
         extras["crowd"] = True
-    if found.difficult:
+    if annotation.difficult:
         extras["attributes"] = extras.get("attributes", {}) | {"difficult": True}
-    if found.score is not None:
-        extras["score"] = found.score
-    if found.area and abs(found.area - (x2 - x1) * (y2 - y1)) > 1e-3 and not rotation:
-        extras["area"] = found.area
+    if annotation.score is not None:
+        extras["score"] = annotation.score
+    if annotation.area and abs(annotation.area - (x2 - x1) * (y2 - y1)) > 1e-3 and not rotation:
+        extras["area"] = annotation.area
     shape.extras, shape.rotation = extras or None, rotation
     return shape
 
 
-def _box(found: CocoAnnotation, label: str, layout: BoxLayout | None) -> Shape | None:
-    bbox: Any = found.bbox
+def _box(annotation: CocoAnnotation, label: str, layout: BoxLayout | None) -> Shape | None:
+    bbox: Any = annotation.bbox
     try:
         x, y, width, height = bbox
         if layout:
@@ -70,9 +72,9 @@ def _box(found: CocoAnnotation, label: str, layout: BoxLayout | None) -> Shape |
         raise ValueError(f"bbox must be [x, y, width, height], not {bbox}") from None
 
 
-def _fields(found: CocoAnnotation) -> tuple[BoxExtras, float]:
-    """CVAT writes a turned box as it was before turning, and the angle among its attributes."""
-    attributes = found.attributes if isinstance(found.attributes, dict) else {}
+def _fields(annotation: CocoAnnotation) -> tuple[BoxExtras, float]:
+    """Return an annotation's extras and its rotation, which CVAT writes among the attributes."""
+    attributes = annotation.attributes if isinstance(annotation.attributes, dict) else {}
     rotation = convert(attributes.pop("rotation", 0) or 0, float)
     track = attributes.pop("track_id", None)
     if attributes.get("occluded") is False:
@@ -84,11 +86,15 @@ def _fields(found: CocoAnnotation) -> tuple[BoxExtras, float]:
 
 
 def _outlined(
-    context: ReadContext, found: CocoAnnotation, label: str, box: Shape | None, entry: ImageEntry
+    context: ReadContext,
+    annotation: CocoAnnotation,
+    label: str,
+    box: Shape | None,
+    entry: ImageEntry,
 ) -> Shape | None:
-    """The segmentation as a shape. It keeps the file's bbox, so scores match other tools'."""
+    """Return the segmentation as a shape. It keeps the file's bbox, so scores match other tools'."""
     try:
-        shape = _segmentation(found, label, entry)
+        shape = _segmentation(annotation, label, entry)
     except ValueError as error:
         if box is None or "limit" in str(error):
             raise ValueError(f"segmentation: {error}") from error
@@ -107,8 +113,8 @@ def _outlined(
     return shape
 
 
-def _segmentation(found: CocoAnnotation, label: str, entry: ImageEntry) -> Shape | None:
-    given = _decode(found.segmentation)
+def _segmentation(annotation: CocoAnnotation, label: str, entry: ImageEntry) -> Shape | None:
+    given = _decode(annotation.segmentation)
     if isinstance(given, RunLengths) and given.counts:
         if entry.size not in (None, given.size[::-1]):
             raise ValueError("the mask's size is not the image's")
@@ -126,7 +132,10 @@ def _segmentation(found: CocoAnnotation, label: str, entry: ImageEntry) -> Shape
 
 
 def _without_inner(rings: list[list[float]]) -> list[list[float]]:
-    """COCO fills every ring, so one inside another adds nothing. Kept, it would be a hole."""
+    """Drop each ring that lies inside another.
+
+    COCO fills every ring, so such a ring adds nothing, but we would read it as a hole.
+    """
     boxes = [bounds_of(ring) for ring in rings]
     if len(rings) < 200 and not any(a != b and _holds(a, b) for a in boxes for b in boxes):
         return rings

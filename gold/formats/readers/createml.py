@@ -1,4 +1,4 @@
-"""Apple's Create ML: a list of images, whose boxes are given by their centre and size in pixels."""
+"""Reads Apple's Create ML: a list of images, whose boxes are a centre and a size in pixels."""
 
 from collections.abc import Iterator
 
@@ -50,11 +50,11 @@ def read(context: ReadContext) -> Iterator[ImageEntry]:
         for n, item in enumerate(json.decode(file, list[_Item]), 1):
             work, at = Work(), Place(file.shown, f"item {n}")
             objects = item.annotation if item.annotations is None else item.annotations
-            for found in objects or ():
-                box, label = found.coordinates, json.name_text(found.label)
+            for marked in objects or ():
+                box, label = marked.coordinates, json.name_text(marked.label)
                 shape = centred_rectangle(label, box.x, box.y, box.width, box.height)
                 work.shapes.append(shape)
-                if found.confidence is not None:
-                    shape.extras = {"score": found.confidence}
+                if marked.confidence is not None:
+                    shape.extras = {"score": marked.confidence}
             name = next(filter(None, (getattr(item, field) for field in _NAMES)), "")
             yield ImageEntry(name, at, [] if objects is None else [work])

@@ -1,4 +1,4 @@
-"""What the readers of crowds' and vendors' results share. Each row is one person's answer."""
+"""Holds what the readers of crowds' and vendors' results share. Each row is one person's answer."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -57,15 +57,13 @@ class ResultsTable:
         return columns_named(self._table.header, pattern)
 
     def column(self, *patterns: str) -> str:
-        """The first header that fits one of these. Without one, a name whose cells are empty."""
+        """Return the first header that fits a pattern, or else a name whose cells are all empty."""
         return next((name for pattern in patterns for name in self.columns(pattern)), _ABSENT)
 
-    def json_columns(self, columns: Sequence[str], word: str = "") -> set[str]:
-        """The columns in which some row has a JSON object that contains `word`."""
+    def json_columns(self, columns: Sequence[str]) -> set[str]:
+        """Return the columns in which some row has a JSON object."""
         rows = (row for row, _ in self.rows())
-        return {
-            name for row in rows for name in columns if _JSON.match(row[name]) and word in row[name]
-        }
+        return {name for row in rows for name in columns if _JSON.match(row[name])}
 
     def rows(self) -> Iterator[tuple[dict[str, str], Place]]:
         header, shown = self._table.header, self._table.file.shown
@@ -84,7 +82,7 @@ def json_cell(text: str, column: str, shape: Any = Any) -> Any:
 
 
 def json_items(file: File, shape: Any) -> Iterator[tuple[Any, Place]]:
-    """Each line of JSON Lines, or each item of a JSON list."""
+    """Yield each line of JSON Lines, or each item of a JSON list."""
     data = file.read().removeprefix(json.BOM)
     if data.lstrip().startswith(b"["):
         items = [
@@ -103,13 +101,9 @@ def json_items(file: File, shape: Any) -> Iterator[tuple[Any, Place]]:
 
 
 def picture_name(fields: Mapping[str, object], chosen: str | None) -> str | None:
-    """The one picture that a task's fields name. `chosen` is the field that the user named."""
+    """Return the one picture that a task's fields name. `chosen` is the field that the user named."""
     if chosen:
-        named = [value for name, value in fields.items() if chosen in (name, name.lstrip("#!"))]
-        named = named or [value for name, value in fields.items() if name.endswith(chosen)]
-        if not named:
-            raise ValueError(f"[import] image_field is {chosen!r}, not one of {', '.join(fields)}")
-        return str(named[0] or "") or None
+        return _value_of(chosen, fields)
     pictures: dict[str, tuple[str, str]] = {}
     for field, value in fields.items():
         if isinstance(value, str) and names.is_picture(name := names.from_reference(value)):
@@ -126,10 +120,19 @@ def picture_name(fields: Mapping[str, object], chosen: str | None) -> str | None
     return next((str(value) for value in fields.values() if value), None)
 
 
+def _value_of(chosen: str, fields: Mapping[str, object]) -> str | None:
+    """Return a field's value. The user may leave out a prefix such as `#` or `Input.`."""
+    named = [value for name, value in fields.items() if chosen in (name, name.lstrip("#!"))]
+    named = named or [value for name, value in fields.items() if name.endswith(chosen)]
+    if not named:
+        raise ValueError(f"[import] image_field is {chosen!r}, not one of {', '.join(fields)}")
+    return str(named[0] or "") or None
+
+
 def refuse_several_pictures(fields: Mapping[str, str], drawings: int) -> None:
     """Raise ValueError for a task with several drawings and pictures, which cannot be paired."""
-    found = re.findall(r"[^\s\"',/?]+\.\w+", " ".join(fields.values())) if drawings > 1 else []
-    if len({name for name in found if names.is_picture(name)}) > 1:
+    files = re.findall(r"[^\s\"',/?]+\.\w+", " ".join(fields.values())) if drawings > 1 else []
+    if len({name for name in files if names.is_picture(name)}) > 1:
         raise ValueError(
             "a task with boxes on several pictures is not read. Write a CSV file with a row for "
             "each box"
@@ -147,7 +150,7 @@ class _Answer(NamedTuple):
 
 
 class Answers:
-    """Gathers answers by image. Of two by one person, the later counts."""
+    """Gathers answers by image. If one person gave two, the later counts."""
 
     def __init__(self, context: ReadContext, full: float | None = None) -> None:
         self._context, self._full = context, full
@@ -163,7 +166,9 @@ class Answers:
         when: Any = "",
         origin: str = "",
     ) -> None:
-        """`work` is None where nobody looked. `when` sorts one person's answers by time.
+        """Add an answer, or only the image if `work` is None.
+
+        `when` sorts one person's answers by time.
 
         `origin` is the tool's own ID for the image. Without one, the host in its address serves.
         """
@@ -201,7 +206,7 @@ class Answers:
 
 
 def with_default_label(context: ReadContext, entries: list[ImageEntry]) -> list[ImageEntry]:
-    """If no shape has a label, as is usual in a task with one class, give all the default."""
+    """Give every shape the default label if none has one, as is usual in a task with one class."""
     shapes = [shape for entry in entries for work in entry.works for shape in work.shapes]
     if shapes and not any(shape.label for shape in shapes):
         cause = f"files with no labels: all are {DEFAULT_LABEL!r}"

@@ -1,4 +1,4 @@
-"""One shape of CVAT XML: a box, a polygon, an ellipse or a mask, with its attributes."""
+"""Reads one shape of CVAT XML: a box, a polygon, an ellipse or a mask, with its attributes."""
 
 import re
 
@@ -13,7 +13,10 @@ _WITHOUT_AREA = ("points", "polyline", "skeleton")
 def shape_of(
     context: ReadContext, entry: ImageEntry, element: xml.Element, owner: xml.Element
 ) -> Shape | None:
-    """`owner` has the label: it is the track, or the shape itself. None if it gives no box."""
+    """Return an element's shape, or None if it gives no box.
+
+    `owner` is the element that has the label: the track, or the shape itself.
+    """
     kind, label, get = element.tag, owner.get("label", "").strip(), element.get
     try:
         shape = _box(element, label) if kind == "box" else _other(context, entry, element, label)

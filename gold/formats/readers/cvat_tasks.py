@@ -1,4 +1,4 @@
-"""A CVAT export's `<meta>`: its job or tasks, their videos and their frames."""
+"""Reads a CVAT export's `<meta>`: its job or tasks, their videos and their frames."""
 
 import re
 from collections import Counter
@@ -23,9 +23,9 @@ class CvatTask:
     """Whether `video` is made up, because the export does not name it."""
     size: Size | None
     numbers: range
-    """Of its frames, as the export counts them."""
+    """The numbers of its frames, as the export counts them."""
     offset: int
-    """Added to its frame numbers, since a project numbers its tasks' frames consecutively."""
+    """A project numbers its tasks' frames consecutively, and so adds this to the task's own numbers."""
     skips_frames: bool
     """Whether it has only some of `numbers`, as a ground truth job does."""
     is_video: bool
@@ -41,7 +41,7 @@ class CvatTask:
 
 
 def tasks_of(whole: xml.Element, videos: Mapping[str, str]) -> dict[str | None, CvatTask]:
-    """The tasks in `<meta>`, by ID. There is at least one. Raises ValueError.
+    """Return the tasks in `<meta>`, by ID. There is at least one. Raises ValueError.
 
     `videos` gives the real names of videos that the export leaves unnamed.
     """
@@ -86,7 +86,7 @@ def _frame_numbers(about: Mapping[object, str], offset: int) -> range:
 
 
 def _made_up_name(kind: str, id_: str | None, created: str) -> str:
-    """A name for an unnamed video, from its task's creation time, which all its jobs share."""
+    """Return a name for an unnamed video, from its task's creation time, which all its jobs share."""
     if time := re.match(r"(\d+)-(\d+)-(\d+).\d+:\d+:\d+\.(?!0+\b)(\d{6})", created):
         return "video-{}{}{}-{}".format(*time.groups())
     return f"{kind}-{id_}" if id_ else ""

@@ -1,4 +1,4 @@
-"""DOTA, or "YOLOv5 oriented boxes": a file for each image, with four corners and a name on each row."""
+"""Reads DOTA, or "YOLOv5 oriented boxes": a file for each image, with rows of corners and a name."""
 
 import re
 from collections.abc import Iterator

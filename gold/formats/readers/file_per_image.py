@@ -1,4 +1,4 @@
-"""Which picture is meant, in formats that keep one file for each image."""
+"""Decides which picture is meant, in formats that keep one file for each image."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -19,14 +19,14 @@ class Stated(NamedTuple):
     folder: str = ""
 
 
-def reconcile(context: ReadContext, found: Sequence[Stated]) -> list[ImageEntry]:
+def reconcile(context: ReadContext, files: Sequence[Stated]) -> list[ImageEntry]:
     """Name each entry after its file, or after the picture that the file names.
 
     Files are often renamed while the name inside is not. The pictures on disk then decide.
     """
-    stated = Counter((own, folder) for _, own, folder in found)
-    by_name = Counter(own for _, own, _ in found)
-    for entry, own, folder in found:
+    stated = Counter((own, folder) for _, own, folder in files)
+    by_name = Counter(own for _, own, _ in files)
+    for entry, own, folder in files:
         by_file = entry.name
         if not own:
             continue
@@ -44,11 +44,14 @@ def reconcile(context: ReadContext, found: Sequence[Stated]) -> list[ImageEntry]
         else:
             cause = "files matched by their own name, not by the picture that they name"
             context.ledger.note(cause, str(entry.at))
-    return [entry for entry, _, _ in found]
+    return [entry for entry, _, _ in files]
 
 
 def text_file_names(context: ReadContext, files: Sequence[File], holder: str) -> list[str]:
-    """The image of each label file. Its split's folder is part of the name only where it must be."""
+    """Return the image of each label file.
+
+    Its split's folder is part of the name only where it must be.
+    """
     full = context.source.image_names(files, holder)
     short = [without_split_folders(name) for name in full]
     times = Counter(short)
@@ -56,7 +59,7 @@ def text_file_names(context: ReadContext, files: Sequence[File], holder: str) ->
 
 
 def trainers_picture(context: ReadContext, file: File, holder: str) -> str | None:
-    """The picture where YOLO trainers look: beside the file, or with `images` for `holder`."""
+    """Return the picture where YOLO trainers look: beside the file, or with `images` for `holder`."""
     root, base = context.source.root, file.base
     before, swapped, after = f"/{base}".rpartition(f"/{holder}/")
     wanted = [f"{before}/images/{after}"[1:], after] if swapped else [base]
@@ -65,11 +68,11 @@ def trainers_picture(context: ReadContext, file: File, holder: str) -> str | Non
         listed = finder.by_stem.get(stem, {}) if finder.search and not suffix else None
         for name in wanted:
             if listed is None:
-                found = [path] if (path := finder.as_named(name)) else []
+                paths = [path] if (path := finder.as_named(name)) else []
             else:
-                found = [path for own, path in listed.items() if own.rpartition(".")[0] == name]
-            if len(found) == 1:
-                return found[0]
+                paths = [path for own, path in listed.items() if own.rpartition(".")[0] == name]
+            if len(paths) == 1:
+                return paths[0]
     if not context.source.is_archive and holder in root.parts[-2:]:
         up = "../images" if root.name == holder else f"../../images/{root.name}"
         return context.finders[-1].as_named(f"{up}/{base}")
@@ -77,7 +80,7 @@ def trainers_picture(context: ReadContext, file: File, holder: str) -> str | Non
 
 
 def voc_picture(context: ReadContext, file: File, name: str) -> str | None:
-    """The picture in `JPEGImages`. Some tools keep previews of the same name elsewhere."""
+    """Return the picture in `JPEGImages`. Some tools keep previews of the same name elsewhere."""
     above, inside, below = f"/{file.name}".rpartition("/Annotations/")
     if not inside or context.has_images_folder:
         return None

@@ -1,4 +1,4 @@
-"""Label Studio's JSON, JSON-MIN and CSV. Coordinates are percentages of the upright picture."""
+"""Reads Label Studio's JSON, JSON-MIN and CSV. Coordinates are percentages of the upright picture."""
 
 import re
 from base64 import urlsafe_b64decode
@@ -62,15 +62,21 @@ def _task(context: ReadContext, task: StudioTask, at: Place) -> list[ImageEntry]
     context.ledger.leave_out("other", cause, str(at), len(task.predictions or ()))
     context.ledger.leave_out("other", "drafts, never submitted", str(at), len(task.drafts or ()))
     for annotation in _latest_annotations(context, annotations, at):
-        results: dict[str, list[StudioResult]] = {slot: [] for slot in entries}
-        for result in annotation.result or ():
-            for slot in _slots(result, entries):
-                results[slot].append(result)
-        for slot, entry in entries.items():
+        for slot, results in _by_picture(annotation, entries).items():
             # Of several pictures, one without a mark may never have been opened.
-            if len(entries) == 1 or any(result.value.is_placed for result in results[slot]):
-                entry.works.append(_work(context, annotation, results[slot], entry))
+            if len(entries) == 1 or any(result.value.is_placed for result in results):
+                entries[slot].works.append(_work(context, annotation, results, entries[slot]))
     return list(entries.values())
+
+
+def _by_picture(
+    annotation: StudioAnnotation, entries: dict[str, ImageEntry]
+) -> dict[str, list[StudioResult]]:
+    results: dict[str, list[StudioResult]] = {slot: [] for slot in entries}
+    for result in annotation.result or ():
+        for slot in _slots(result, entries):
+            results[slot].append(result)
+    return results
 
 
 def _entry(url: str, at: Place) -> ImageEntry:
@@ -82,7 +88,7 @@ def _entry(url: str, at: Place) -> ImageEntry:
 def _latest_annotations(
     context: ReadContext, annotations: list[StudioAnnotation], at: Place
 ) -> list[StudioAnnotation]:
-    """Each person's latest annotation, and any ground truth."""
+    """Return each person's latest annotation, and any ground truth."""
     latest: dict[object, StudioAnnotation] = {}
     for annotation in sorted(annotations, key=lambda a: str(a.updated_at or a.created_at or "")):
         dropped, cause = annotation, SKIPPED
@@ -100,7 +106,7 @@ def _latest_annotations(
 
 
 def _pictures(data: dict[str, Any], field: str | None, targets: set[str]) -> dict[str, str]:
-    """A task's picture URLs, by field, or by position where a field lists several.
+    """Return a task's picture URLs, by field, or by position where a field lists several.
 
     `targets` are the `to_name`s of the task's results.
     """
@@ -109,22 +115,22 @@ def _pictures(data: dict[str, Any], field: str | None, targets: set[str]) -> dic
     others = targets & data.keys() - {"image"}
     if field is None and data.get("image") and not any(_is_picture(data[name]) for name in others):
         field = "image"
-    found = {}
+    pictures = {}
     for name, value in ({field: data[field]} if field else data).items():
         if isinstance(value, str) and (field or _is_picture(value)):
-            found[name] = value
+            pictures[name] = value
         elif isinstance(value, list):
             for n, item in enumerate(value):
                 urls = item.values() if isinstance(item, dict) else [item]
-                found |= {str(n): url for url in urls if _is_picture(url)}
-    if any(url.startswith("data:") for url in found.values()):
+                pictures |= {str(n): url for url in urls if _is_picture(url)}
+    if any(url.startswith("data:") for url in pictures.values()):
         raise ValueError(
             "its picture is embedded, and so has no name. Give each task a field with the picture's "
             f"file name. {_NAME_THE_FIELD}"
         )
-    if not found:
+    if not pictures:
         raise ValueError(f"no field of its data names a picture file. {_NAME_THE_FIELD}")
-    return found
+    return pictures
 
 
 def _is_video(data: dict[str, Any]) -> bool:
@@ -159,11 +165,11 @@ def _name(url: str) -> str:
 
 def _name_uploads(context: ReadContext, entries: list[ImageEntry]) -> None:
     """Remove the prefix that Label Studio adds to uploads, unless it tells two of them apart."""
-    uploads = [(entry, found) for entry in entries if (found := _UPLOAD.search(entry.name))]
-    stored = {found[1]: found[1].removeprefix(found[2] or "") for _, found in uploads}
+    uploads = [(entry, upload) for entry in entries if (upload := _UPLOAD.search(entry.name))]
+    stored = {upload[1]: upload[1].removeprefix(upload[2] or "") for _, upload in uploads}
     times = Counter(stored.values())
-    for entry, found in uploads:
-        entry.name = found[1]
+    for entry, upload in uploads:
+        entry.name = upload[1]
         if times[stored[entry.name]] > 1:
             cause = "uploads that share a name, and so keep Label Studio's prefix"
             context.ledger.note(cause, f"{entry.at} ({entry.name})")

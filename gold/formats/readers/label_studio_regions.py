@@ -1,4 +1,4 @@
-"""One region of a Label Studio annotation: the results that share an ID, as a labelled shape."""
+"""Reads one region of a Label Studio annotation: the results that share an ID, as a labelled shape."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ LABEL_CONTROLS = ("label", "labels", "class", "classes", "category", "species")
 
 
 def add_region(context: ReadContext, work: Work, region: list[StudioResult], at: Place) -> None:
-    """Raises ValueError."""
+    """Add a region to a work, as one shape for each of its labels. Raises ValueError."""
     kinds = {result.type.removesuffix("labels") for result in region}
     labels = [label for result in region for label in result.value.all_labels]
     if (shape := _shape(region[0], kinds)) is None:
@@ -25,12 +25,7 @@ def add_region(context: ReadContext, work: Work, region: list[StudioResult], at:
             context.unread(work, max(kinds) or "unknown", at)
         return
     answers = {r.from_name or r.type: r for r in region if r.value.answer is not None}
-    if not labels and (control := _label_control(context, region, answers)):
-        context.label_controls.add(control)
-        labels = _chosen(answers.pop(control).value.answer)
-    elif not labels and answers:
-        cause = "unlabelled regions with answers that may be their label (see [import] label_field)"
-        context.ledger.note(cause, f"{at} ({', '.join(answers)})")
+    labels = labels or _take_labels_from(context, region, answers, at)
     shape.extras = with_attributes({name: result.value.answer for name, result in answers.items()})
     if source := _SOURCES.get(region[0].origin or ""):
         shape.extras["source"] = source
@@ -38,6 +33,19 @@ def add_region(context: ReadContext, work: Work, region: list[StudioResult], at:
         context.ledger.note("regions with several labels: a box for each", str(at))
     for label in labels or [""]:
         work.shapes.append(msgspec.structs.replace(shape, label=label.strip()))
+
+
+def _take_labels_from(
+    context: ReadContext, region: list[StudioResult], answers: dict[str, StudioResult], at: Place
+) -> list[str]:
+    """Remove from `answers` the one that gives an unlabelled region its labels, and return those."""
+    if control := _label_control(context, region, answers):
+        context.label_controls.add(control)
+        return _chosen(answers.pop(control).value.answer)
+    if answers:
+        cause = "unlabelled regions with answers that may be their label (see [import] label_field)"
+        context.ledger.note(cause, f"{at} ({', '.join(answers)})")
+    return []
 
 
 def _shape(result: StudioResult, kinds: set[str]) -> Shape | None:
@@ -64,7 +72,7 @@ def _shape(result: StudioResult, kinds: set[str]) -> Shape | None:
 def _label_control(
     context: ReadContext, region: list[StudioResult], answers: dict[str, StudioResult]
 ) -> str | None:
-    """A bare `<Rectangle>` takes its class from a taxonomy or a choice that is asked of each region."""
+    """Return the control whose answer labels a bare `<Rectangle>`: a taxonomy, or a choice."""
     if chosen := context.settings.label_field:
         return chosen if chosen in answers else None
     if any(result.type.endswith("labels") for result in region):
@@ -75,6 +83,6 @@ def _label_control(
 
 
 def _chosen(answer: Any) -> list[str]:
-    """A taxonomy gives the path to each choice, and the label is its end."""
+    """Return the labels in an answer. A taxonomy gives the path to each, of which the end counts."""
     choices = answer if isinstance(answer, list) else [answer]
     return [str(c[-1] if isinstance(c, list) else c) for c in choices if c not in ([], "")]

@@ -1,4 +1,4 @@
-"""The parts of a Label Studio export. JSON-MIN and CSV are recast as the full form."""
+"""Decodes a Label Studio export into tasks. JSON-MIN and CSV are converted to the full form."""
 
 import re
 from collections.abc import Iterator
@@ -50,7 +50,10 @@ class StudioValue(msgspec.Struct, gc=False):
 
     @property
     def place(self) -> tuple[object, ...]:
-        """All that says where it is. JSON-MIN and CSV have no IDs, so only this tells regions apart."""
+        """Everything that gives its position.
+
+        JSON-MIN and CSV have no IDs, so only this tells regions apart.
+        """
         frame = self.x, self.y, self.width, self.height, self.radiusX, self.radiusY, self.rotation
         drawn = bytes(self.vertices), bytes(self.imageDataURL)
         return *frame, *drawn, str(self.points), tuple(self.rle or ())
@@ -109,7 +112,7 @@ class StudioTask(msgspec.Struct, gc=False):
 
 
 def has_whole_tasks(head: FileHead) -> bool:
-    """True for the full JSON export, and false for JSON-MIN."""
+    """Say whether this is the full JSON export, and not JSON-MIN."""
     return head.start_of("data").startswith(b"{")
 
 
@@ -119,8 +122,8 @@ def tasks_of(context: ReadContext, file: File) -> Iterator[tuple[StudioTask, Pla
         yield from _from_table(context, file)
         return
     if has_whole_tasks(head):
-        found = json.decode(file, list[StudioTask] | StudioTask)
-        tasks = found if isinstance(found, list) else [found]
+        decoded = json.decode(file, list[StudioTask] | StudioTask)
+        tasks = decoded if isinstance(decoded, list) else [decoded]
     else:
         rows = json.decode(file, list[dict[str, Any]])
         tasks = [_from_row(row, Place(file.shown, f"item {n}")) for n, row in enumerate(rows, 1)]
@@ -132,7 +135,8 @@ def _from_table(context: ReadContext, file: File) -> Iterator[tuple[StudioTask, 
     table = ResultsTable(context, file, COLUMNS)
     ours = {table.column(name): name for name in _ABOUT_THE_ROW}
     # A lone choice is a bare string, where several are an object.
-    regions = table.json_columns(table.columns("*"), "original_width")
+    # A column of regions that is not JSON, as after pandas rewrote it, must not pass for such text.
+    regions = {name for row, _ in table.rows() for name in row if "original_width" in row[name]}
     for cells, at in table.rows():
         with at.locate_errors():
             row = {
@@ -144,7 +148,7 @@ def _from_table(context: ReadContext, file: File) -> Iterator[tuple[StudioTask, 
 
 
 def _cell(text: str) -> object:
-    """As JSON-MIN would have it. Whole numbers may have passed through pandas, and gained `.0`."""
+    """Return a cell as JSON-MIN would have it. A whole number may have gained `.0` from pandas."""
     if text.startswith(("[", "{")):
         with suppress(ValueError):
             return msgspec.json.decode(text)
@@ -152,7 +156,7 @@ def _cell(text: str) -> object:
 
 
 def _from_row(row: dict[str, Any], at: Place) -> StudioTask:
-    """JSON-MIN has a row for each annotation, with the task's data and the answers side by side."""
+    """Convert a row of JSON-MIN, which has a task's data beside one annotation's answers, to a task."""
     if isinstance(row.get("data"), dict) and "annotations" in row:
         raise at.error("this is a whole task, but the first item is not: it has no data")
     results: list[dict[str, Any]] = []
@@ -188,7 +192,7 @@ def _is_answer(value: object) -> bool:
 
 
 def _as_result(control: str, value: dict[str, Any]) -> dict[str, Any]:
-    """One of JSON-MIN's values, as a result of the full export."""
+    """Return one of JSON-MIN's values, as a result of the full export."""
     other = "rectangle" if "height" in value else "keypoint" if "width" in value else "answer"
     kind = (
         "polygon" if "points" in value else next((k for k in value if k.endswith("labels")), other)

@@ -1,4 +1,4 @@
-"""Labelbox's export: a data row on each line, with each person's label under its project."""
+"""Reads Labelbox's export: a data row on each line, with each person's label under its project."""
 
 from typing import Any
 
@@ -131,7 +131,7 @@ class _OldRow(msgspec.Struct):
     reviews: list[_OldReview] | None = msgspec.field(name="Reviews", default=None)
 
     def in_current_form(self) -> _ExportedRow:
-        """Raises ValueError."""
+        """Convert this row to the current export's form. Raises ValueError."""
         said = self.label if isinstance(self.label, dict) else {}
         if said.keys() - {"objects", "classifications", "relationships"}:
             raise ValueError(

@@ -1,4 +1,4 @@
-"""LabelMe, and the tools that grew from it: a JSON file for each image, in pixels."""
+"""Reads LabelMe, and the tools that grew from it: a JSON file for each image, in pixels."""
 
 from math import dist
 from posixpath import basename
@@ -49,7 +49,7 @@ def recognises(head: FileHead) -> bool:
 
 
 def read(context: ReadContext) -> list[ImageEntry]:
-    found = []
+    stated = []
     by_files = context.source.image_names(context.files, "annotations|labels")
     for file, name in zip(context.files, by_files, strict=True):
         document, work, at = json.decode(file, _LabelMeFile), Work(), Place(file.shown)
@@ -70,8 +70,8 @@ def read(context: ReadContext) -> list[ImageEntry]:
         entry = ImageEntry(name, at, [work], size)
         if names.stem(own) == names.stem(name) and not context.has_images_folder:
             entry.picture = context.beside(file, own, basename(own))
-        found.append(Stated(entry, basename(own)))
-    return reconcile(context, found)
+        stated.append(Stated(entry, basename(own)))
+    return reconcile(context, stated)
 
 
 def _shape(

@@ -1,4 +1,4 @@
-"""Mechanical Turk's batch results: a row for each assignment, with its boxes as JSON in a cell."""
+"""Reads Mechanical Turk's batch results: a row for each assignment, with JSON in its cells."""
 
 from collections.abc import Mapping
 from email.utils import parsedate
@@ -38,7 +38,7 @@ class _Polygon(msgspec.Struct):
 
 
 class CrowdForm:
-    """What one person sent from Amazon's crowd-bounding-box or crowd-polygon, wherever it is nested."""
+    """Collects one person's answer from Amazon's crowd-bounding-box or crowd-polygon, at any depth."""
 
     def __init__(self, context: ReadContext, worker: str | None, at: Place) -> None:
         self.work, self.drawings = Work(annotator=worker), 0
@@ -50,23 +50,16 @@ class CrowdForm:
 
     def add(self, name: str, value: object) -> None:
         """Collect the shapes and image size in a field, at any depth. Raises ValueError."""
-        name, shapes = name.lower(), self.work.shapes
-        items = value if isinstance(value, list) else []
+        name, items = name.lower(), value if isinstance(value, list) else []
         first = items[0] if items and isinstance(items[0], dict) else {}
         if name == "boundingboxes" or {"left", "top"} <= first.keys():
-            self.drawings += 1
-            for box in json.convert(value or [], list[_LabelledBox]):
-                shapes.append(box.shape(json.name_text(box.label)))
+            self._add_boxes(value)
         elif name == "polygons":
-            self.drawings += 1
-            for found in json.convert(value or [], list[_Polygon]):
-                shapes.append(polygon(json.name_text(found.label), flat(found.vertices)))
+            self._add_polygons(value)
         elif name == "inputimageproperties" and isinstance(value, dict):
             self._sides |= {side.lower(): length for side, length in value.items()}
         elif name in _WITHOUT_AREA and value:
-            for mark in items or [value]:
-                label = json.name_text(mark.get("label")) if isinstance(mark, dict) else ""
-                self._context.no_box(self.work, name, self._at, label)
+            self._add_points(name, items or [value])
         elif name in _MASKS and value:
             self._context.unread(self.work, name, self._at)
         elif isinstance(value, dict):
@@ -75,6 +68,21 @@ class CrowdForm:
         else:
             for item in items:
                 self.add("", item)
+
+    def _add_boxes(self, value: object) -> None:
+        self.drawings += 1
+        for box in json.convert(value or [], list[_LabelledBox]):
+            self.work.shapes.append(box.shape(json.name_text(box.label)))
+
+    def _add_polygons(self, value: object) -> None:
+        self.drawings += 1
+        for outline in json.convert(value or [], list[_Polygon]):
+            self.work.shapes.append(polygon(json.name_text(outline.label), flat(outline.vertices)))
+
+    def _add_points(self, kind: str, marks: list[Any]) -> None:
+        for mark in marks:
+            label = json.name_text(mark.get("label")) if isinstance(mark, dict) else ""
+            self._context.no_box(self.work, kind, self._at, label)
 
 
 def recognises(head: FileHead) -> bool:
@@ -113,7 +121,10 @@ def read(context: ReadContext) -> list[ImageEntry]:
 def _form(
     context: ReadContext, worker: str, cells: Mapping[str, str], in_json: set[str], at: Place
 ) -> CrowdForm:
-    """A column's name is the path to its value: `Answer.result.inputImageProperties.width`."""
+    """Read a row's answer.
+
+    A column's name is a path, as in `Answer.result.inputImageProperties.width`.
+    """
     form = CrowdForm(context, worker, at)
     for column, text in cells.items():
         *_, outer, name = f".{column}".lower().split(".")

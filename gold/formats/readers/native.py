@@ -1,4 +1,7 @@
-"""JSON Lines: on each line a case, an exported gold record, or one person's boxes. It is streamed."""
+"""Reads JSON Lines: on each line a case, an exported gold record, or one person's boxes.
+
+It is streamed.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +18,10 @@ from gold.formats.sources import File
 
 
 def recognises(head: FileHead) -> bool:
-    """A file that is called JSON Lines needs only one of our fields, or a broken first line."""
+    """Say whether this is our JSON Lines.
+
+    A file with that suffix needs only one of our fields, or a broken first line.
+    """
     if head.is_list:
         return False
     if head.file.suffix in (".jsonl", ".ndjson"):
@@ -31,7 +37,7 @@ def _is_other(head: FileHead) -> bool:
 
 
 def read(file: File) -> Iterator[tuple[Case, Place]]:
-    """Each case, with its place in the file."""
+    """Yield each case, with its place in the file."""
     with file.open() as stream:
         for number, line in enumerate(iter(lambda: stream.readline(MOST_LINE_BYTES), b""), 1):
             at = Place(file.shown, f"line {number}")

@@ -1,4 +1,4 @@
-"""SageMaker Ground Truth: its output manifest, or its consolidation requests.
+"""Reads SageMaker Ground Truth: its output manifest, or its consolidation requests.
 
 The manifest has one merged answer for each image. The requests have each worker's own.
 """
@@ -103,14 +103,17 @@ def _read_manifest(context: ReadContext, file: File, answers: Answers) -> None:
 def _workers(
     context: ReadContext, line: dict[str, Any], at: Place
 ) -> list[tuple[Work, Size | None]]:
-    """Each worker's answer, which a custom job without consolidation writes to the manifest."""
+    """Return each worker's answer, which a custom job without consolidation writes to the manifest."""
     passed_on = [v.get("annotationsFromAllWorkers") for v in line.values() if isinstance(v, dict)]
     responses = [one for given in passed_on for one in json.convert(given or [], list[_Response])]
     return [_response(context, response, at) for response in responses]
 
 
 def _jobs(context: ReadContext, line: dict[str, Any], at: Place) -> list[tuple[Work, Size | None]]:
-    """Each job's answer, under the job's name. One that adjusts an earlier job takes its place."""
+    """Return each job's answer, under the job's name.
+
+    One that adjusts an earlier job takes its place.
+    """
     about = {
         key.removesuffix("-metadata"): json.convert(value, _Metadata)
         for key, value in line.items()

@@ -1,4 +1,4 @@
-"""Toloka's results: a row for each answer, whose areas are JSON, in fractions of the image."""
+"""Reads Toloka's results: a row for each answer, whose areas are JSON, in fractions of the image."""
 
 import msgspec
 
@@ -93,7 +93,10 @@ def _work(context: ReadContext, worker: str, areas: list[_Area], at: Place) -> W
 
 
 def _areas(text: str, column: str) -> list[_Area]:
-    """A field that is an array has no brackets, and a backslash before each comma in an item."""
+    """Decode a cell's areas.
+
+    An array comes with no brackets, and a backslash before each inner comma.
+    """
     if is_blank(text):
         return []
     text = text if text.startswith("[") else f"[{text}]"

@@ -1,5 +1,6 @@
-"""The VGG Image Annotator, versions 1 and 2: its CSV and JSON exports, and its saved projects."""
+"""Reads the VGG Image Annotator, versions 1 and 2: its CSV and JSON exports, and its saved projects."""
 
+import re
 from collections.abc import Iterator
 from math import degrees
 from typing import Any, NamedTuple
@@ -52,8 +53,7 @@ def read(context: ReadContext) -> list[ImageEntry]:
     field = _label_field(context, [region for one in listed for region in one.regions])
     entries: dict[tuple[str, str, str], ImageEntry] = {}
     for name, file_size, at, regions in listed:
-        is_told_apart = file_size.isdecimal() and not context.settings.one_name_one_image
-        origin = file_size if is_told_apart else ""
+        origin = "" if context.settings.one_name_one_image else _bytes(file_size)
         new = ImageEntry(name, at, [Work()], origin=origin)
         (work,) = entries.setdefault((at.file, name, origin), new).works
         for region in regions:
@@ -62,6 +62,15 @@ def read(context: ReadContext) -> list[ImageEntry]:
     if field and not context.settings.label_field:
         label_fields.refuse_constant_attribute(context.at, field, entries.values(), _LABEL_FIELDS)
     return with_default_label(context, list(entries.values()))
+
+
+def _bytes(file_size: str) -> str:
+    """Return a file's size as plain digits, however a spreadsheet spelt it, or "" if it has none."""
+    try:
+        size = int(float(re.sub(r"[,\s]|\.(?=\d{3}\b)", "", file_size)))
+    except (ValueError, OverflowError):
+        return ""
+    return str(size) if size > 0 else ""
 
 
 def _add_region(context: ReadContext, work: Work, region: _Region, field: str, at: Place) -> None:
@@ -100,11 +109,11 @@ def _from_table(context: ReadContext, file: File) -> Iterator[_Listed]:
                 json_cell(row[said] or "{}", said, dict[str, Any]),
             )
         regions = [region] if region.shape_attributes else []
-        yield _Listed(row[name], row[size].removesuffix(".0"), at, regions)
+        yield _Listed(row[name], row[size], at, regions)
 
 
 def _answers(region: _Region) -> dict[str, Any]:
-    """The attributes that have a value. A checkbox becomes the list of its ticked options."""
+    """Return the attributes that have a value. A checkbox becomes the list of its ticked options."""
     given = {
         name: [option for option, tick in value.items() if tick]
         if isinstance(value, dict)
@@ -115,7 +124,10 @@ def _answers(region: _Region) -> dict[str, Any]:
 
 
 def _label_field(context: ReadContext, regions: list[_Region]) -> str:
-    """VIA has no labels, only attributes that each project names for itself."""
+    """Return the attribute that holds the label.
+
+    VIA has no labels, only attributes that projects name.
+    """
     used = list(dict.fromkeys(name for region in regions for name in _answers(region)))
     if chosen := context.settings.label_field:
         fitting = [name for name in used if name == chosen]

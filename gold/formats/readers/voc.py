@@ -1,4 +1,4 @@
-"""Pascal VOC: one XML file for each image. Numbers are read as they stand."""
+"""Reads Pascal VOC: one XML file for each image. Numbers are read as they stand."""
 
 from collections.abc import Iterator
 from math import degrees
@@ -19,6 +19,7 @@ from gold.formats.shapes import (
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _FLAGS = ("difficult", "truncated", "occluded")
+_ATTRIBUTES = (*_FLAGS, "Difficult", "score", "confidence", "attributes")
 _SHAPES = ("bndbox", "robndbox", "polygon", "point", "line", "segm")
 
 
@@ -27,9 +28,9 @@ def recognises(head: FileHead) -> bool:
 
 
 def read(context: ReadContext) -> list[ImageEntry]:
-    found = list(_entries(context))
+    stated = list(_entries(context))
     files = {file.shown: file for file in context.files}
-    entries = reconcile(context, found)
+    entries = reconcile(context, stated)
     for entry in entries:
         entry.picture = voc_picture(context, files[entry.at.file], entry.name)
     return entries
@@ -69,16 +70,10 @@ def _add_object(context: ReadContext, work: Work, element: xml.Element, at: Plac
     for child in element:
         if (tag := child.tag) == "name":
             label = (child.text or "").strip()
-        elif tag in _FLAGS or tag == "Difficult":
-            if (child.text or "").strip().lower() in ("1", "true"):
-                attributes[str(tag).lower()] = True
         elif tag in _SHAPES:
             marks.append(child)
-        elif tag in ("score", "confidence") and child.text:
-            attributes[str(tag)] = child.text.strip()
-        elif tag == "attributes":
-            pairs = [pair for pair in map(xml.children, child) if "name" in pair]
-            attributes |= {pair["name"]: xml.typed(pair.get("value")) for pair in pairs}
+        elif tag in _ATTRIBUTES:
+            attributes |= _attributes_in(child)
         elif tag == "deleted" and (child.text or "").strip() == "1":
             context.ledger.leave_out("boxes", "marked as deleted", str(at))
             return
@@ -88,16 +83,30 @@ def _add_object(context: ReadContext, work: Work, element: xml.Element, at: Plac
         for shape in shapes:
             shape.extras, shape.rotation = extras, shape.rotation or rotation
     work.shapes += shapes
-    if not shapes and label and all(mark.tag == "bndbox" for mark in marks):
+    if shapes:
+        return
+    kinds = {mark.tag for mark in marks} - {"bndbox"}
+    if label and not kinds:
         work.bare_labels.append(label)
-    elif not shapes and all(mark.tag in ("bndbox", "point", "line") for mark in marks):
+    elif kinds <= {"point", "line"}:
         context.no_box(work, "an <object> with no <bndbox>", at, label)
-    elif not shapes:
+    else:
         context.unread(work, "an <object> with an outline of another kind", at)
 
 
+def _attributes_in(element: xml.Element) -> dict[str, Any]:
+    """Return what one child of an <object> says about it: a flag, a score or named attributes."""
+    tag, text = str(element.tag).lower(), (element.text or "").strip()
+    if tag in _FLAGS:
+        return {tag: True} if text.lower() in ("1", "true") else {}
+    if tag != "attributes":
+        return {tag: text} if text else {}
+    pairs = [pair for pair in map(xml.children, element) if "name" in pair]
+    return {pair["name"]: xml.typed(pair.get("value")) for pair in pairs}
+
+
 def _extras(attributes: dict[str, Any]) -> tuple[BoxExtras, float]:
-    """An object's extras and its rotation, which CVAT writes among the attributes."""
+    """Return an object's extras and its rotation, which CVAT writes among the attributes."""
     rotation = xml.decimal(str(attributes.pop("rotation", None) or 0), "rotation")
     track = attributes.pop("track_id", None)
     extras = with_attributes(attributes)
@@ -119,11 +128,7 @@ def _shapes(label: str, marks: list[xml.Element], offset: float) -> list[Shape]:
             x1, y1, x2, y2 = [xml.decimal(texts.get(name), name) for name in _CORNERS]
             boxes.append(Shape(label, (x1 - offset, y1 - offset, x2, y2)))
         elif mark.tag == "robndbox" and "cx" in texts:
-            x, y, a, b, angle = [
-                xml.decimal(texts.get(n), n) for n in ("cx", "cy", "w", "h", "angle")
-            ]
-            outline = centred_rectangle(label, x, y, a, b)
-            outline.rotation = degrees(angle)
+            outline = _rotated(label, mark)
         elif mark.tag == "polygon":
             points = [e for e in mark.iter() if str(e.tag).rstrip("0123456789") in ("x", "y")]
             outline = polygon(label, [xml.decimal(e.text, "a point") for e in points])
@@ -132,3 +137,14 @@ def _shapes(label: str, marks: list[xml.Element], offset: float) -> list[Shape]:
     elif boxes and not (outline and outline.rotation):
         return boxes
     return [outline] if outline else []
+
+
+def _rotated(label: str, mark: xml.Element) -> Shape:
+    """Read roLabelImg's <robndbox>, whose angle is in radians."""
+    texts = xml.children(mark)
+    x, y, width, height, angle = [
+        xml.decimal(texts.get(n), n) for n in ("cx", "cy", "w", "h", "angle")
+    ]
+    shape = centred_rectangle(label, x, y, width, height)
+    shape.rotation = degrees(angle)
+    return shape

@@ -1,4 +1,4 @@
-"""YOLO: a text file for each image, with a row for each object in fractions of the image."""
+"""Reads YOLO: a text file for each image, with a row for each object in fractions of the image."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ _NOTE = re.compile(
 
 
 def is_note(file: File) -> bool:
-    """Whether its name marks it as a class list, a list of pictures or a README, and not labels."""
+    """Say whether its name marks it as a class list, a list of pictures or a README, and not labels."""
     return is_class_list(file) or _NOTE.fullmatch(basename(file.base).lower()) is not None
 
 
@@ -70,7 +70,7 @@ def _holds_labels(context: ReadContext, file: File) -> bool:
 
 
 def _rows(file: File) -> list[list[float]]:
-    """The numbers on each line, the class first. An empty line has none."""
+    """Return the numbers on each line, the class first. An empty line has none."""
     rows: list[list[float]] = []
     for number, line in enumerate(file.text().splitlines(), 1):
         try:
@@ -86,16 +86,16 @@ def _rows(file: File) -> list[list[float]]:
 def _shapes(
     file: File, classes: Classes, rows: list[list[float]], box: BoxLayout | None
 ) -> list[Shape]:
-    """Rows of `class x y width height` or `class x y x y …`, either with a score at the end."""
-    found = []
+    """Convert rows of `class x y width height` or `class x y x y …`. Either may end in a score."""
+    shapes = []
     for number, row in enumerate(rows, 1):
         try:
             if row:
-                found.append(_shape(row[:5] if classes.keypoints else row, classes, box))
+                shapes.append(_shape(row[:5] if classes.keypoints else row, classes, box))
         except ValueError as error:
             cause = f"{error}: {file.text().splitlines()[number - 1][:80]!r}"
             raise InputError(file.shown, f"line {number}", cause) from error
-    return found
+    return shapes
 
 
 def _shape(row: list[float], classes: Classes, box: BoxLayout | None) -> Shape:
@@ -124,7 +124,7 @@ def _shape(row: list[float], classes: Classes, box: BoxLayout | None) -> Shape:
 def _layout(
     context: ReadContext, lists: list[Classes], files: list[File], rows: list[list[list[float]]]
 ) -> Layout:
-    """What the rows with more numbers than a box and a score are."""
+    """Decide what the rows that have more numbers than a box and a score are."""
     long = [
         (file, row) for file, own in zip(files, rows, strict=True) for row in own if len(row) > 6
     ]
@@ -163,7 +163,9 @@ def _inferred_layout(context: ReadContext, rows: list[list[float]], at: Place) -
 
 
 def long_rows_are(rows: Sequence[Sequence[float]]) -> Layout | None:
-    """Whether long rows, given without their class, are polygons or keypoints. None if unclear.
+    """Decide whether long rows, given without their class, are polygons or keypoints.
+
+    None means unclear.
 
     Keypoints come in rows of one length, and lie in the box that the first four numbers give.
     """
@@ -183,7 +185,7 @@ def long_rows_are(rows: Sequence[Sequence[float]]) -> Layout | None:
 
 
 def _are_small_polygons(rows: Sequence[Sequence[float]]) -> bool:
-    """For rows that fit both layouts: whether they are oriented boxes, or a few small polygons.
+    """Say whether rows that fit both layouts are oriented boxes, or a few small polygons.
 
     A box's width and height would seldom lie inside it, as each row's second point here does.
     """

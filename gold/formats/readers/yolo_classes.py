@@ -1,4 +1,4 @@
-"""The files that name a YOLO data set's classes: `classes.txt`, `obj.names` or `data.yaml`."""
+"""Reads the files that name a YOLO data set's classes: `classes.txt`, `obj.names` or `data.yaml`."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -18,7 +18,7 @@ class Classes(NamedTuple):
     keypoints: bool = False
     """Whether each row goes on with keypoints, which look just like a polygon."""
     task: str = ""
-    """As Ultralytics calls it, such as `segment` or `obb`."""
+    """The task as Ultralytics calls it, such as `segment` or `obb`."""
     splits: Mapping[str, str] = {}
     """The split of each folder that `data.yaml` names."""
 
@@ -28,7 +28,7 @@ class Classes(NamedTuple):
 
 
 def _folders(path: str) -> str:
-    """What a split's folder of pictures and its folder of labels have in common."""
+    """Return what a split's folder of pictures and its folder of labels have in common."""
     parts = re.split(r"[\\/]", path)
     return "/".join(part for part in parts if part not in ("", ".", "..", "images", "labels"))
 
@@ -38,7 +38,7 @@ def is_class_list(file: File) -> bool:
 
 
 def class_list(file: File) -> Classes | None:
-    """None for a YAML file that is about something else."""
+    """Read a file that lists classes. Return None for a YAML file that is about something else."""
     if file.suffix not in _YAML:
         return Classes({n: line.strip() for n, line in enumerate(file.text().splitlines())})
     import yaml  # Loading it would add to every `score`, and few need it.
@@ -67,7 +67,7 @@ def class_list(file: File) -> Classes | None:
 
 
 def class_lists(context: ReadContext) -> dict[str, Classes]:
-    """By the folder that each is in. The list under "" serves for files with none above them."""
+    """Return each class list by its folder. The one under "" serves files with no list above them."""
     source = context.source
     lists = next(filter(None, map(_lists_among, _places_to_look(source))), {})
     if not lists and context.settings.yolo_classes:
@@ -88,7 +88,7 @@ def class_lists(context: ReadContext) -> dict[str, Classes]:
 
 
 def _places_to_look(source: Source) -> Iterator[list[File]]:
-    """The source's own files, then those in its folder and in the folders above `labels`."""
+    """Yield the source's own files, then those in its folder and in the folders above `labels`."""
     if not source.is_one_file:
         yield source.files
     if source.is_archive:
@@ -99,7 +99,10 @@ def _places_to_look(source: Source) -> Iterator[list[File]]:
 
 
 def _lists_among(files: list[File]) -> dict[str, Classes]:
-    """By folder. Lists in one folder must agree, and YAML is preferred, since it says more."""
+    """Return each class list by its folder.
+
+    Lists in one folder must agree, and YAML is preferred, since it says more.
+    """
     lists: dict[str, Classes] = {}
     for file in filter(is_class_list, files):
         if classes := class_list(file):

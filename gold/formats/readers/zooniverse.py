@@ -1,4 +1,4 @@
-"""Zooniverse's classification export: a row for each volunteer and subject, with JSON in its cells."""
+"""Reads Zooniverse's classification export, which has a row for each volunteer and subject."""
 
 from collections.abc import Iterator
 from math import cos, radians, sin
@@ -54,19 +54,19 @@ def recognises(head: FileHead) -> bool:
 
 
 def read(context: ReadContext) -> list[ImageEntry]:
-    answers, found = Answers(context), list(_classifications(context))
-    drawing = sorted({one.workflow for one in found if one.work.shapes})
+    answers, classifications = Answers(context), list(_classifications(context))
+    drawing = sorted({one.workflow for one in classifications if one.work.shapes})
     if len(drawing) > 1:
         raise context.at.error(
             f"the workflows {', '.join(drawing)} each have boxes, and may ask for different "
             "things. Request a classification export of one workflow"
         )
-    if found and not drawing:
+    if classifications and not drawing:
         raise context.at.error(
             "these Zooniverse classifications hold no boxes. Rectangles, ellipses, circles and "
             "polygons are read"
         )
-    for one in found:
+    for one in classifications:
         if one.workflow in drawing:
             answers.add(one.name, one.at, one.work, one.size, one.when, one.subject)
         else:
@@ -141,7 +141,10 @@ def _shape(label: str, mark: _Mark) -> Shape | None:
 
 
 def _is_triangle(context: ReadContext, label: str, mark: _Mark) -> bool:
-    """The first classifier writes circles and triangles alike, so the user must say which it is."""
+    """Say whether a mark is a triangle.
+
+    The first classifier writes circles alike, so the user must say.
+    """
     tool = context.settings.zooniverse_tools.get(label)
     if tool is None and mark.angle and mark.x_center is None:
         raise ValueError(

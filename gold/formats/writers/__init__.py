@@ -1,4 +1,4 @@
-"""The export formats. Each has a module here, whose `write` takes a `GoldSet`."""
+"""Holds the export formats. Each has a module here, whose `write` takes a `GoldSet`."""
 
 import re
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from council.errors import CouncilError
 
 class ExportFormat(NamedTuple):
     suffix: str
-    """Of an export as one file. A format that is a folder is then a zip."""
+    """The suffix of an export as one file. A format that is a folder is then a zip."""
     mark: bytes
     """A regular expression that tells such an export from other files, so that it may be replaced.
 
@@ -54,7 +54,7 @@ _SPELLINGS |= {"native": "jsonl", "pascalvoc": "voc", "hf": "huggingface"}
 
 
 def format_named(name: str) -> str:
-    """Takes `COCO` and `label_studio` too."""
-    if found := _SPELLINGS.get("".join(filter(str.isalpha, name.lower()))):
-        return found
+    """Return our name for a format, given in any spelling such as `COCO` or `label_studio`."""
+    if ours := _SPELLINGS.get("".join(filter(str.isalpha, name.lower()))):
+        return ours
     raise CouncilError(f"there is no format {name!r} to write. Choose from {', '.join(FORMATS)}")

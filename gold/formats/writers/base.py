@@ -1,4 +1,4 @@
-"""What every writer is given: the gold, one image at a time, under names that are safe to write."""
+"""Holds what every writer is given: the gold, image by image, under names that are safe to write."""
 
 import csv
 import re
@@ -45,7 +45,7 @@ class ExportImage(msgspec.Struct, gc=False):
 
 @dataclass
 class Losses:
-    """What a writer could not write as it was."""
+    """Counts what a writer could not write as it was."""
 
     changed: Counter[str] = field(default_factory=Counter)
     no_picture: int = 0
@@ -54,9 +54,10 @@ class Losses:
 @dataclass
 class GoldSet:
     images: Callable[[], Iterable[ExportImage]]
-    """In key order. It may be called again."""
+    """Gives the images in key order. It may be called again."""
     labels: Mapping[str, int]
-    """In order, each with its COCO ID for that format, and otherwise with its place from 0."""
+    """The labels in order, each with its COCO ID for that format, and otherwise with its place from 0.
+    """
     picture: Callable[[str], Path | None] | None = None
     """The file of an image, by key. None where no pictures are to be copied."""
     splits: Sequence[str] = ()
@@ -66,16 +67,19 @@ class GoldSet:
     scales: Mapping[str, str] = field(default_factory=dict)
     """The rating scales, each with the name of its control in Label Studio."""
     image_ids: Mapping[str, int] = field(default_factory=dict)
-    """For COCO."""
+    """The ID of each image in a COCO export, by key."""
     image_url: str = "{name}"
-    """For Label Studio."""
+    """The pattern of a picture's address in a Label Studio task."""
     voc_offset: int = 0
     card: str = ""
-    """For Hugging Face."""
+    """The text of the README of a Hugging Face export."""
     losses: Losses = field(default_factory=Losses)
 
     def with_files(self) -> Iterator[tuple[ExportImage, str, str]]:
-        """With a path that stays inside a folder and is its own on any disk, and its suffix."""
+        """Yield each image with a path for its files, and its suffix.
+
+        The path stays inside the export's folder, and is unique even on a disk that ignores case.
+        """
         shared = names.shared_folder(names.tidy(image.name) for image in self.images())
         taken = set()
         for image in self.images():
@@ -92,7 +96,7 @@ class GoldSet:
             yield image, path, suffix
 
     def copy_picture(self, key: str, folder: "Folder", base: str, suffix: str) -> str | None:
-        """Returns the suffix, which is the picture's own if its name had none; None with no copy."""
+        """Copy an image's picture and return the copy's suffix, or None if nothing was copied."""
         if self.picture is None:
             return None
         if (source := self.picture(key)) is None:
@@ -104,7 +108,7 @@ class GoldSet:
 
 
 def safe_name(part: str) -> str:
-    """Fit to be one part of a path, on any system."""
+    """Return a name that is fit to be one part of a path, on any system."""
     return (
         _UNSAFE.sub("_", re.sub(r"[/\\]", "_", part)).encode()[:200].decode(errors="ignore") or "_"
     )
@@ -146,12 +150,12 @@ def is_flagged(box: Box, flag: str) -> bool:
 
 
 def number(value: float) -> str:
-    """100.0 gives `100`, since many readers of VOC take only whole numbers."""
+    """Format a number with no trailing zeros, since many readers of VOC take only whole numbers."""
     return f"{value:.6f}".rstrip("0").rstrip(".")
 
 
 def cell(text: str) -> str:
-    """With an apostrophe before whatever a spreadsheet would run as a formula."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 

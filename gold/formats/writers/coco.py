@@ -1,4 +1,4 @@
-"""Writing the gold as COCO JSON."""
+"""Writes the gold as COCO JSON."""
 
 from typing import IO
 

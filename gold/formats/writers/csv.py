@@ -1,4 +1,4 @@
-"""Writing the gold as CSV."""
+"""Writes the gold as CSV."""
 
 from collections.abc import Iterator
 from typing import IO

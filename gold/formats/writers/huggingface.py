@@ -1,4 +1,4 @@
-"""Writing the gold as a folder that `datasets.load_dataset` opens, with the card as its README."""
+"""Writes the gold as a folder that `datasets.load_dataset` opens, with the card as its README."""
 
 import re
 from collections import Counter, defaultdict
@@ -21,7 +21,7 @@ are in the release, which `council release` seals.
 
 
 def write(gold: GoldSet, path: Path) -> None:
-    """A folder of images for each split; or tables alone, unless each split has some pictures."""
+    """Write a folder of images for each split, or only tables if some split has no pictures."""
     if find := gold.picture:
         missing = [image.split for image in gold.images() if not find(image.key)]
         if Counter(missing).items() & Counter(image.split for image in gold.images()).items():
@@ -82,7 +82,7 @@ def _row(gold: GoldSet, image: ExportImage) -> dict[str, object]:
 
 
 def _polygons(gold: GoldSet, box: Box) -> list[list[float]]:
-    """As COCO's: x, y, x, y, … for each part."""
+    """Return a box's polygons as COCO has them: x, y, x, y, … for each part."""
     if not box.has_shape:
         x1, y1, x2, y2 = box.xyxy
         return [[x1, y1, x2, y1, x2, y2, x1, y2]]

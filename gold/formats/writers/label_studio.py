@@ -1,4 +1,4 @@
-"""Writing the gold, or images to be labelled, as Label Studio tasks."""
+"""Writes the gold, or images to be labelled, as Label Studio tasks."""
 
 from collections.abc import Iterator
 from typing import IO
@@ -31,7 +31,7 @@ def write(gold: GoldSet, stream: IO[str]) -> None:
 
 
 def interface(gold: GoldSet) -> str:
-    """The labelling interface for a Label Studio project that takes these tasks."""
+    """Return the labelling interface for a Label Studio project that takes these tasks."""
     labels = "".join(
         f'    <Label value="{markup.text(label)}" '
         f'hint="{markup.text(gold.definitions.get(label, label))}"/>\n'
@@ -79,7 +79,7 @@ def _results(gold: GoldSet, image: ExportImage) -> Iterator[dict[str, object]]:
 
 
 def _rectangle(box: Box, width: int, height: int) -> Region:
-    """A turned one is given by the corner about which it turns."""
+    """Return a rectangle's value. A rotated one is placed by the corner about which it turns."""
     x, y, right, bottom = box.xyxy
     across, down, degrees = right - x, bottom - y, 0.0
     if box.rotated:
@@ -107,7 +107,7 @@ def _outline(gold: GoldSet, box: Box, width: int, height: int) -> Region:
 
 
 def _brush(runs: list[int]) -> list[int]:
-    """The bytes of a bit stream that packs the picture's RGBA values, 255 inside and 0 outside."""
+    """Encode a mask as a brush: a bit stream of the picture's RGBA values, 255 inside and 0 outside."""
     # The number of values; the bits in a value, less one; four sizes of a run's length, less one.
     fields = [f"{4 * sum(runs):032b}{7:05b}{2:04b}{3:04b}{7:04b}{15:04b}"]
     for n, run in enumerate(runs):

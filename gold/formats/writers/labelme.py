@@ -1,4 +1,4 @@
-"""Writing the gold as LabelMe: a JSON file beside each picture."""
+"""Writes the gold as LabelMe, with a JSON file beside each picture."""
 
 import json
 from base64 import b64encode
@@ -34,7 +34,7 @@ def write(gold: GoldSet, path: Path) -> None:
 
 
 def _shapes(gold: GoldSet, box: Box, group: int) -> Iterator[dict[str, object]]:
-    """A polygon's parts share a group."""
+    """Convert a box to LabelMe's shapes. The parts of one polygon share a group."""
     given = (box.attributes or {}) | ({"iscrowd": True} if box.crowd else {})
     flags = {name: value for name, value in given.items() if isinstance(value, bool)}
     changed = gold.losses.changed

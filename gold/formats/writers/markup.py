@@ -1,4 +1,4 @@
-"""Users' text, fit to stand in XML."""
+"""Escapes users' text for XML."""
 
 import re
 from functools import lru_cache
@@ -12,10 +12,10 @@ _ALSO = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 
 @lru_cache(maxsize=4096)
 def text(value: str) -> str:
-    """For an element or a quoted attribute."""
+    """Escape text for an element or a quoted attribute."""
     return escape(_ILLEGAL.sub("\ufffd", value), _ALSO)
 
 
 def value_text(value: object) -> str:
-    """An attribute's value. What is not text is written as JSON."""
+    """Escape an attribute's value. What is not text is written as JSON."""
     return text(value if isinstance(value, str) else msgspec.json.encode(value).decode())

@@ -1,4 +1,4 @@
-"""A gold box's shape, in the forms that the formats can hold.
+"""Converts a gold box's shape to the forms that the formats can hold.
 
 Writers import this only when they meet a shape: NumPy and shapely would add a third to the time of
 an export of 12,000 images that has none.
@@ -22,7 +22,7 @@ Pixels = NDArray[np.bool_]
 
 
 def has_holes(box: Box) -> bool:
-    """Whether a ring is a hole. A gap that several parts enclose is none."""
+    """Say whether a ring is a hole. A gap that several parts enclose is none."""
     if not box.polygon or len(box.polygon) < 2:
         return False
     each = [shapely.Polygon(ring) for ring in box.polygon if len(ring) > 2]
@@ -31,22 +31,22 @@ def has_holes(box: Box) -> bool:
 
 
 def needs_mask(box: Box) -> bool:
-    """Whether a list of filled polygons cannot give its shape."""
+    """Say whether a list of filled polygons cannot give its shape."""
     return box.mask is not None or has_holes(box)
 
 
 def parts(box: Box) -> list[Ring]:
-    """Polygons to be filled, for a shape that needs no mask. Lines and dots are no polygons."""
+    """Return polygons to be filled, for a shape that needs no mask. Lines and dots are no polygons."""
     return [ring for ring in outline(box) if len(ring) > 2] or list(rings(region(box)))
 
 
 def one_ring(box: Box) -> Ring:
-    """All its parts and holes as one polygon, joined by cuts of no width."""
+    """Return all its parts and holes as one polygon, joined by cuts of no width."""
     return every[0] if len(every := parts(box)) == 1 else _joined(region(box))
 
 
 def ring_inside(box: Box, width: int, height: int) -> Ring:
-    """As `one_ring`, of what lies inside the picture."""
+    """Return one polygon, as `one_ring` does, for the part of a shape that lies inside the picture."""
     cut = region(box).intersection(shapely.box(0, 0, width, height))
     inside = shapely.multipolygons([part for part in shapely.get_parts(cut) if part.area])
     return _joined(inside) if cut.area else one_ring(box)
@@ -64,7 +64,7 @@ def _joined(shape: BaseGeometry) -> Ring:
 
 
 def cropped(box: Box) -> tuple[int, int, Pixels]:
-    """The left and top of the whole pixels around a box, and their rows, true inside its shape."""
+    """Return the left, top and rows of the whole pixels around a box, true inside its shape."""
     x1, y1, x2, y2 = (box.mask and box.shape_bounds()) or box.xyxy
     left, top, right, bottom = max(floor(x1), 0), max(floor(y1), 0), ceil(x2), ceil(y2)
     if box.mask:
@@ -74,7 +74,7 @@ def cropped(box: Box) -> tuple[int, int, Pixels]:
 
 
 def pixels(box: Box, width: int, height: int) -> Pixels:
-    """The whole picture's rows, true inside the shape."""
+    """Return the whole picture's rows, true inside the shape."""
     left, top, inside = cropped(box)
     whole = np.zeros((height, width), dtype=bool)
     window = whole[top : top + inside.shape[0], left : left + inside.shape[1]]
@@ -88,7 +88,7 @@ def _unpacked(mask: Mask) -> Pixels:
 
 
 def runs_of(inside: Pixels) -> list[int]:
-    """Row by row: pixels outside, inside, outside, and so on."""
+    """Return the lengths of the alternating runs of pixels, row by row, starting with those outside."""
     flat = inside.ravel()
     changes = np.flatnonzero(np.diff(flat, prepend=False))
     runs: list[int] = np.diff(changes, prepend=0, append=flat.size).tolist()
@@ -98,7 +98,7 @@ def runs_of(inside: Pixels) -> list[int]:
 def coco_segmentation(
     box: Box, width: int | None, height: int | None
 ) -> list[list[float]] | dict[str, Any]:
-    """COCO's polygons or, for a mask and a polygon with holes, its RLE. Empty for a plain box."""
+    """Return COCO's polygons, or its RLE for a mask or a polygon with holes. A plain box gives []."""
     if not box.has_shape:
         return []
     if not needs_mask(box):

@@ -1,4 +1,4 @@
-"""The images of one export, kept in memory and, past a point, in a temporary file.
+"""Keeps the images of one export in memory and, past a point, in a temporary file.
 
 So the store is read once, in one short snapshot, and writers may go over the images again and again.
 """
@@ -13,7 +13,7 @@ from gold.formats.writers import ExportFormat
 from gold.formats.writers.base import ExportImage
 
 BOXES_IN_MEMORY = 200_000
-"""About 100 MB. Going through the file makes an export a quarter slower."""
+"""These take about 100 MB. Going through the file makes an export a quarter slower."""
 
 _SHAPES = ("polygon", "mask", "rotated")
 _NO_PLACE = {
@@ -40,11 +40,11 @@ class Spool:
         self.labels: set[str] = set()
         self.shapes: set[str] = set()
         self.changed: Counter[str] = Counter()
-        """What the format has no place for."""
+        """Counts what the format has no place for."""
         self.boxes = self.no_size = 0
 
     def add(self, image: ExportImage) -> None:
-        """One with boxes and no known size is only counted, where the format needs that."""
+        """Add an image. If the format needs a size that the image lacks, it is only counted."""
         if self._export.needs_size and image.boxes and not (image.width and image.height):
             self.no_size += 1
             return
@@ -68,7 +68,7 @@ class Spool:
 
     @property
     def parts(self) -> list[str]:
-        """None, unless there are several."""
+        """The names of the export's parts, or an empty list if there is only one."""
         return sorted(self._parts) if len(self._parts) > 1 else []
 
     def images(self, part: str | None = None) -> Iterator[ExportImage]:

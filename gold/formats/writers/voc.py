@@ -1,4 +1,4 @@
-"""Writing the gold as Pascal VOC."""
+"""Writes the gold as Pascal VOC."""
 
 import json
 from collections import defaultdict
@@ -44,7 +44,7 @@ def _object(box: Box, offset: int) -> str:
 
 
 def _more(box: Box) -> str:
-    """All that VOC has no element for, in the form that CVAT uses."""
+    """Return all that VOC has no element for, in the form that CVAT uses."""
     given = (box.attributes or {}).items()
     more = {name: v for name, v in given if not (name in _FLAGS and isinstance(v, bool))}
     more |= {"iscrowd": True} if box.crowd else {}

@@ -1,4 +1,4 @@
-"""Writing the gold as YOLO, in the layout that Ultralytics trains on."""
+"""Writes the gold as YOLO, in the layout that Ultralytics trains on."""
 
 from pathlib import Path
 
@@ -19,7 +19,10 @@ from gold.formats.writers.base import (
 
 
 def write(gold: GoldSet, path: Path) -> None:
-    """A trainer takes one kind of row, so where any box has a shape, every row is an outline."""
+    """Write the folder.
+
+    Trainers take one kind of row, so if any box has a shape, all rows are outlines.
+    """
     task = "segment" if gold.shapes - {"rotated"} else "obb" if gold.shapes else "detect"
     folder, methods = Folder(path), [("file", "key", "method_id")]
     for image, base, suffix in gold.with_files():
@@ -72,6 +75,6 @@ def _ring(gold: GoldSet, box: Box, task: str, width: int, height: int) -> Ring:
 
 
 def _points(ring: Ring, width: int, height: int) -> str:
-    """Trainers skip a whole image that has a point outside the picture."""
+    """Format a ring as fractions from 0 to 1, since trainers skip an image with a point outside it."""
     fractions = [value for x, y in ring for value in (x / width, y / height)]
     return " ".join([f"{min(max(value, 0.0), 1.0):.8f}" for value in fractions])

@@ -305,3 +305,18 @@ def test_two_raters_of_one_video_are_believed(inputs):
     inputs.write("ada.json", video(4, {}))
     inputs.write("bo.json", video(4, {"bbox": [105, 42, 80, 20]}, {"image_id": 3}))
     assert inputs.bring("ada.json", "bo.json")["images"] == 4
+
+
+def test_label_studios_regions_in_pythons_spelling_are_not_taken_for_none(inputs):
+    row = {"annotation_id": 1, "annotator": 1, "image": "a.jpg"}
+    with pytest.raises(InputError, match="line 2: tag: JSON is malformed"):
+        inputs.read("a.csv", table(row | {"tag": str([{"x": 1, "original_width": 400}])}))
+
+
+@pytest.mark.parametrize("size", ["12345", "12,345", "12.345", "1.2345E+04", "12345.0"])
+def test_a_spreadsheet_may_respell_vias_file_size(inputs, size):
+    sizes = ({"file_size": own} for own in (size, "99"))
+    inputs.read(
+        "a.csv", table(*({"filename": "a.jpg", "region_shape_attributes": {}} | s for s in sizes))
+    )
+    assert list(inputs.cases) == ["12345/a.jpg", "99/a.jpg"]
