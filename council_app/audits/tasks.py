@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing_extensions import TypedDict
 
 from council.errors import ConflictError, CouncilError
-from council_app.reviewing.edits import Edit, checked_boxes, draft_of, keep_draft
+from council_app.reviewing.desk import Desk
+from council_app.reviewing.edits import Edit, checked_boxes, draft_of
 from council_app.reviewing.tasks import Frame, frame
 from council_app.wording import listed
 from council_app.workspace import Workspace
-from gold.store import Store, audits, cases, holds, pictures, reviews
+from gold.store import Store, audits, cases, holds, pictures
 
 
 class AuditProgress(TypedDict):
@@ -46,6 +47,14 @@ def progress(project: Workspace) -> list[AuditProgress]:
     ]
 
 
+def desk_of(project: Workspace, auditor: str, tab: str = "") -> Desk:
+    def check(key: str, version: str) -> None:
+        if version != _version(project.store, key, auditor):
+            raise ConflictError(f"{key} was not saved: its pixels or its audit changed meanwhile")
+
+    return Desk(project.store, holds.Holder(auditor, tab), check, blind=True)
+
+
 def hand_out(
     project: Workspace,
     auditor: str,
@@ -58,9 +67,9 @@ def hand_out(
     """The next unlabelled images that nobody else holds, and that are new to the auditor."""
     store = project.store
     with store.writing():
-        waiting = (key for key in audits.unlabelled_after(store, after) if key != after)
+        waiting = audits.unlabelled_after(store, after)
         wanted = (key for key in waiting if not _earlier_work(store, key, auditor))
-        keys = holds.hand_out(store, holds.Holder(auditor, tab), wanted, count, [after, *keep])
+        keys = desk_of(project, auditor, tab).hand_out(wanted, after, count, keep)
         return [task(project, key, auditor, tab=tab) for key in keys]
 
 
@@ -91,21 +100,6 @@ def own_answers(project: Workspace, auditor: str) -> list[OwnAnswer]:
     ]
 
 
-def save_draft(
-    project: Workspace,
-    key: str,
-    edit: Edit,
-    auditor: str,
-    *,
-    tab: str = "",
-    age: float | None = None,
-) -> None:
-    with project.store.writing():
-        if edit.version != _version(project.store, key, auditor):
-            raise ConflictError(f"{key} was not saved: its pixels or its audit changed meanwhile")
-        keep_draft(project.store, key, edit, holds.Holder(auditor, tab), age, blind=True)
-
-
 def complete(
     project: Workspace,
     key: str,
@@ -121,19 +115,22 @@ def complete(
     With `close`, the last answer ends its audit, unless somebody has a correction left to send.
     """
     store = project.store
-    save_draft(project, key, edit, auditor, tab=tab, age=age)
-    if edit.basis != "blank" or (edit.boxes is None and not edit.unusable):
-        raise CouncilError("an audit is labelled from scratch: give `boxes` and the basis `blank`")
-    boxes = () if edit.unusable else checked_boxes(project, cases.get(store, key), edit.boxes or ())
-    answer = audits.AuditAnswer(boxes=boxes, unusable=edit.unusable)
-    with store.writing():
-        stamped = audits.submit(
+
+    def save() -> None:
+        if edit.basis != "blank" or (edit.boxes is None and not edit.unusable):
+            raise CouncilError(
+                "an audit is labelled from scratch: give `boxes` and the basis `blank`"
+            )
+        drawn = () if edit.unusable else edit.boxes or ()
+        boxes = checked_boxes(project, cases.get(store, key), drawn)
+        answer = audits.AuditAnswer(boxes=boxes, unusable=edit.unusable)
+        for audit in audits.submit(
             store, key, answer, auditor=auditor, seconds=edit.seconds, close_last=False
-        )
-        reviews.clear_draft(store, key, auditor, blind=True)
-        for audit in stamped:
+        ):
             if close and audit.labelled == audit.images and not unsent(project, audit.id):
                 audits.close(store, audit.id)
+
+    desk_of(project, auditor, tab).complete(key, edit, age, save)
     return progress(project)
 
 

@@ -6,6 +6,8 @@
 
 image_queue, tasks, proposals        what the editor is handed
 edits, versions, revisions           what it hands back
+desk, resuming                       holds and drafts, for audits too
+corrections                          a few changed boxes, saved as answers
 question_queue, question_view        questions, one object at a time
 answers                              and their answers
 question_table                       the questions as flat rows
@@ -13,6 +15,7 @@ invites, access                      personal links, and what they open
 """
 
 from council_app.reviewing.answers import Reply, answer, answer_all, undo_answers
+from council_app.reviewing.corrections import correct
 from council_app.reviewing.edits import Edit, labels
 from council_app.reviewing.image_queue import (
     Page,
@@ -47,6 +50,7 @@ __all__ = [
     "answer",
     "answer_all",
     "complete",
+    "correct",
     "discard_draft",
     "hand_out",
     "images",

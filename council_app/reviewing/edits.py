@@ -7,15 +7,14 @@ from typing import Annotated
 from pydantic import ConfigDict, Field
 
 from council.cases import Box, Case, Model, Ratings
-from council.errors import ConflictError, CouncilError
+from council.errors import CouncilError
 from council.geometry import XYXY, clip
 from council.review import Basis
 from council.shapes import Mask
 from council_app.workspace import Workspace
 from gold.importer.limits import MOST_BOXES
-from gold.store import Store, pictures, reviews
+from gold.store import Store, reviews
 from gold.store import labels as stored_labels
-from gold.store.holds import Holder
 
 
 class Edit(Model):
@@ -38,6 +37,11 @@ class Edit(Model):
     undecided: tuple[str, ...] = Field(
         default=(), description="Proposals that a draft leaves open."
     )
+    decided: tuple[str, ...] | None = Field(
+        default=None,
+        description="Proposals whose state the reviewer changed. In a draft, the others then follow"
+        " the image.",
+    )
     seconds: float | None = Field(
         default=None, ge=0, le=86_400, description="Time spent on the image."
     )
@@ -46,17 +50,6 @@ class Edit(Model):
 def draft_of(store: Store, key: str, reviewer: str, *, blind: bool = False) -> Edit | None:
     body = reviews.draft(store, key, reviewer, blind=blind)
     return Edit.model_validate_json(body) if body else None
-
-
-def keep_draft(
-    store: Store, key: str, edit: Edit, holder: Holder, age: float | None, *, blind: bool = False
-) -> None:
-    """`age` is the seconds since the edit was made, which may have been while offline."""
-    if reviews.draft(store, key, holder.reviewer, blind=blind) is None:
-        pictures.keep_pixels(store, key)
-    body = edit.model_dump_json(exclude_defaults=True).encode()
-    if not reviews.save_draft(store, key, holder, body, age=age or 0, blind=blind):
-        raise ConflictError(f"an older edit of {key} was left aside, since you have a newer draft")
 
 
 def labels(project: Workspace) -> dict[str, str | None]:

@@ -7,6 +7,7 @@ from statistics import fmean
 from typing_extensions import TypedDict
 
 from council.methods import AWAITING_BALLOTS
+from council_app.reviewing.revisions import desk_of
 from council_app.reviewing.tasks import Task, task
 from council_app.settling.run_lock import keep_up
 from council_app.workspace import Workspace
@@ -100,8 +101,8 @@ def hand_out(
     run_is_going, store = not keep_up(project), project.store
     with store.writing():
         # A review that was completed a moment ago may be in `stale`, and not yet in `verdicts`.
-        passed_over = {after, *reviews.unsettled(store)}
+        passed_over = set(reviews.unsettled(store))
         queue = listing.queue_from(store, only, after, with_awaiting=not run_is_going)
         wanted = (key for key in queue if key not in passed_over)
-        keys = holds.hand_out(store, holds.Holder(reviewer, tab), wanted, count, [after, *keep])
+        keys = desk_of(project, reviewer, tab).hand_out(wanted, after, count, keep)
     return [task(project, key, reviewer, tab=tab, unmarked=unmarked) for key in keys]

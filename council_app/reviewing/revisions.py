@@ -1,5 +1,7 @@
 """Saving a reviewer's work on a whole image: drafts, completing and reopening."""
 
+from functools import partial
+
 from typing_extensions import TypedDict
 
 from council import record
@@ -8,8 +10,10 @@ from council.errors import ConflictError, CouncilError
 from council.methods import Method
 from council.review import Review
 from council_app.reviewing import tasks
-from council_app.reviewing.edits import Edit, checked_boxes, keep_draft
+from council_app.reviewing.desk import Desk
+from council_app.reviewing.edits import Edit, checked_boxes
 from council_app.reviewing.proposals import offer
+from council_app.reviewing.resuming import closest_rater
 from council_app.reviewing.tasks import refuse_if_withheld
 from council_app.reviewing.versions import Version, change_since
 from council_app.settling import Deriver
@@ -26,6 +30,11 @@ class Saved(TypedDict):
     version: str
 
 
+def desk_of(project: Workspace, reviewer: str, tab: str = "") -> Desk:
+    check = partial(_refuse_if_stale, project.store)
+    return Desk(project.store, holds.Holder(reviewer, tab), check)
+
+
 def save_draft(
     project: Workspace,
     key: str,
@@ -39,17 +48,11 @@ def save_draft(
 
     `age` is the seconds since it was made. It never replaces a newer draft from another tab.
     """
-    store, holder = project.store, holds.Holder(reviewer, tab)
-    with store.writing():
-        case = cases.get(store, key)
-        keep_draft(store, key, edit, holder, age)
-        if not tab:  # A tab renews its own holds, and may have closed since it made this edit.
-            holds.take(store, holder, [key])
-    _refuse_if_stale(store, case, edit.version)
+    desk_of(project, reviewer, tab).save_draft(key, edit, age)
 
 
-def discard_draft(project: Workspace, key: str, reviewer: str, *, blind: bool = False) -> None:
-    reviews.clear_draft(project.store, key, reviewer, blind=blind)
+def discard_draft(project: Workspace, key: str, reviewer: str) -> None:
+    desk_of(project, reviewer).discard_draft(key)
 
 
 def complete(
@@ -65,23 +68,17 @@ def complete(
 
     With an `age`, as in `save_draft`, it is safe to send again when no reply came.
     """
-    store, holder, refusal = project.store, holds.Holder(reviewer, tab), None
-    with store.writing():
-        case = cases.get(store, key)
-        if age is not None and (review := _already_saved(project, case, edit, reviewer)):
-            return _saved(project, case, review)
-        keep_draft(store, key, edit, holder, age)
-        try:
-            _refuse_if_stale(store, case, edit.version)
-            review = _as_review(project, case, edit, reviewer)
-        except CouncilError as error:
-            refusal = error  # It is raised once the draft is committed.
-        else:
-            saved = _append(project, case, review, reviewer, edit.seconds)
-            reviews.clear_draft(store, key, reviewer)
-            holds.let_go(store, holder, key)
-    if refusal:
-        raise refusal
+    case = cases.get(project.store, key)
+    if age is not None and (review := _already_saved(project, case, edit, reviewer)):
+        return _saved(project, case, review)
+
+    def save() -> Saved:
+        now = cases.get(project.store, key)
+        return _append(
+            project, now, _as_review(project, now, edit, reviewer), reviewer, edit.seconds
+        )
+
+    saved = desk_of(project, reviewer, tab).complete(key, edit, age, save)
     keep_up(project)
     return saved
 
@@ -90,7 +87,7 @@ def reopen(project: Workspace, key: str, version: str, reviewer: str) -> Saved:
     """Take an image out of gold, however it got there, and put it in the queue."""
     with project.store.writing():
         case = cases.get(project.store, key)
-        _refuse_if_stale(project.store, case, version)
+        _refuse_if_stale(project.store, key, version)
         saved = _append(project, case, Review(revision=1, state="reopened"), reviewer)
     keep_up(project)
     return saved
@@ -143,10 +140,10 @@ def _already_saved(project: Workspace, case: Case, edit: Edit, reviewer: str) ->
     return last if again.model_copy(update={"revision": last.revision}) == last else None
 
 
-def _refuse_if_stale(store: Store, case: Case, version: str) -> None:
-    refuse_if_withheld(store, case.key)
-    if change := change_since(store, case.key, version, Version.of(store, case)):
-        raise ConflictError(f"{case.key} was not saved: since you opened it, {change}")
+def _refuse_if_stale(store: Store, key: str, version: str) -> None:
+    refuse_if_withheld(store, key)
+    if change := change_since(store, key, version, Version.of(store, cases.get(store, key))):
+        raise ConflictError(f"{key} was not saved: since you opened it, {change}")
 
 
 def _as_review(project: Workspace, case: Case, edit: Edit, reviewer: str) -> Review:
@@ -189,7 +186,7 @@ def _rater(store: Store, case: Case, edit: Edit) -> int | None:
         return edit.rater
     if edit.boxes is None:
         raise ConflictError(f"{case.key} was not saved: its raters are in another order now")
-    return tasks.closest_rater(case, edit.boxes)
+    return closest_rater(case, edit.boxes)
 
 
 def _checked_ratings(ratings: Ratings, scales: dict[str, tuple[int, int]]) -> Ratings:

@@ -6,7 +6,7 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from council import agreement, overlap
-from council.cases import Box, Case, Ratings, boxes_digest
+from council.cases import Box, Case, Ratings
 from council.errors import ConflictError
 from council.methods import METHODS, REASONS, Method
 from council.policy import Policy
@@ -15,7 +15,8 @@ from council.shapes import Polygon
 from council.verdict import Verdict
 from council_app.reviewing.edits import Edit, draft_of
 from council_app.reviewing.proposals import Offer, OfferedBox, offer
-from council_app.reviewing.versions import Version, change_since
+from council_app.reviewing.resuming import resumed
+from council_app.reviewing.versions import Version, answered_since, change_since
 from council_app.settling import Deriver, Outcome, picture_problem, spot_checks
 from council_app.settling.judge_picture import JudgePicture
 from council_app.workspace import Workspace
@@ -71,6 +72,8 @@ class Task(Frame):
     standing: Edit | None
     """Its gold, or else the gold that it had before it was reopened."""
     starts_from_standing: bool
+    takes_answers: bool
+    """Whether an edit can be saved as corrections, which leave the rest of the image as it is."""
     stale_draft: bool
     changed: str | None
     """What has happened since the draft was begun."""
@@ -104,10 +107,10 @@ def frame(store: Store, case: Case, version: str, draft: Edit | None) -> Frame:
 def task(
     project: Workspace, key: str, reviewer: str, *, tab: str = "", unmarked: bool = False
 ) -> Task:
-    """Any image that is not in an open audit, whatever its verdict.
+    """Open any image that is not in an open audit, whatever its verdict.
 
-    With `unmarked`, its spot checks are open like any other question, and no question
-    has a reason.
+    With `unmarked`, its spot checks and accepted suggestions are open like any other question,
+    and no question has a reason.
     """
     store, derive = project.store, Deriver(project)
     refuse_if_withheld(store, key)
@@ -118,7 +121,7 @@ def task(
     before = before_review(derive, outcome)
     asked = spot_checks.unanswered(project, key) if unmarked else set()
     unmarked = unmarked and bool(asked or verdict.questions)
-    offered = offer(case, before.verdict, policy, asked)
+    offered = offer(case, before.verdict, policy, asked | _suggested(verdict) if unmarked else ())
     method = Method.UNRESOLVED if asked else verdict.method_id
     completed = [outcome.evidence.review, *(revision.review for revision in reversed(history))]
     last = next((review for review in completed if review and review.state == "completed"), None)
@@ -129,14 +132,15 @@ def task(
         from_standing = not verdict.questions
     draft = draft_of(store, key, reviewer)
     changed = change_since(store, key, draft.version, version) if draft else None
+    if draft:
+        answered = _answered_objects(store, key, before.verdict, Version.parse(draft.version))
+        draft = resumed(draft, version, case, offered, policy, answered)
     raters = _raters(store, case, offered, policy)
     drawn = [
         box for source in (*case.annotations, standing) if source for box in source.boxes or ()
     ]
     return Task(
-        **frame(
-            store, case, str(version), draft and _resumed(draft, version, case, offered, policy)
-        ),
+        **frame(store, case, str(version), draft),
         population=case.population,
         method_id=method,
         method=METHODS[method].title,
@@ -151,6 +155,7 @@ def task(
         ratings=ratings_by_rule(case, policy),
         standing=standing,
         starts_from_standing=from_standing,
+        takes_answers=takes_answers(outcome),
         stale_draft=changed is not None,
         changed=changed,
         has_votes=any(before.evidence.ballots),
@@ -170,6 +175,22 @@ def task(
     )
 
 
+def _suggested(verdict: Verdict) -> set[str]:
+    return {obj.id for obj in verdict.objects if obj.settled_by == "suggestion"}
+
+
+def _answered_objects(store: Store, key: str, verdict: Verdict, since: Version) -> set[str]:
+    """Name the objects that were answered since a version, as their proposals name them."""
+    later = answered_since(store, key, since)
+    numbered = enumerate(verdict.objects)
+    return {f"o{n}" for n, obj in numbered if obj.answer and obj.answer.question in later}
+
+
+def takes_answers(outcome: Outcome) -> bool:
+    """Say whether the image is settled object by object, with no review of the whole over that."""
+    return bool(outcome.verdict.objects) and outcome.evidence.review is None
+
+
 def before_review(derive: Deriver, outcome: Outcome) -> Outcome:
     """What the rules, the judges and the answers make of the image."""
     return derive.of(outcome.evidence.case, None) if outcome.evidence.review else outcome
@@ -185,13 +206,6 @@ def shows_votes(verdict: Verdict, reopened: Collection[str] = ()) -> bool:
 def ratings_by_rule(case: Case, policy: Policy) -> Ratings:
     given = agreement.given_ratings(case.raters, policy)
     return agreement.medians(given) if policy.agreement == "objects" else agreement.minima(given)
-
-
-def closest_rater(case: Case, boxes: Iterable[Box]) -> int:
-    """Who drew most of these very boxes, counting from 1."""
-    places = {box.xyxy for box in boxes}
-    differences = [len(places ^ {box.xyxy for box in rater.boxes}) for rater in case.raters]
-    return differences.index(min(differences)) + 1
 
 
 def _raters(store: Store, case: Case, offered: Offer, policy: Policy) -> list[TaskRater]:
@@ -225,32 +239,6 @@ def _mask_outlines(boxes: Iterable[Box]) -> dict[str, Polygon]:
         )
         for counts, box in masked.items()
     }
-
-
-def _resumed(draft: Edit, now: Version, case: Case, offered: Offer, policy: Policy) -> Edit:
-    """A stored draft, in terms of the image as it is. Its boxes always stay."""
-    then, start = Version.parse(draft.version), case.raters[(draft.rater or 0) - 1 :][:1]
-    of_basis = (
-        start[0].boxes if draft.rater and start else offered.union if draft.basis == "union" else ()
-    )
-    boxes = tuple(policy.renamed(of_basis if draft.boxes is None else draft.boxes))
-    draft = draft.model_copy(update={"boxes": boxes})
-    changed, reordered = (bool(then.order) and then[n] != now[n] for n in (1, 3))
-    if changed or (draft.rater or 0) > len(case.raters):
-        draft = draft.model_copy(update={"basis": "union", "rater": None})
-    elif reordered and draft.rater:
-        draft = draft.model_copy(update={"rater": closest_rater(case, boxes)})
-    renumbered = reordered and policy.agreement == "images" and bool(draft.undecided)
-    if not (changed or renumbered or {*draft.undecided} - {p["id"] for p in offered.proposals}):
-        return draft
-    # What it left open can no longer be told, so each object of which it keeps no box is open.
-    kept = {boxes_digest([box]) for box in boxes}
-    covered = {p["object"] for p in offered.proposals if boxes_digest([p["box"]]) in kept}
-    for rater, objects in zip(case.raters, offered.objects, strict=True):
-        theirs = zip(policy.renamed(rater.boxes), objects, strict=True)
-        covered.update(name for box, name in theirs if boxes_digest([box]) in kept)
-    left = [p for p in offered.proposals if p["object"] not in covered and p["state"] != "out"]
-    return draft.model_copy(update={"undecided": tuple(p["id"] for p in left)})
 
 
 def _standing(

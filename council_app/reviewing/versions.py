@@ -26,23 +26,34 @@ class Version(NamedTuple):
 
     @classmethod
     def of(cls, store: Store, case: Case) -> Self:
-        pixels = pictures.current(
-            store, case.key
-        ).pixels  # First: reviews and answers depend on them.
+        # The pixels are read first, because reviews and answers depend on them.
+        pixels = pictures.current(store, case.key).pixels
         review = reviews.latest(store, case.key)
-        given = [[a.question, boxes_digest(a.boxes)] for a in answers.standing(store, case.key)]
+        evidence = [case.content_digest, case.gold and boxes_digest(case.gold.boxes), pixels]
         return cls(
             f"{review.revision}{review.state[0]}" if review else "0",
-            digest([case.content_digest, case.gold and boxes_digest(case.gold.boxes), pixels])[
-                :LENGTH
-            ],
-            digest(given)[:LENGTH],
+            digest(evidence)[:LENGTH],
+            digest(_given(store, case.key))[:LENGTH],
             digest([[box.xyxy for box in rater.boxes] for rater in case.raters])[:LENGTH],
         )
 
 
+def _given(store: Store, key: str) -> list[list[str]]:
+    return [[one.question, boxes_digest(one.boxes)] for one in answers.standing(store, key)]
+
+
+def answered_since(store: Store, key: str, then: Version) -> set[str]:
+    """Return the questions that were answered after a version.
+
+    If an answer of that version was since undone, the order cannot be told, and all are returned.
+    """
+    given = _given(store, key)
+    known = (n for n in range(len(given), 0, -1) if digest(given[:n])[:LENGTH] == then.answers)
+    return {question for question, _ in given[next(known, 0) :]}
+
+
 def change_since(store: Store, key: str, then: str, now: Version) -> str | None:
-    """In words that follow "since you opened it,". None if an edit of that version is still good."""
+    """Say what has changed, in words that follow "since you opened it,". None if nothing has."""
     before = Version.parse(then)
     if not before.order:
         return "the image may have changed"

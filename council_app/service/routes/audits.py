@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from council_app.audits import gold_audit, tasks
-from council_app.reviewing import Edit, discard_draft
+from council_app.reviewing import Edit
 from council_app.service.routes import Age, Count, Current, Id, Keep, Key, Reviewer, Served, Tab
 
 router = APIRouter(prefix="/api/audits", tags=["Blind audits"])
@@ -41,13 +41,13 @@ def save_audit_draft(
     project: Served, key: Key, reviewer: Reviewer, edit: Edit, tab: Tab = "", age: Age = None
 ) -> None:
     """Keep an unfinished answer."""
-    tasks.save_draft(project, key, edit, reviewer, tab=tab, age=age)
+    tasks.desk_of(project, reviewer, tab).save_draft(key, edit, age)
 
 
 @router.delete("/draft", status_code=204)
 def discard_audit_draft(project: Served, key: Key, reviewer: Reviewer) -> None:
     """Forget an unfinished answer, or a change to one that was given."""
-    discard_draft(project, key, reviewer, blind=True)
+    tasks.desk_of(project, reviewer).discard_draft(key)
 
 
 @router.get("/answers")

@@ -142,6 +142,14 @@ def complete(
     return reviewing.complete(project, key, edit, reviewer, tab=tab, age=age)
 
 
+@router.post("/review/correct")
+def correct(
+    project: Served, key: Key, reviewer: Reviewer, edit: OwnEdit, tab: Tab = "", age: Age = None
+) -> int:
+    """Save only what an edit changes, as so many answers. What is `undecided` stays a question."""
+    return reviewing.correct(project, key, edit, reviewer, tab=tab, age=age)
+
+
 @router.post("/review/reopen")
 def reopen(
     project: Served,

@@ -174,6 +174,10 @@ def test_bad_usage(project, cli, arguments, cause):
     assert not audits.every(project.store)
 
 
+def drafted(project, key, edit, auditor):
+    tasks.desk_of(project, auditor).save_draft(key, edit, None)
+
+
 def sent(project, key, auditor, boxes, send=tasks.complete, **options):
     version = tasks.task(project, key, auditor)["version"]
     return send(project, key, Edit(version=version, basis="blank", boxes=boxes), auditor, **options)
@@ -195,7 +199,7 @@ def test_nobody_audits_an_image_that_they_answered_or_reviewed(project):
 def test_an_audit_does_not_end_over_another_auditors_unsent_correction(project):
     gold_audit.audit_gold(project, methods=["GT-008"])
     sent(project, "accepted-0", "Ann", ())
-    sent(project, "accepted-0", "Ann", RIGHT.boxes, tasks.save_draft)
+    sent(project, "accepted-0", "Ann", RIGHT.boxes, drafted)
     for n in (1, 2, 3):
         (audit,) = sent(project, f"accepted-{n}", "Bob", RIGHT.boxes)
     assert audit["open"]

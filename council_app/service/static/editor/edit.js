@@ -91,7 +91,12 @@ export class Edit {
     const [basis, { rater, ratings, unusable }] = [this.#basis, this.now];
     const boxes = this.kept.map((item) => item.box);
     const undecided = this.open.map((item) => item.id);
-    return { version: this.task.version, basis, rater, boxes, ratings, unusable, undecided };
+    const offered = new Map((this.task.proposals ?? []).map(({ id, state }) => [id, state]));
+    const decided = this.now.items
+      .filter(({ id, state }) => offered.has(id) && offered.get(id) !== state)
+      .map((item) => item.id);
+    const { version } = this.task;
+    return { version, basis, rater, boxes, ratings, unusable, undecided, decided };
   }
 
   takeRater(rater) {

@@ -8,6 +8,7 @@ import { keepHolding } from "../holds.js";
 import { hint, notice, trouble, withdraw } from "../notices.js";
 import { afterSaving, forget, openAction, outbox, unsentWork } from "../outbox.js";
 import { pictureOf } from "../pictures.js";
+import { lookAgain, nextTurn, thisTurn } from "../turns.js";
 import { selectAsked } from "./actions.js";
 import { Edit } from "./edit.js";
 import { showEnding, showMessage } from "./endings.js";
@@ -19,7 +20,6 @@ import { View } from "./view.js";
 import { answerNote, heldNote, imageNote } from "./wording.js";
 
 const AHEAD = visiting ? 0 : 2;
-const LOOK_AGAIN_MS = 5000;
 // A second save of an untouched image within this time is a doubled key or click, and no decision.
 const SHORTEST_LOOK_MS = 600;
 
@@ -28,7 +28,6 @@ let arriving = null; // taken from `ahead`, and perhaps not yet on screen
 let saver = null;
 let onScreen = "";
 let completedAt = -Infinity;
-let turn = 0;
 
 const VISITED = `visited ${location.pathname}`;
 const visited = JSON.parse(sessionStorage.getItem(VISITED)) ?? [];
@@ -69,7 +68,7 @@ function noteHolders(holders) {
 
 /** Leave the image on screen for the task that `find` gives. On a failure it stays, if it may. */
 async function go(find, { forward = true, mayStay = true } = {}) {
-  const [mine, before, left] = [++turn, state.edit, onScreen];
+  const [isCurrent, before, left] = [nextTurn(), state.edit, onScreen];
   const correcting = auditing && mayStay && before?.task.standing && hasDraft();
   state.edit = null;
   let task, picture, failure;
@@ -79,7 +78,7 @@ async function go(find, { forward = true, mayStay = true } = {}) {
   } catch (error) {
     [task, failure] = [null, error];
   }
-  if (mine !== turn) return;
+  if (!isCurrent()) return;
   if (failure && before && mayStay) return void ((state.edit = before), trouble(failure));
   if (left && left !== task?.key) {
     if (forward) visited.push(left);
@@ -140,17 +139,16 @@ const handOut = (count = AHEAD) =>
   );
 
 async function lookAhead() {
-  const mine = turn;
+  const isCurrent = thisTurn();
   const tasks = await handOut(onScreen ? AHEAD : 0);
-  if (mine !== turn) return;
+  if (!isCurrent()) return;
   ahead = tasks;
   ahead.filter((task) => task.picture).forEach(pictureOf);
   const progress = await showProgress();
-  if (onScreen || mine !== turn) return;
+  if (onScreen || !isCurrent()) return;
   await showEnding(progress, open);
   if (!auditing) await remindOfDrafts();
-  if (progress.left)
-    setTimeout(() => mine === turn && !$("dialog[open]") && restart(), LOOK_AGAIN_MS);
+  if (progress.left) lookAgain(isCurrent, restart);
 }
 
 async function following() {

@@ -17,14 +17,22 @@ export function withUnsent(task) {
 
 /**
  * On a visit from a question, only what the person changed is saved, as answers, and the rest of the
- * image stays open. Ratings and "unusable" are about the whole image, and so make a review of it.
+ * image stays open. Ratings, "unusable" and another start are about the whole image, and make a review.
  */
 export function savesAsAnswers({ task, now }) {
   const rated = Object.entries(now.ratings).some(([name, n]) => n !== (task.ratings[name] ?? null));
-  return visiting && Boolean(task.takes_answers) && !now.unusable && !rated;
+  const whole = now.unusable || rated || ["annotator", "blank"].includes(now.basis);
+  return visiting && Boolean(task.takes_answers) && !whole;
 }
 
-export const obstacleTo = (edit) => (savesAsAnswers(edit) ? null : edit.obstacle);
+/** Why the edit cannot be saved yet, or null. An answer is about all of one object's boxes. */
+export function obstacleTo(edit) {
+  if (!savesAsAnswers(edit)) return edit.obstacle;
+  const begun = new Set(edit.now.items.flatMap((x) => (x.state === "open" ? [] : x.object)));
+  const rest = edit.open.find((item) => begun.has(item.object));
+  if (!rest) return null;
+  return `A ${rest.box.label} is half decided. Keep or drop its dashed boxes too, with Y and X.`;
+}
 
 export class Saver {
   /** Whether anything that the person did since the image came on screen is in a draft. */

@@ -23,4 +23,9 @@ export const ratersByName = ({ raters }) =>
     .map((rater, n) => ({ ...rater, number: n + 1 }))
     .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
 
-export const SETTLED_BY = { raters: "raters", judges: "judges", reviewer: "answered" };
+export const SETTLED_BY = {
+  raters: "raters",
+  judges: "judges",
+  reviewer: "answered",
+  suggestion: "a guess",
+};

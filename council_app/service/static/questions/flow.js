@@ -5,6 +5,7 @@ import { $, kbd, keyButton } from "../dom.js";
 import { hint, notice, sentence, trouble } from "../notices.js";
 import { flush, put, unsentWork } from "../outbox.js";
 import { isLarge } from "../pictures.js";
+import { lookAgain, nextTurn } from "../turns.js";
 import { leaveMarks, marksOf, setMarks } from "./marks.js";
 import { ending, showMessage, showProgress, showStatus } from "./screen.js";
 import * as sheet from "./sheet.js";
@@ -14,13 +15,10 @@ import * as usable from "./usable.js";
 
 const AHEAD = 3;
 const REMEMBERED = 30; // Steps. The service can undo further back.
-const LOOK_AGAIN_MS = 4000;
 const SLOW_MS = 300;
 // Nobody has judged a screen so soon after answering the one before: the key was doubled.
 const TOO_SOON_MS = { single: 250, sheet: 600 };
 const LONGEST_SECONDS = 300; // Any longer on one screen was a break.
-
-let turn = 0; // Counts changes of screen, so that a slow one cannot replace a later one.
 
 const inHand = () => [...(state.screen?.questions ?? []), ...state.first, ...state.ahead];
 
@@ -146,7 +144,7 @@ function present(screen, answered) {
   const wait = screen.sheet ? TOO_SOON_MS.sheet : answered ? TOO_SOON_MS.single : 0;
   const [before, now] = [state.history.at(-1)?.questions?.[0], screen.questions[0]];
   if (answered && screen.sheet && before?.label !== now.label) hint(`Another label: ${now.label}`);
-  turn += 1;
+  nextTurn();
   take(screen.questions);
   state.screen = { ...screen, since: performance.now(), wait };
   document.body.classList.remove("bare");
@@ -156,8 +154,7 @@ function present(screen, answered) {
 
 /** Show whatever comes next. With nothing to show, look again every few seconds. */
 export async function advance({ answered = false, most = Infinity } = {}) {
-  const mine = ++turn;
-  const isCurrent = () => mine === turn;
+  const isCurrent = nextTurn();
   state.screen = null;
   setTimeout(() => isCurrent() && $("#empty").hidden && showMessage("Loading…"), SLOW_MS);
   const undo = state.history.length > 0 && keyButton("", "Z", "Undo", kbd("Z"));
@@ -171,19 +168,13 @@ export async function advance({ answered = false, most = Infinity } = {}) {
   } catch (error) {
     if (isCurrent()) showMessage(...waiting(!error.offline && `${sentence(error.message)} `), undo);
   }
-  lookAgain(isCurrent);
+  lookAgain(isCurrent, advance);
 }
 
 const waiting = (why) => [
   "Waiting for the service",
   [why, unsentAnswers().length > 0 && "Your answers are kept, and will be sent."],
 ];
-
-/** Not while the tab is hidden, where it would hold questions that nobody sees. */
-function lookAgain(isCurrent) {
-  const look = () => isCurrent() && (document.hidden ? lookAgain(isCurrent) : advance());
-  setTimeout(look, LOOK_AGAIN_MS);
-}
 
 /** Start afresh under other choices. Nothing that was in hand is answered. */
 export function restart(choices, group = null) {
@@ -265,7 +256,8 @@ export function answer(decisions, later = []) {
 export async function showAgain(takeBack) {
   const most = state.screen?.questions.length;
   putBack();
-  [state.screen, turn] = [null, turn + 1];
+  state.screen = null;
+  nextTurn();
   hint("");
   const step = await takeBack().catch((error) => void trouble(error));
   if (!step?.questions.length) return advance({ most });
