@@ -6,6 +6,7 @@ import logging
 import os
 import sqlite3
 import sys
+import warnings
 from typing import Any
 
 import typer

@@ -56,6 +56,7 @@ def write_picture(
 
 def _png(drawn: Image) -> bytes:
     data, info = BytesIO(), PngInfo()
-    info.add_text(*outputs.EXPLANATION.split(b"\0"))
+    keyword, _, text = outputs.EXPLANATION.partition(b"\0")
+    info.add_text(keyword, text)
     drawn.save(data, "PNG", compress_level=1, pnginfo=info)
     return data.getvalue()

@@ -37,7 +37,6 @@ MOST_CROPS, MOST_IMAGES = 60, 30
 """A page shows this many crops of each kind of fault, so that it fits in an e-mail."""
 CROP_PIXELS = 240
 REFERENCE_COLOUR, OWN_COLOUR = "#5cff5c", "#ff7af5"
-_MARK = b"<title>Feedback on your boxes"
 
 
 class FeedbackPage(RankedRater):
@@ -126,7 +125,7 @@ def write_feedback(
     wanted = dict.fromkeys([rater_named(store, name) for name in given] or file_names)
     rows, faults = _score(project, wanted)
     targets = {
-        name: outputs.check_file(project, folder / file_names[name], _MARK)
+        name: outputs.check_file(project, folder / file_names[name], outputs.FEEDBACK)
         for name in wanted
         if name in rows
     }

@@ -18,8 +18,6 @@ from metrics.census import not_gold
 
 __all__ = ["Figures", "figures", "page", "write"]
 
-_MARK = b"<title>How the gold was reached"
-
 
 class WrittenReport(Figures):
     path: str
@@ -39,7 +37,7 @@ def write(
         target /= "report.html"
     if target.suffix.lower() not in (".html", ".htm"):
         raise CouncilError(f"the report is an HTML file, so name it {target.stem}.html")
-    with outputs.writing(project, target, _MARK) as partial:
+    with outputs.writing(project, target, outputs.REPORT) as partial:
         found = figures(project, names=names)
         partial.write_bytes(_html(project, found, served=False).encode())
     return WrittenReport(**found, path=str(target))

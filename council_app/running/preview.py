@@ -20,7 +20,6 @@ from judges import prompt
 from judges.seating import Seated
 
 IMAGES = 5
-TITLE = b"<title>What the judges would be sent</title>"
 TEMPLATE = Path(__file__).with_name("preview.html.j2")
 
 
@@ -32,7 +31,7 @@ def write_preview(
     wanted = [images for one, images in flags if not one.abilities.takes_picture]
     keys = [key for n, key in enumerate(missing.keys) if any(images[n] for images in wanted)]
     if not keys:
-        if outputs.is_ours(Path(path), TITLE):
+        if outputs.is_ours(Path(path), outputs.DRY_RUN):
             Path(path).unlink()
         return None
     derive, withheld = Deriver(project), audits.withheld(project.store)
@@ -50,6 +49,6 @@ def write_preview(
         prompt=prompt,
         as_json=lambda value, **how: json.dumps(value, ensure_ascii=False, **how),
     )
-    with outputs.writing(project, path, TITLE) as partial:
+    with outputs.writing(project, path, outputs.DRY_RUN) as partial:
         partial.write_text(page, encoding="utf-8")
     return Path(path)

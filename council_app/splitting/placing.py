@@ -31,7 +31,7 @@ def place(
     `linked` is the user's decision on the images that link two splits: a split, or `TOGETHER`.
     """
     splits = {row.key: row.split for row in rows if row.is_placed}
-    is_first, held, free = not splits, {}, []
+    is_first, held, free = not splits, dict[str, list[str]](), []
     for group, beside in _waiting_groups(rows, ties):
         stated = [row.split for row in group if row.is_stated]
         sides = beside.union(stated)

@@ -87,7 +87,7 @@ def renamed(case: Case, present: Mapping[str, str], came: Mapping[str, Turn]) ->
     if shows_a_name or in_source_order(kept) != kept:
         kept = [replace(one, id=str(n)) for n, one in enumerate(kept, 1)]
     annotations = tuple(
-        replace(one, annotator=present[one.annotator]) if one.annotator in present else one
+        replace(one, annotator=one.annotator and present.get(one.annotator, one.annotator))
         for one in kept
     )
     return case.model_copy(update={"annotations": annotations})
