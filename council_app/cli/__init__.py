@@ -128,6 +128,8 @@ def run() -> None:
     gc.set_threshold(2_000_000, 50, 100)
     # Our arrays are small, and OpenBLAS's idle threads would double the CPU time of a report.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Pillow warns of a picture over 89 million pixels, but our own limit is the one that counts.
+    warnings.filterwarnings("ignore", "Image size .* exceeds limit")
     code = main(sys.argv[1:])
     gc.freeze()  # Python would scan every object once more on its way out.
     sys.exit(code)

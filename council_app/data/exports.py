@@ -21,6 +21,7 @@ from council_app import releasing
 from council_app.data import export_files
 from council_app.privacy import privacy_filter
 from council_app.settling import Deriver, refresh
+from council_app.settling.snapshot import wait_for_rename
 from council_app.splitting import snapshot_with_splits, split_later_images
 from council_app.workspace import Workspace
 from gold import releases
@@ -133,6 +134,7 @@ def export(
 def gold(project: Workspace) -> Iterator[GoldRecord]:
     """The current gold records in key order, as `export` writes them."""
     split_later_images(project)
+    wait_for_rename(project)
     refresh(project, pixels=True)
     return _public_records(project, privacy_filter(project))
 

@@ -96,12 +96,11 @@ def rename_label(project: Workspace, old: str, new: str, *, dry_run: bool = Fals
         if not dry_run:
             with store.writing():
                 labels.set_renames(store, after.renames, kept)
-                # Found again under the lock, since a reviewer may have used the label meanwhile.
-                keys = labels.images_with(store, _spellings(before, old))
-                labels.rename_in_verdicts(store, old, new, keys)
+                labels.begin_rename(store, old, new)
                 cases.unsettle(store, unsettled)
                 verb = f"Merged {old!r} into" if new in present else f"Renamed {old!r} to"
                 history.add(store, "rename", f"{verb} {new!r}", images=len(keys), labels=(old, new))
+            labels.finish_rename(store)
     return result
 
 

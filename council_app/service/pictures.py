@@ -22,7 +22,6 @@ _TURNS = [Lock() for _ in range(16)]
 
 def for_a_browser(path: Path) -> tuple[bytes, str]:
     """Return the bytes of the whole picture, and whether they are `jpeg` or `png`."""
-    images.upright_size(path)  # This names the cause if it is no picture.
     with images.opened(path) as stored:
         is_jpeg = stored.format == "JPEG"
         if is_jpeg and _is_plain(stored):

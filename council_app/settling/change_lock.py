@@ -12,7 +12,7 @@ from council_app.settling import removed_images
 from council_app.settling.run_lock import only_paid_run
 from council_app.workspace import Workspace
 from gold.importer import archives
-from gold.store import removal
+from gold.store import labels, removal
 
 log = logging.getLogger("council")
 
@@ -38,6 +38,7 @@ def one_at_a_time(project: Workspace) -> Iterator[None]:
         held = lock.acquire()
     with held:
         archives.record_earlier_files(project.store)
+        labels.finish_rename(project.store)
         if removal.pending(project.store):
             with only_paid_run(project):
                 removed_images.finish(project)

@@ -9,7 +9,7 @@ import filelock
 from council.cast import CastBallot
 from council_app.workspace import Workspace
 from gold.importer import archives
-from gold.store import Store, ballots, cases, own_files, removal
+from gold.store import Store, ballots, cases, labels, own_files, removal
 from gold.store.pictures import stamp_of
 from judges import cassettes
 
@@ -19,13 +19,13 @@ FEW_NAMES = 100
 
 
 def finish_if_interrupted(project: Workspace) -> None:
-    if removal.pending(project.store) and not project.store.db.in_transaction:
-        with (
-            suppress(filelock.Timeout),
-            filelock.FileLock(project.folder / CHANGE_LOCK, timeout=0),
-            filelock.FileLock(project.folder / ".run.lock", timeout=0),
-        ):
-            finish(project)
+    """Finish a removal or a label's rename, unless the command that began it is still at work."""
+    store = project.store
+    if (removal.pending(store) or labels.unfinished_rename(store)) and not store.db.in_transaction:
+        with suppress(filelock.Timeout), filelock.FileLock(project.folder / CHANGE_LOCK, timeout=0):
+            labels.finish_rename(store)
+            with filelock.FileLock(project.folder / ".run.lock", timeout=0):
+                finish(project)
 
 
 def finish(project: Workspace) -> bool:

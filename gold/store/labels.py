@@ -86,6 +86,7 @@ def add(store: Store, definitions: Mapping[str, str | None]) -> None:
         store.db.execute(f"INSERT OR IGNORE INTO stale {_USING}", (json.dumps(redefined),))
 
 
+_UNFINISHED = "unfinished rename"
 _USING = """
 SELECT DISTINCT verdicts.key FROM verdicts, json_each(labels) AS label
 WHERE label.value IN (SELECT value FROM json_each(?))
@@ -142,12 +143,22 @@ def labels_by_image(store: Store) -> Iterable[tuple[str, list[str]]]:
     return ((key, msgspec.json.decode(names)) for key, names in rows)
 
 
-def rename_in_verdicts(store: Store, old: str, new: str, keys: Collection[str]) -> None:
-    """Rewrite these images' records, and all questions. Call inside `store.writing()`."""
-    db = store.db
-    for key in keys:
-        if row := db.execute("SELECT rowid, body FROM records WHERE key = ?", (key,)).fetchone():
-            gold: Any = records.decode(row[1])
+def unfinished_rename(store: Store) -> list[str]:
+    """Return the old and the new name of a rename that some gold records have yet to follow."""
+    names: list[str] = json.loads(store.get(_UNFINISHED) or "[]")
+    return names
+
+
+def finish_rename(store: Store) -> None:
+    """Rewrite the gold records that have a renamed label. The caller holds the change lock."""
+    if not (names := unfinished_rename(store)):
+        return
+    (old, new), db = names, store.db
+
+    def rewrite(keys: list[str]) -> None:
+        query = "SELECT key, body FROM records WHERE key IN (SELECT value FROM json_each(?))"
+        for key, body in db.execute(query, (json.dumps(keys),)).fetchall():
+            gold: Any = records.decode(body)
             if old in gold["labels"]:
                 db.execute(
                     "UPDATE verdicts SET labels = json_insert(labels, '$[#]', ?1) WHERE key = ?2"
@@ -155,7 +166,17 @@ def rename_in_verdicts(store: Store, old: str, new: str, keys: Collection[str]) 
                     (new, key),
                 )
             body = records.encode(record.renamed(gold, {old: new}))
-            db.execute("UPDATE records SET body = ? WHERE rowid = ?", (body, row[0]))
+            db.execute("UPDATE records SET body = ? WHERE key = ?", (body, key))
+
+    spellings = {new, *(former for former, now in renames(store).items() if now == new)}
+    store.write_in_batches(images_with(store, spellings), rewrite, 1000)
+    store.set(_UNFINISHED, "")
+
+
+def begin_rename(store: Store, old: str, new: str) -> None:
+    """Rename a label in all questions, inside `store.writing()`. `finish_rename` does the rest."""
+    db = store.db
+    store.set(_UNFINISHED, json.dumps([old, new]))
     for table in ("questions", "spot_checks"):
         db.execute(f"UPDATE {table} SET label = ? WHERE label = ?", (new, old))
     db.execute(

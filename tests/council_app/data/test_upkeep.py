@@ -71,6 +71,14 @@ def test_later_imports_follow_a_rename_under_either_name(worked, spelt):
     assert "paint" in labels.present(worked.store).keys() - {"graffiti", "tag"}
 
 
+def test_a_rename_that_was_cut_short_is_finished_by_the_next_command(project, monkeypatch):
+    fill(project, case([HERE], [HERE]))
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(project.store, "write_in_batches", lambda *_: 1 / 0)
+        rename_label(project, "graffiti", "paint")
+    assert [(x["name"], x["gold_boxes"]) for x in list_labels(project)["labels"]] == [("paint", 1)]
+
+
 def test_a_merge_unsettles_only_images_with_both_labels(project):
     project.settings_path.write_text('agreement = "images"\n[labels]\npaint = "Any paint."')
     both = case([HERE], [("paint", NEARLY)], key="both")
