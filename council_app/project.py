@@ -37,6 +37,7 @@ class Project(Workspace):
     estimate = running.estimate
     run = running.run
     add_judge = running.add_judge
+    remove_judge = running.remove_judge
     list_judges = running.list_judges
     check_judges = running.check_judges
     calibrate = calibration.calibrate

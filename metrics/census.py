@@ -53,11 +53,14 @@ class Census(TypedDict):
     quality: Quality
     cost_usd: float
     cost_by_seat: list[SeatCost]
+    calibration_usd: float
+    """This part of those two was spent by `judges calibrate`."""
 
 
 def take_census(
     tallies: Sequence[Tally],
     spending: Iterable[Spending],
+    calibration: Sequence[Spending],
     spot_checks: SpotChecks,
     quality: Quality,
     suggestions: Suggestions,
@@ -82,18 +85,7 @@ def take_census(
             for count in (gold, own):
                 count["images"] += images
                 count["positives" if tally.positive else "negatives"] += images
-    seats = [
-        SeatCost(
-            model=s.model,
-            provider=s.provider,
-            calls=s.calls,
-            unpriced_calls=s.unpriced_calls,
-            input_tokens=s.input_tokens,
-            output_tokens=s.output_tokens,
-            usd=round(s.cost, 6),
-        )
-        for s in spending
-    ]
+    seats = _by_seat([*spending, *calibration])
     return Census(
         images=sum(methods.values()),
         methods=methods,
@@ -110,7 +102,26 @@ def take_census(
         suggestions=suggestions,
         cost_usd=round(sum(seat["usd"] for seat in seats), 6),
         cost_by_seat=seats,
+        calibration_usd=round(sum(row.cost for row in calibration), 6),
     )
+
+
+def _by_seat(spending: Iterable[Spending]) -> list[SeatCost]:
+    rows_of: dict[tuple[str, str], list[Spending]] = {}
+    for row in spending:
+        rows_of.setdefault((row.model, row.provider), []).append(row)
+    return [
+        SeatCost(
+            model=model,
+            provider=provider,
+            calls=sum(row.calls for row in rows),
+            unpriced_calls=sum(row.unpriced_calls for row in rows),
+            input_tokens=sum(row.input_tokens for row in rows),
+            output_tokens=sum(row.output_tokens for row in rows),
+            usd=round(sum(row.cost for row in rows), 6),
+        )
+        for (model, provider), rows in sorted(rows_of.items())
+    ]
 
 
 def not_gold(census: Census) -> dict[str, int]:

@@ -64,12 +64,14 @@ def init(folder: Folder = HERE) -> None:
 @app.command()
 def status(folder: Folder = HERE, as_json: AsJson = False) -> None:
     """Say how much is gold, what is left, and what to do next."""
+    from council_app.running.seats import lacks_every_key
     from council_app.settling import status as feature
 
     with open_project(folder) as project:
         census = feature.status(project)
+        keyless = lacks_every_key(project)
     (show_json if as_json else show_census)(census)
-    say_next(feature.next_step(census))
+    say_next(feature.next_step(census, keyless=keyless))
 
 
 @app.command()
@@ -135,3 +137,5 @@ def show_census(census: Census) -> None:
         unpriced = sum(seat["unpriced_calls"] for seat in census["cost_by_seat"])
         note = f", of which {unpriced:,} have no price" if unpriced else ""
         show(f"Cost: {dollars(census['cost_usd'])} for {some(calls, 'call')}{note}.")
+        if census["calibration_usd"]:
+            show(f"Of that, calibration cost {dollars(census['calibration_usd'])}.")

@@ -68,6 +68,7 @@ def run(
 ) -> None:
     """Settle what the rules can, and ask the judges about the rest."""
     from council_app import running
+    from council_app.running.seats import lacks_every_key
 
     scope: dict[str, Any] = {
         "reask": reask,
@@ -78,10 +79,11 @@ def run(
     if dry_run and replay is not None:
         raise CouncilError("--replay costs nothing, so it has no --dry-run")
     with open_project(folder) as project:
+        keyless = lacks_every_key(project)
         if dry_run:
             estimate = running.estimate(project, preview=project.folder / "dry-run.html", **scope)
             (show_json if as_json else show_estimate)(estimate)
-            _say_after_dry_run(estimate)
+            _say_after_dry_run(estimate, keyless)
             return
         result = run_watched(
             project,
@@ -102,7 +104,7 @@ def run(
     for why, count in result["incompatible"].items():
         say(f"Refused {some(count, 'ballot')}: {why}.")
     _say_what_waits(result["status"]["reasons"])
-    say_next(_next_step(result))
+    say_next(_next_step(result, keyless))
     raise typer.Exit(0 if result["finished"] else 1)
 
 
@@ -231,16 +233,17 @@ def _say_what_judges_cannot_decide(reasons: dict[str, int]) -> None:
         )
 
 
-def _next_step(result: RunResult) -> str:
+def _next_step(result: RunResult, keyless: bool) -> str:
     from council_app.settling.status import next_step
 
     if result["halted"] == "budget":
         return "the budget has no room for another image. Run again with a new --budget to go on."
     if result["halted"] == "interrupted":
         return "the same command goes on from here, and pays for nothing twice."
-    if not (result["finished"] or result["halted"]) and result["status"]["awaiting_ballots"]:
+    failed = not (result["finished"] or result["halted"])
+    if failed and not keyless and result["status"]["awaiting_ballots"]:
         return "put that right, and `council run` asks only for the ballots that are missing."
-    return next_step(result["status"])
+    return next_step(result["status"], keyless=keyless)
 
 
 def show_estimate(estimate: Estimate) -> None:
@@ -273,7 +276,7 @@ def show_estimate(estimate: Estimate) -> None:
         )
 
 
-def _say_after_dry_run(estimate: Estimate) -> None:
+def _say_after_dry_run(estimate: Estimate, keyless: bool) -> None:
     from council_app.running.replays import repeat_warning
 
     if unredacted := estimate["reasons"].get("not_redacted"):
@@ -295,4 +298,6 @@ def _say_after_dry_run(estimate: Estimate) -> None:
         say_next("`council run` asks them.")
         return
     say(f"The prompt and panels of a few images are in {estimate['preview']}.")
+    if keyless:
+        say("No key is set. `council judges add builtin` seats two advisers that need none.")
     say_next("`council judges check` tries the seats, and `council run --budget USD` asks them.")

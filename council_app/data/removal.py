@@ -9,8 +9,7 @@ import msgspec
 from typing_extensions import TypedDict
 
 from council.errors import CouncilError
-from council_app import outputs
-from council_app.running import trial_folder
+from council_app import outputs, trial_folder
 from council_app.settling import refresh, removed_images
 from council_app.settling.change_lock import one_at_a_time
 from council_app.settling.run_lock import only_paid_run

@@ -11,8 +11,8 @@ import tomlkit
 
 from council.cast import voters
 from council.errors import CouncilError
-from council_app import running
-from council_app.running import seats, trial_folder
+from council_app import running, trial_folder
+from council_app.running import seats
 from council_app.settling import Deriver, picture_problem, refresh
 from council_app.settling.judge_picture import JudgePicture
 from council_app.workspace import Workspace

@@ -6,6 +6,7 @@ from council_app.settling import refresh, spot_checks, suggesting
 from council_app.wording import listed, some
 from council_app.workspace import Workspace
 from gold.store import ballots, suggestions, verdicts
+from gold.store.ballots import Spending
 from metrics.census import Census, take_census
 
 
@@ -24,6 +25,7 @@ def census(project: Workspace) -> Census:
         taken = take_census(
             verdicts.tallies(store),
             ballots.spending(store),
+            _spent_on_calibration(project),
             spot_checks.figures(project),
             quality(project),
             Suggestions(**suggesting.outlook(project), accepted=accepted),
@@ -31,6 +33,14 @@ def census(project: Workspace) -> Census:
     # An answer to a doubt beyond the limit took the place of one that was asked at first.
     taken["questions"] = max(taken["questions"] - accepted - promoted, 0)
     return taken
+
+
+def _spent_on_calibration(project: Workspace) -> list[Spending]:
+    if not (project.folder / "calibration").exists():  # The import would slow every `status`.
+        return []
+    from council_app import trial_folder
+
+    return trial_folder.spending(project)
 
 
 def one_more_rater(census: Census) -> str | None:
@@ -48,18 +58,21 @@ _WHOLE_IMAGE = {"too_few_annotations", "report_conflict", "reopened", "incomplet
 """Reasons for which an image is unresolved that no suggestion can settle."""
 
 
-def next_step(census: Census) -> str:
-    """Name the command to run next, and `finish` as the way to stop while questions are open."""
+def next_step(census: Census, *, keyless: bool = False) -> str:
+    """Name the command to run next, and `finish` as the way to stop while questions are open.
+
+    With `keyless`, no judge can be called for want of a key, so the built-in ones are offered.
+    """
     checks = census["spot_checks"]["unanswered"]
     if checks and census["suggestions"]["accepted"] and not census["questions"]:
         return f"`council serve` opens on {some(checks, 'spot check')}. Then `council release`."
-    step = _step_towards_gold(census)
+    step = _step_towards_gold(census, keyless)
     if census["questions"] and census["reasons"].keys() - _WHOLE_IMAGE:
         return f"{step} To stop, `council finish` lets the open questions take their suggestions."
     return step
 
 
-def _step_towards_gold(census: Census) -> str:
+def _step_towards_gold(census: Census, keyless: bool) -> str:
     reasons, questions = census["reasons"], some(census["questions"], "question")
     if not census["images"]:
         return "`council import PATH --images DIR` reads your annotations."
@@ -67,6 +80,12 @@ def _step_towards_gold(census: Census) -> str:
     is_finished = census["suggestions"]["accepted"] and not census["questions"]
     if (waiting := census["awaiting_ballots"]) and waiting >= missing and not is_finished:
         yourself = f" Or answer the {questions} yourself: `council serve`."
+        if keyless:
+            return (
+                "the judges have no key (see `council judges list`). `council judges add builtin` "
+                "seats two advisers that need none and send no picture anywhere; then `council run`."
+                f"{yourself * bool(census['questions'])}"
+            )
         return (
             f"`council run` asks the judges about {some(waiting, 'image')}, and with --dry-run "
             f"gives the price.{yourself * bool(census['questions'])}"

@@ -2,8 +2,8 @@ import pytest
 from filelock import FileLock
 
 from council_app.running.calibration import calibrate
-from council_app.running.trial_folder import erase
 from council_app.settling.status import status
+from council_app.trial_folder import erase
 from metrics.calibration.planted_faults import FAULTS
 from tests.council_app.running.conftest import under_both_rules
 from tests.factories import AWAY, case, fill
@@ -37,7 +37,12 @@ def test_judges_who_keep_everything_are_right_only_on_untouched_boxes(seated, pr
     assert talker["overall"]["malformed"]["count"] == 10
     assert result["council"]["overall"]["wrong"]["count"] == len(result["wrong_gold"]) >= 2
     assert any('"Waste."' in call.question for call in provider.calls)
-    assert status(seated) == before
+    after, spent = status(seated), result["run"]["cost_usd"]
+    assert after["cost_usd"] == after["calibration_usd"] == spent > 0
+    assert after == before | {
+        name: after[name] for name in after if "cost" in name or "usd" in name
+    }
+    assert result["verdict"].startswith("Do not let these judges decide")
     assert all(seat["sight_checked"] for seat in seated.list_judges())
     assert not list(seated.cassettes.glob("*"))
 
@@ -57,10 +62,20 @@ def test_the_command_prices_reports_and_explains(seated, provider, cli):
     assert short.code == 1 and short.json["unanswered"] and short.json["run"]["cost_usd"] <= 0.005
     done = cli(*command)
     assert done.code == 0 and "20% (1–72)" in done.out
+    assert "Verdict: " in done.out and "easier than real disputes" in done.out[-200:]
+    assert "Of that, calibration cost $0.0150." in cli("status", "-C", seated.folder).out
     key, stage = cli(*command, "--json").json["wrong_gold"][0], seated.folder / "calibration"
     assert "GT-004" in cli("explain", key, "-C", stage).out
     cli("export", "-o", exported := stage / "gold.jsonl", "-C", stage)
     assert not exported.exists() or not exported.read_text()
+
+
+def test_advisers_get_a_verdict_of_their_own(seated, cli):
+    text = seated.settings_path.read_text()
+    seated.settings_path.write_text(text.replace("[[judges]]", "[[judges]]\nadvises = true"))
+    done = cli("judges", "calibrate", "--trials", 5, "--no-check", "-C", seated.folder)
+    assert done.code == 0 and "council" not in done.out
+    assert "only advise" in done.out and "Seat 2 was right in 1 of 5 trials" in done.out
 
 
 def test_with_no_key_the_command_names_it(seated, cli):

@@ -11,6 +11,7 @@ from PIL import Image
 from council.errors import CouncilError
 from council_app.cli import running as command
 from council_app.running import estimate, run
+from gold import clock
 from gold.store import pictures, verdicts
 from judges import prompt
 from judges.calls import costs
@@ -244,6 +245,18 @@ def test_early_stop_gives_the_gold_that_all_seats_give(project, seat, provider):
     assert full["status"]["reasons"] == early["status"]["reasons"] != {}
 
 
+@pytest.mark.parametrize(("vote", "foreseen"), [("uncertain", 10), ("keep", 1)])
+def test_a_pilot_shows_how_often_early_stop_needs_the_third_seat(
+    project, seat, provider, vote, foreseen
+):
+    seat(images=19)
+    provider.behave["a"] = lambda call: call.answer(call.ballot(vote))
+    assert estimate(project)["seats"][2]["early_stop"]["calls"] == 5
+    run(project, limit=9, early_stop=True, check=False)
+    priced = estimate(project)
+    assert (priced["early_stop_sample"], priced["seats"][2]["early_stop"]["calls"]) == (9, foreseen)
+
+
 def test_early_stop_turns_to_the_costliest_seat_when_a_cheap_one_is_dead(project, seat, provider):
     seat(images=4)
     provider.behave["a"] = lambda _: error(401)
@@ -291,6 +304,7 @@ def test_a_dry_run_shows_exactly_what_is_then_sent(project, seat, provider, cli)
     urls = [part["image_url"]["url"] for part in provider.calls[0].parts[1:-1]]
     assert [url in page for url in urls] == [True] * 3
     assert "nothing to be asked" in cli("run", "--dry-run", "-C", project.folder).err
+    assert f"on {clock.now()[:4]}-" in page and not (project.folder / "dry-run.html").exists()
 
 
 def test_a_picture_that_breaks_halfway_goes_to_a_person(project, seat, provider):

@@ -17,6 +17,7 @@ from council.errors import ConflictError, InputError
 from council_app.workspace import Workspace
 from gold.files import scratch, whole
 from gold.store import Store, cases, redactions
+from gold.store.ballots import Spending
 from judges import cassettes
 
 NAME = "calibration"
@@ -55,6 +56,26 @@ def erase(project: Workspace, keys: Collection[str]) -> None:
             redactions.delete_all(store)
         for name in ("council.db", "council.db-wal", "council.db-shm"):
             (folder / name).unlink(missing_ok=True)
+
+
+def spending(project: Workspace) -> list[Spending]:
+    """Return a row for each call that a calibration made. The cassettes outlast the database."""
+    if not _is_ours(folder := project.folder / NAME):
+        return []
+    casts = (cast for path in folder.glob("cassettes/*.jsonl") for cast, _ in cassettes.read(path))
+    return [
+        Spending(
+            model=cast.seat.model,
+            provider=cast.seat.provider,
+            calls=1,
+            unpriced_calls=cast.usage.cost is None,
+            input_tokens=cast.usage.input_tokens,
+            output_tokens=cast.usage.output_tokens,
+            cost=cast.usage.cost or 0.0,
+        )
+        for cast in casts
+        if cast and cast.replay_source is None
+    ]
 
 
 def _is_ours(folder: Path) -> bool:
