@@ -9,7 +9,7 @@ import typer
 
 from council.errors import CouncilError
 from council_app import wording
-from council_app.cli.options import text
+from council_app.cli.options import flag, text
 from council_app.cli.output import (
     HERE,
     AsJson,
@@ -54,6 +54,9 @@ def export(
     release: Annotated[
         str | None, typer.Option(metavar="ID", help="A sealed release, not the current gold.")
     ] = None,
+    with_removed: Annotated[
+        bool, flag("with-removed", "Export a release even if it holds an image that was removed.")
+    ] = False,
     names: Annotated[
         bool, typer.Option("--names", help="Annotators' own names, with nothing withheld.")
     ] = False,
@@ -103,6 +106,7 @@ def export(
             output,
             format=format or "jsonl",
             release=release,
+            with_removed=with_removed,
             names=names,
             with_pictures=pictures,
             with_shapes=shapes,
@@ -147,7 +151,7 @@ def _advise(exported: Exported) -> None:
         say_next("import again with --images DIR, and export once more.")
         raise typer.Exit(1)
     empty = sorted({"train", "val"} - set(map(split_folder, exported["splits"])))
-    if format == "yolo" and empty:
+    if EXPORTS[format].needs_splits and empty:
         say(f"No image is in the split {' or '.join(empty)}, so a trainer cannot use this yet.")
         again = "release and export" if exported["release"] else "export"
         say_next(f"`council split` gives the images their splits; then {again} again.")

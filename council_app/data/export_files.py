@@ -5,9 +5,7 @@ import io
 import shutil
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import IO
 
 from council.errors import InputError
@@ -15,15 +13,10 @@ from council_app import outputs
 from council_app.workspace import Workspace
 from gold.files import publish, scratch, whole
 from gold.formats.names import PICTURE_SUFFIXES
-from gold.formats.writers import EXPORTS
+from gold.formats.writers import ExportFormat
 from gold.formats.writers.base import safe_name
 
 WriteText = Callable[[IO[str]], None]
-
-
-def writer_of(format: str) -> ModuleType:
-    """Loaded by name, so that an export pays only for the libraries that its format needs."""
-    return import_module(f"gold.formats.writers.{format.replace('-', '_')}")
 
 
 def check_target(
@@ -49,7 +42,7 @@ def write_text(path: Path, write: WriteText, *, packed: bool = False) -> None:
 
 
 def write_folder(target: Path, write: Callable[[Path], None]) -> None:
-    """A folder's files are not each synced: that takes minutes, and they can be written again."""
+    """Write a folder or a zip whole. A folder's files are not each synced, since that takes minutes."""
     target = target.resolve()
     with scratch(target.parent) as work:
         (folder := work / "gold").mkdir(parents=True)
@@ -63,14 +56,14 @@ def write_folder(target: Path, write: Callable[[Path], None]) -> None:
 
 
 def holds_parts(path: Path, has_parts: bool) -> bool:
-    """Whether the path is a zip or a folder. With several parts, so is a name with no suffix."""
+    """Say whether a path is a zip or a folder. With several parts, a name with no suffix is one."""
     return path.suffix.lower() == ".zip" or path.is_dir() or (has_parts and not path.suffix)
 
 
 def write_files(
     project: Workspace,
     path: Path,
-    format: str,
+    kind: ExportFormat,
     everything: WriteText,
     parts: Mapping[str, WriteText],
 ) -> list[Path]:
@@ -79,7 +72,7 @@ def write_files(
     if holds_parts(path, bool(parts)):
         if packing != ".zip":
             outputs.check_folder(project, path)
-        inside = {_inner_name(format, part): w for part, w in (parts or {"": everything}).items()}
+        inside = {_inner_name(kind, part): w for part, w in (parts or {"": everything}).items()}
 
         def fill(folder: Path) -> None:
             for name, write in inside.items():
@@ -89,18 +82,16 @@ def write_files(
         write_folder(path, fill)
         return [path] if packing == ".zip" else [path / name for name in inside]
     files = {path: everything} | {_beside(path, part): write for part, write in parts.items()}
-    targets = [outputs.check_file(project, one, *EXPORTS[format].marks) for one in files]
+    targets = [outputs.check_file(project, one, *kind.marks) for one in files]
     with ExitStack() as unfinished:
         for target, write in zip(targets, files.values(), strict=True):
             write_text(unfinished.enter_context(whole(target)), write, packed=packing == ".gz")
     return list(files)
 
 
-def _inner_name(format: str, part: str) -> str:
-    """Where CVAT and Datumaro look for it."""
-    if format == "coco":
-        return f"annotations/instances_{safe_name(part or 'default')}.json"
-    return f"{safe_name(part or 'annotations')}{EXPORTS[format].suffix}"
+def _inner_name(kind: ExportFormat, part: str) -> str:
+    pattern, whole_name = kind.inner_name
+    return pattern.format(safe_name(part or whole_name)) + kind.suffix
 
 
 def _beside(path: Path, part: str) -> Path:

@@ -23,17 +23,18 @@ from council_app.privacy import privacy_filter
 from council_app.settling import Deriver, refresh
 from council_app.settling.snapshot import wait_for_rename
 from council_app.splitting import snapshot_with_splits, split_later_images
+from council_app.wording import some
 from council_app.workspace import Workspace
 from gold import releases
 from gold.files import digest_of, scratch
 from gold.formats.finder import is_file
-from gold.formats.writers import EXPORTS, format_named
+from gold.formats.writers import EXPORTS, ExportFormat, format_named
 from gold.formats.writers.base import ExportImage, GoldSet, Losses, split_folder
 from gold.formats.writers.spool import Spool
 from gold.privacy import PrivacyFilter
 from gold.records import encode
 from gold.releases import Release, decode_record
-from gold.store import coco_ids, outgoing, pictures, splits, verdicts
+from gold.store import coco_ids, outgoing, pictures, removal, splits, verdicts
 from gold.store import labels as stored_labels
 
 
@@ -81,44 +82,41 @@ def export(
     with_shapes: bool = True,
     one_file: bool = False,
     image_url: str = "{name}",
+    with_removed: bool = False,
 ) -> Exported:
     """Write the current gold, or a release's. A path ending in .zip or .gz is packed so.
 
     With `names`, annotators appear under their own names, and nothing is withheld. A folder gets a
     copy of each picture unless `with_pictures` is off, or the project redacts its pictures. With
     `one_file`, no COCO split or CVAT video gets a file of its own. `image_url` is for Label Studio.
+    A release that holds an image which was removed since is written only `with_removed`.
     """
-    format = format_named(format)
-    kind = EXPORTS[format]
-    target = Path(path or (f"gold-{format}" if kind.is_folder else f"gold{kind.suffix}"))
-    # COCO's splits may go into a folder.
-    as_folder = kind.is_folder or (target.is_dir() and format in ("coco", "cvat"))
+    kind = EXPORTS[format_named(format)]
+    target = Path(path or (f"gold-{kind.name}" if kind.is_folder else f"gold{kind.suffix}"))
+    as_folder = kind.is_folder or bool(kind.file_for_each and target.is_dir())
     export_files.check_target(project, target, kind.marks, as_folder)
-    if names and (release or format == "huggingface"):
+    if names and (release or kind.has_card):
         raise CouncilError("a release and its card hold no names. Export the current gold as jsonl")
     with TemporaryFile() as file, ExitStack() as cleanup:
-        spool = Spool(file, kind, (lambda _: "") if one_file else _parts_of(format))
-        sealed = releases.find(project.store, release) if release else None
-        if format == "huggingface" and not sealed:
-            # The card is made by sealing. This release is not kept.
-            sealed = releasing.seal(project, cleanup.enter_context(scratch(project.releases)))
+        spool = Spool(file, kind, _part_of(kind, one_file=one_file))
+        sealed = _release_to_write(project, kind, release, cleanup, with_removed=with_removed)
         with _opened(project, sealed, names) as source:
-            if format == "jsonl":
-                lines = partial(_write_records, _shaped(source.records, with_shapes), spool)
-                files = export_files.write_files(project, target, format, lines, {})
+            records = _shaped(source.records, with_shapes)
+            if kind.is_records:
+                lines = partial(_write_records, records, spool)
+                files, losses = export_files.write_files(project, target, kind, lines, {}), Losses()
             else:
-                for one in _shaped(source.records, with_shapes):
-                    spool.add(_as_image(one))
-        losses = Losses()
-        if format != "jsonl":
-            gold = replace(_gold_set(project, source, spool, format), image_url=image_url)
+                for record in records:
+                    spool.add(_as_image(record))
+        if not kind.is_records:
+            gold = replace(_gold_set(project, source, spool, kind), image_url=image_url)
             if with_pictures and not project.settings.redact:
                 gold.picture = picture_finder(project, source.hashes)
-            files, losses = _write(project, gold, spool, format, target), gold.losses
+            files, losses = _write(project, gold, spool, kind, target), gold.losses
     return Exported(
         path=str(target),
         files=list(map(str, files)),
-        format=format,
+        format=kind.name,
         release=sealed.id if sealed and release else None,
         images=spool.splits.total(),
         boxes=spool.boxes,
@@ -132,7 +130,7 @@ def export(
 
 
 def gold(project: Workspace) -> Iterator[GoldRecord]:
-    """The current gold records in key order, as `export` writes them."""
+    """Yield the current gold records in key order, as `export` writes them."""
     split_later_images(project)
     wait_for_rename(project)
     refresh(project, pixels=True)
@@ -142,7 +140,7 @@ def gold(project: Workspace) -> Iterator[GoldRecord]:
 def picture_finder(
     project: Workspace, hashes: Mapping[str, str | None]
 ) -> Callable[[str], Path | None]:
-    """Finds an image's file by its key, but not one whose bytes are other than `hashes` gives."""
+    """Return a function that finds an image's file, unless its bytes differ from `hashes`."""
 
     def picture(key: str) -> Path | None:
         path = pictures.path_of(project.store, key)
@@ -153,6 +151,29 @@ def picture_finder(
         return path
 
     return picture
+
+
+def _release_to_write(
+    project: Workspace,
+    kind: ExportFormat,
+    name: str | None,
+    cleanup: ExitStack,
+    *,
+    with_removed: bool,
+) -> Release | None:
+    """Return the release that was named. For a format with a card, seal one that is not kept."""
+    if not name:
+        folder = cleanup.enter_context(scratch(project.releases)) if kind.has_card else None
+        return releasing.seal(project, folder) if folder else None
+    sealed = releases.find(project.store, name)
+    keys = () if with_removed else (image.key for image in sealed.images())
+    if gone := removal.removed_among(project.store, keys):
+        raise CouncilError(
+            f"this release holds {some(len(gone), 'image')} that you have removed since, such as "
+            f"{gone[0]!r}. Seal a new one with `council release`, or say --with-removed to export "
+            "it as it was sealed"
+        )
+    return sealed
 
 
 @contextmanager
@@ -225,23 +246,26 @@ def _as_image(record: GoldRecord) -> ExportImage:
     return image
 
 
-def _parts_of(format: str) -> Callable[[ExportImage], str]:
-    if format == "cvat":
-        video_of: Callable[[ExportImage], str] = export_files.writer_of(format).video_of
-        return video_of
-    return (lambda image: split_folder(image.split)) if format == "coco" else lambda _: ""
+def _part_of(kind: ExportFormat, *, one_file: bool) -> Callable[[ExportImage], str]:
+    """Return the function that says in which of the export's files an image belongs."""
+    if one_file or not kind.file_for_each:
+        return lambda image: ""
+    if kind.file_for_each == "split":
+        return lambda image: split_folder(image.split)
+    video_of: Callable[[ExportImage], str] = kind.writer.video_of
+    return video_of
 
 
-def _gold_set(project: Workspace, source: _Source, spool: Spool, format: str) -> GoldSet:
+def _gold_set(project: Workspace, source: _Source, spool: Spool, kind: ExportFormat) -> GoldSet:
     store, settings, policy = project.store, project.settings.imports, source.policy
     labels = sorted({*map(policy.present, source.labels), *spool.labels})
-    if format == "coco":
+    if kind.numbers == "classes":
+        labels = coco_ids.yolo_classes(store, labels, policy.renames)
+    numbers, image_ids = {label: n for n, label in enumerate(labels)}, dict[str, int]()
+    if kind.numbers == "ids":
         ids = coco_ids.coco_numbers(store, "category", labels)
         numbers = dict(sorted(ids.items(), key=lambda item: item[1]))
-    else:
-        if format in ("yolo", "huggingface"):
-            labels = coco_ids.yolo_classes(store, labels, policy.renames)
-        numbers = {label: n for n, label in enumerate(labels)}
+        image_ids = coco_ids.coco_numbers(store, "image", spool.keys)
     controls = settings.label_studio.ratings
     return GoldSet(
         images=spool.images,
@@ -250,17 +274,17 @@ def _gold_set(project: Workspace, source: _Source, spool: Spool, format: str) ->
         shapes=frozenset(spool.shapes),
         definitions={x: text for x in labels if (text := policy.definition(x))},
         scales={scale: controls.get(scale, scale) for scale in policy.ratings},
-        image_ids=coco_ids.coco_numbers(store, "image", spool.keys) if format == "coco" else {},
+        image_ids=image_ids,
         voc_offset=settings.voc_one_based,
         card=source.release.path(releases.CARD).read_text("utf-8") if source.release else "",
     )
 
 
 def _write(
-    project: Workspace, gold: GoldSet, spool: Spool, format: str, target: Path
+    project: Workspace, gold: GoldSet, spool: Spool, kind: ExportFormat, target: Path
 ) -> list[Path]:
-    write = export_files.writer_of(format).write
-    if EXPORTS[format].is_folder:
+    write = kind.writer.write
+    if kind.is_folder:
         export_files.write_folder(target, partial(write, gold))
         return [target]
     # Losses are counted once: in the file of everything, where there is one.
@@ -269,4 +293,4 @@ def _write(
         part: partial(write, replace(gold, images=partial(spool.images, part), losses=losses))
         for part in spool.parts
     }
-    return export_files.write_files(project, target, format, partial(write, gold), parts)
+    return export_files.write_files(project, target, kind, partial(write, gold), parts)

@@ -30,7 +30,7 @@ from gold.importer.from_entries import add_entries
 from gold.importer.intake import ImportOptions, Intake
 from gold.importer.withdrawal import withdraw
 from gold.store import cases as stored_cases
-from gold.store import history, own_files, pictures
+from gold.store import history, own_files, pictures, splits
 from gold.store.staging import staging
 
 AnyPath = str | PathLike[str]
@@ -227,7 +227,9 @@ def _finish(project: Workspace, intake: Intake, authors: list[Author], dry_run: 
     changes.warn_set_aside(lost, "if you import the earlier files again", dry_run=dry_run)
     if dry_run:
         return imported
+    stated = splits.stated_plan(store) if intake.staging.adds_unsplit_images() else None
     with store.writing():
+        splits.before_import(store, stated)
         number = 0
         if images := imported["new"] + imported["changed"]:
             line, paths = _history_line(imported), [author.stored for author in authors]

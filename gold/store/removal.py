@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gold.files import digest_of
 from gold.formats import names
-from gold.store import Store, detectors, history, pictures, redactions
+from gold.store import Store, cases, detectors, history, pictures, redactions
 from gold.store.history import key_hash
 
 _PENDING = "unfinished removal"
@@ -201,6 +201,13 @@ def _hashes_of(store: Store, key: str, name: str) -> list[tuple[str, str, bool, 
     if picture and picture.is_file():
         rows.append((digest_of(picture), True, "", picture.stat().st_size))
     return [(key_hash(key), *row) for row in rows]
+
+
+def removed_among(store: Store, keys: Iterable[str]) -> list[str]:
+    """Return those of these keys whose images were removed, and are not in the project again."""
+    hashes = {image for (image,) in store.db.execute("SELECT DISTINCT image FROM removed")}
+    gone = [key for key in keys if key_hash(key) in hashes] if hashes else []
+    return [key for key in gone if not cases.body_of(store, key)]
 
 
 def forget_removed(store: Store, images: Iterable[str]) -> None:

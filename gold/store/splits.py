@@ -12,6 +12,8 @@ from council.methods import GOLD_METHODS
 from gold.store import Store, cases, history
 
 _PLAN = "split plan"
+_UNCHECKED = "splits unchecked"
+"""An import sets this, since it may have shown that images in two splits belong together."""
 
 
 class Plan(NamedTuple):
@@ -75,13 +77,38 @@ def plan(store: Store) -> Plan | None:
 
 
 def are_due(store: Store) -> bool:
-    """Say whether the project has been split, and some image that is not held lacks its split."""
+    """Say whether the project has been split, and has images that `split` has yet to look at."""
     query = (
         "SELECT 1 FROM placed_images WHERE to_write NOTNULL UNION ALL"
         " SELECT 1 FROM cases WHERE key NOT IN (SELECT key FROM placed_images)"
         " AND key NOT IN held_images"
     )
-    return plan(store) is not None and store.db.execute(query).fetchone() is not None
+    return bool(plan(store) and (store.get(_UNCHECKED) or store.db.execute(query).fetchone()))
+
+
+def stated_plan(store: Store) -> Plan | None:
+    """Return the shares of a project that its files have split whole, validation included."""
+    unstated = "SELECT 1 FROM cases WHERE key NOT IN stated_splits"
+    if store.db.execute(unstated).fetchone() or plan(store):
+        return None
+    counts = dict(
+        store.db.execute(
+            "SELECT coalesce(json_extract(CAST(body AS TEXT), '$.split'), 'validation'), count(*)"
+            " FROM cases GROUP BY 1 ORDER BY 2 DESC"
+        )
+    )
+    # Without one, the files that state nothing may well be the validation images.
+    if len(counts) < 2 or "validation" not in counts:
+        return None
+    return Plan({name: images / sum(counts.values()) for name, images in counts.items()})
+
+
+def before_import(store: Store, stated: Plan | None) -> None:
+    """Have the splits checked again, or adopt a `stated_plan`. Call in the import's transaction."""
+    if stated:
+        store.set(_PLAN, json.dumps(stated))
+        store.db.execute("INSERT OR IGNORE INTO placed_images (key) SELECT key FROM cases")
+    store.set(_UNCHECKED, "yes")
 
 
 def held(store: Store) -> list[str]:
@@ -125,6 +152,7 @@ def choose(
     `kept` are the images that it has looked at for the first time, and left in their stated splits.
     """
     store.set(_PLAN, json.dumps(used))
+    store.set(_UNCHECKED, "")
     placed = [(key, None) for key in sorted(kept) if key not in held]
     store.db.executemany("REPLACE INTO placed_images VALUES (?, ?)", [*placed, *changes.items()])
     store.db.execute("DELETE FROM held_images")

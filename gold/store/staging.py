@@ -187,6 +187,11 @@ class Staging:
         """Yield the key and owner of each annotation that this import brings."""
         return self.db.execute("SELECT key, annotator FROM staged_origins")
 
+    def adds_unsplit_images(self) -> bool:
+        """Say whether an image that is new to the project comes without a split."""
+        query = "SELECT 1 FROM staged WHERE before IS NULL AND NOT states_split"
+        return self.db.execute(query).fetchone() is not None
+
     def outcomes(self) -> tuple[int, int, int]:
         """How many images are new, changed and unchanged."""
         query = "SELECT count(*), count(before), count(*) FILTER (WHERE before = body) FROM staged"

@@ -1,12 +1,15 @@
 """Holds the export formats. Each has a module here, whose `write` takes a `GoldSet`."""
 
 import re
-from typing import NamedTuple
+from importlib import import_module
+from types import ModuleType
+from typing import Literal, NamedTuple
 
 from council.errors import CouncilError
 
 
 class ExportFormat(NamedTuple):
+    name: str
     suffix: str
     """The suffix of an export as one file. A format that is a folder is then a zip."""
     mark: bytes
@@ -17,6 +20,22 @@ class ExportFormat(NamedTuple):
     holds: tuple[str, ...]
     """Which of a box's `shape`, `crowd`, `attributes` and `track_id` it has a place for."""
     needs_size: bool = False
+    numbers: Literal["names", "classes", "ids"] = "names"
+    """Labels are numbered by name, in the order that the project met them, or by lasting COCO IDs."""
+    file_for_each: Literal["split", "video"] | None = None
+    inner_name: tuple[str, str] = ("{}", "annotations")
+    """A file's name in a zip or a folder, with the word that stands in where there are no parts."""
+    is_records: bool = False
+    """Whether it is the gold records themselves, which need no writer."""
+    has_card: bool = False
+    """Whether it holds a release's card, so that the gold must be sealed first."""
+    needs_splits: bool = False
+    """Whether a trainer reads it, and fails without images to train and to validate on."""
+
+    @property
+    def writer(self) -> ModuleType:
+        """Load its module now, so that an export pays only for the libraries that it needs."""
+        return import_module(f"{__name__}.{self.name.replace('-', '_')}")
 
     @property
     def marks(self) -> tuple[re.Pattern[bytes]]:
@@ -28,24 +47,55 @@ class ExportFormat(NamedTuple):
 
 
 _ALL = ("shape", "crowd", "attributes", "track_id")
-EXPORTS = {
-    "jsonl": ExportFormat(".jsonl", rb'\A{"key":((?!"gold":{).)*},"agreement_at_gold":', _ALL),
-    "csv": ExportFormat(".csv", rb"\A.*,key,population,split,method_id", ("crowd",)),
-    "coco": ExportFormat(
-        ".json", rb'\A{"info":{"description":"Gold annotations, exported by council"', _ALL
+_TABLE = (
+    ExportFormat(
+        "jsonl",
+        ".jsonl",
+        rb'\A{"key":((?!"gold":{).)*},"agreement_at_gold":',
+        _ALL,
+        is_records=True,
     ),
-    "cvat": ExportFormat(".xml", rb"<meta><task><name>gold</name><size>", _ALL[:3]),
-    "voc": ExportFormat(".zip", rb"<database>council</database>", _ALL[1:]),
-    "yolo": ExportFormat(".zip", rb"\Afile,key,method_id", ("shape",), needs_size=True),
-    "label-studio": ExportFormat(
+    ExportFormat("csv", ".csv", rb"\A.*,key,population,split,method_id", ("crowd",)),
+    ExportFormat(
+        "coco",
+        ".json",
+        rb'\A{"info":{"description":"Gold annotations, exported by council"',
+        _ALL,
+        numbers="ids",
+        file_for_each="split",
+        inner_name=("annotations/instances_{}", "default"),  # CVAT and Datumaro look there.
+    ),
+    ExportFormat(
+        "cvat", ".xml", rb"<meta><task><name>gold</name><size>", _ALL[:3], file_for_each="video"
+    ),
+    ExportFormat("voc", ".zip", rb"<database>council</database>", _ALL[1:]),
+    ExportFormat(
+        "yolo",
+        ".zip",
+        rb"\Afile,key,method_id",
+        ("shape",),
+        needs_size=True,
+        numbers="classes",
+        needs_splits=True,
+    ),
+    ExportFormat(
+        "label-studio",
         ".json",
         rb'\A\[\n(\]\n\Z|{"data":.*"annotations":\[{"ground_truth":true)',
         ("shape",),
         needs_size=True,
     ),
-    "labelme": ExportFormat(".zip", rb'"exported_by": "council"', _ALL[:3]),
-    "huggingface": ExportFormat(".zip", rb"# Gold annotations, exported by council", _ALL[:2]),
-}
+    ExportFormat("labelme", ".zip", rb'"exported_by": "council"', _ALL[:3]),
+    ExportFormat(
+        "huggingface",
+        ".zip",
+        rb"# Gold annotations, exported by council",
+        _ALL[:2],
+        numbers="classes",
+        has_card=True,
+    ),
+)
+EXPORTS = {export.name: export for export in _TABLE}
 FORMATS = tuple(EXPORTS)
 SUFFIXES = {name: export.suffix for name, export in EXPORTS.items()}
 

@@ -428,3 +428,12 @@ def test_a_pipe_is_refused(filled, format_):
         pytest.raises(CouncilError, match=r"not a file|folder"),
     ):
         export(filled, f"/dev/fd/{writing}", format=format_)
+
+
+def test_a_release_with_a_removed_image_is_exported_only_on_request(filled, tmp_path, cli):
+    release, path = filled.release()["gold_id"], tmp_path / "old.jsonl"
+    filled.remove_images(key := next(filled.gold())["key"])
+    command = "export", "--release", release, "-o", path, "-C", filled.folder
+    refused = cli(*command)
+    assert (refused.code, key in refused.err, path.exists()) == (2, True, False)
+    assert cli(*command, "--with-removed", "--json").json["images"] == 2

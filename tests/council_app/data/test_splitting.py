@@ -304,3 +304,27 @@ def test_a_split_waits_for_other_changes(project):
             later = pool.submit(split, project)
             project.remove_images("3")
         assert later.result()["assigned"] == 9
+
+
+def test_later_images_follow_the_shares_of_splits_that_the_files_stated(project):
+    import_cases(
+        project, [*frames(range(3), [0], split="train"), *frames([3], [0], split="validation")]
+    )
+    import_cases(project, [*frames(range(4), [1]), *many(range(8))])
+    after = exported(project)
+    assert Counter(after.values()) == {"train": 12, "validation": 4}
+    assert (after["0-1"], after["3-1"]) == ("train", "validation")
+
+
+def test_validation_images_that_come_second_and_state_nothing_stay_so(project):
+    import_cases(project, [labelled("a", split="train"), labelled("b", split="test")])
+    import_cases(project, many(range(4)))
+    assert Counter(exported(project).values())["validation"] == 4
+
+
+def test_an_export_warns_once_an_import_shows_that_a_video_was_divided(project, caplog):
+    import_cases(project, [labelled(f"0-{n}") for n in range(10)])
+    split(project)
+    import_cases(project, frames([0], range(10)))
+    exported(project)
+    assert "In several splits: 1 group" in caplog.text
