@@ -169,33 +169,43 @@ def open_runs(
     is_default = truth is None and release is None
     truth = truth or truth_of(project, release or stored[0].gold_id, with_shapes=with_shapes)
     images, left_out = _of_split(truth, split, loaded)
-    learned = {key for run in stored for key in run.learned_on}
-    if seen := sum(image.key in learned for image in images):
-        images = [image for image in images if image.key not in learned]
+    unseen = _not_learned_on(images, stored)
+    if seen := len(images) - len(unseen):
         left_out.append(f"{seen:,} images are left out, because a refining step learnt from them")
-        if not images:
-            raise CouncilError(
-                "a refining step learnt from all of these images; score another split"
-            )
     if is_default and (latest := releases.ids(project.store)[-1]) != truth.gold_id:
         left_out.append(
             f"this scores release {str(truth.gold_id)[:8]}, to which the run was added, and there is "
             f"a newer one, {latest[:8]}; `--release latest` scores on that"
         )
-    opened, by_key = [], {image.key: image for image in images}
-    for run, found in zip(stored, loaded, strict=True):
-        if lacking := sorted(by_key.keys() - set(found.keys)):
-            raise NotCoveredError(
-                f"run {run.run_id} lacks {some(len(lacking), 'image')} of release {truth.gold_id}: "
-                f"{', '.join(map(repr, lacking[:MOST_NAMED]))}{', …' * (len(lacking) > MOST_NAMED)}. "
-                "Run the detector on those too, and add its output again"
-            )
-        found = found.renamed([truth.policy.present(label) for label in found.labels])
-        # Equal scores count in the run's own order of images, so nothing else can change them.
-        in_order = [by_key[key] for key in found.keys if key in by_key]
-        gold = truth.on(in_order, sorted({*truth.boxes.labels, *found.labels}))
-        opened.append(OpenRun(run, gold, found.on(gold.boxes.keys, gold.boxes.labels), left_out))
-    return opened
+    by_key = {image.key: image for image in unseen}
+    return [
+        OpenRun(run, *_aligned(run, found, truth, by_key), left_out)
+        for run, found in zip(stored, loaded, strict=True)
+    ]
+
+
+def _not_learned_on(images: list[TruthImage], stored: Sequence[runs.Run]) -> list[TruthImage]:
+    learned = {key for run in stored for key in run.learned_on}
+    if not (unseen := [image for image in images if image.key not in learned]):
+        raise CouncilError("a refining step learnt from all of these images; score another split")
+    return unseen
+
+
+def _aligned(
+    run: runs.Run, found: Boxes, truth: Truth, images: dict[str, TruthImage]
+) -> tuple[Truth, Boxes]:
+    """Return the gold and a run's boxes on these images, and under one list of labels."""
+    if lacking := sorted(images.keys() - set(found.keys)):
+        raise NotCoveredError(
+            f"run {run.run_id} lacks {some(len(lacking), 'image')} of release {truth.gold_id}: "
+            f"{', '.join(map(repr, lacking[:MOST_NAMED]))}{', …' * (len(lacking) > MOST_NAMED)}. "
+            "Run the detector on those too, and add its output again"
+        )
+    found = found.renamed([truth.policy.present(label) for label in found.labels])
+    # Equal scores count in the run's own order of images, so nothing else can change them.
+    in_order = [images[key] for key in found.keys if key in images]
+    gold = truth.on(in_order, sorted({*truth.boxes.labels, *found.labels}))
+    return gold, found.on(gold.boxes.keys, gold.boxes.labels)
 
 
 def _of_split(

@@ -1,4 +1,4 @@
-"""Delimited text, as people and spreadsheets save it: any separator, title rows, empty rows."""
+"""Reads delimited text as people and spreadsheets save it: any separator, title rows, empty rows."""
 
 import io
 import re
@@ -40,20 +40,21 @@ class FirstRow(NamedTuple):
 
 
 def plain(header: str) -> str:
-    """`X min (px)` gives `xmin`."""
+    """Return a header without case, punctuation or units: `X min (px)` gives `xmin`."""
     return re.sub(r"[(\[]\s*(px|pixels?)\s*[)\]]|[\W_]", "", header.casefold())
 
 
 def first_rows(text: str) -> Iterator[FirstRow]:
-    """Each of the first lines, as each separator in it would cut it."""
+    """Yield each of the first lines, as each separator in it would cut it."""
     for number, line in enumerate(islice(io.StringIO(text[:HEAD], None), _TITLE_ROWS), 1):
         for separator in filter(line.__contains__, _SEPARATORS):
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            rows = csv.reader([line], delimiter=separator, skipinitialspace=True)
+            cells: list[str] = next(rows, [])
             yield FirstRow(number, separator, [cell.strip() for cell in cells])
 
 
 class Delimited:
-    """One file. Call `find_header` or `assume_header`, then `rows`."""
+    """Reads one delimited file. Call `find_header` or `assume_header`, then `rows`."""
 
     def __init__(self, file: File, encoding: str) -> None:
         self.file = file
@@ -73,7 +74,7 @@ class Delimited:
         self.separator, self.header = widest.separator if widest else ",", list(header)
 
     def rows(self, needed: int) -> Iterator[tuple[int, list[str]]]:
-        """Each row's line and cells. A row may end early, once it has `needed` cells."""
+        """Yield each row's line and cells. A row may end early, once it has `needed` cells."""
         lines = islice(io.StringIO(self.text, None), self.header_line, None)
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
         header = self.header

@@ -1,4 +1,4 @@
-"""The account of an import. Whatever was read is either kept or left out for a named cause."""
+"""Keeps the account of an import. Whatever was read is kept, or left out for a named cause."""
 
 import re
 from collections import defaultdict
@@ -43,7 +43,7 @@ class Imported(TypedDict):
     annotators: int
     annotator_names: list[str]
     annotations: int
-    """Kept, as are `boxes`. Existing gold counts as one annotation."""
+    """This and `boxes` count what was kept. Existing gold counts as one annotation."""
     saw_nothing: int
     gold: int
     boxes: int
@@ -79,7 +79,7 @@ class Ledger:
         self.leave_out("boxes", cause, example, boxes)
 
     def note(self, cause: str, example: str, count: int = 1) -> None:
-        """Something that was kept, but that the user should know of."""
+        """Record something that was kept, but that the user should know of."""
         if cause in self._notes:
             self._notes[cause]["count"] += count
         elif count:
@@ -122,12 +122,12 @@ class Ledger:
 
 
 def squeeze(text: str) -> str:
-    """Without case or spacing: "Traffic light" and "traffic_light" give the same."""
+    """Remove case and spacing, so that "Traffic light" equals "traffic_light"."""
     return re.sub(r"[\s_-]+", "", normalize("NFKC", text)).casefold()
 
 
 def similar(labels: Iterable[str]) -> list[list[str]]:
-    """Groups of labels that differ only in case or spacing."""
+    """Return groups of labels that differ only in case or spacing."""
     groups = defaultdict(list)
     for label in sorted(labels):
         groups[squeeze(label)].append(label)

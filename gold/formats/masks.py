@@ -83,7 +83,9 @@ def _encoded(patch: Image.Image, corner: Size, size: Size) -> Mask:
     x1, y1, x2, y2 = max(x1, -x), max(y1, -y), min(x2, width - x), min(y2, height - y)
     edges = [0]
     if x1 < x2 and y1 < y2:
-        columns = patch.crop((x1, y1, x2, y2)).transpose(Image.Transpose.TRANSPOSE).tobytes()
+        # `crop` would apply Pillow's limit on a picture's pixels, which is lower than ours.
+        inside = patch.transform((x2 - x1, y2 - y1), Image.Transform.EXTENT, (x1, y1, x2, y2))
+        columns = inside.transpose(Image.Transpose.TRANSPOSE).tobytes()
         for n in range(x2 - x1):
             top = (x + x1 + n) * height + y + y1
             for run in re.finditer(_INSIDE + b"+", columns[n * (y2 - y1) : (n + 1) * (y2 - y1)]):

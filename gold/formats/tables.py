@@ -1,4 +1,4 @@
-"""A table with a row for each box: which columns it has, and what its numbers mean."""
+"""Reads a table with a row for each box: which columns it has, and what its numbers mean."""
 
 import re
 from collections import Counter
@@ -58,12 +58,12 @@ _NUMBER = re.compile(r"-?[\d.,]+")
 
 
 def is_table(head: str, settings: CsvSettings) -> bool:
-    """Whether the start of a file has a header of boxes."""
+    """Say whether the start of a file has a header of boxes."""
     return any(_is_header(row.cells, settings) for row in first_rows(head))
 
 
 def has_rows_of_boxes(head: str) -> bool:
-    """Whether a file starts with rows of a picture's name and four numbers, whatever its header."""
+    """Say whether a file starts with rows of a picture's name and four numbers, under any header."""
     return any(
         _count_numbers(row.cells) >= 4 and names.is_picture(row.cells[0])
         for row in first_rows(head)
@@ -167,7 +167,7 @@ class Table:
         return {self._header[n]: values for n, values in counts.items()}
 
     def _prefer_names_to_numbers(self) -> None:
-        """Some tables have each class's number under `class`, and its name in another column."""
+        """Take the label from a column of names, if `class` holds only the numbers of those names."""
         free = [n for n in range(len(self._header)) if n not in self.columns.values()]
         named = [n for n in free if plain(self._header[n]) in HEADERS["label"].split()]
         if not named or (own := self.columns.get("label")) is None:
@@ -183,7 +183,7 @@ class Table:
                 return
 
     def _stated_header(self, settings: CsvSettings) -> Sequence[str]:
-        """The columns of a file that has no header which we know."""
+        """Return the columns of a file that has no header which we know."""
         if settings.header:
             if not _is_header(list(settings.header), settings):
                 cause = "it needs image, and xmin, ymin, xmax, ymax or x, y, width, height"
@@ -223,7 +223,7 @@ class Table:
         raise InputError(self.file.shown, "line 1", cause)
 
     def rows(self) -> Iterator[tuple[int, dict[str, str]]]:
-        """Each row's line, and its cells under our names."""
+        """Yield each row's line, and its cells under our names."""
         ours, pick = list(self.columns), itemgetter(*self.columns.values())
         needed = max(self.columns[name] for name in ("image", *self._layout)) + 1
         quoted = "'" in self._rows.text
@@ -236,7 +236,7 @@ class Table:
             yield line, row
 
     def box(self, row: Mapping[str, str]) -> XYXY | None:
-        """None for a row with no coordinates. Raises ValueError."""
+        """Return a row's box, or None if it has no coordinates. Raises ValueError."""
         cells = self._box(row)
         try:
             x, y, a, b = map(float, cells)
@@ -255,7 +255,7 @@ class Table:
         return re.split(r"[\s,;]+", row[self._layout[0]].strip("[]() "))
 
     def number(self, text: str, what: str) -> float:
-        """Takes a decimal comma, and a mark between thousands, where the file shows which it is."""
+        """Read a number. It may have a decimal comma or thousands, if the file shows which."""
         digits = re.sub(r"(?<=\d)[ \xa0\u202f'’](?=\d{3}\b)", "", text).replace("−", "-")
         either = re.fullmatch(r"-?[1-9]\d?([.,])\d{3}", digits)
         if either and (either[1] == "," or self._points_may_group):
@@ -279,5 +279,5 @@ class Table:
         """The mark that the coordinates use in places where it cannot stand between thousands."""
         sure = re.compile(r"-?(?:0|\d{3,})([.,])\d+|.*\d([.,])(?:\d\d?|\d{4,})")
         cells = (cell for _, row in self.rows() for cell in self._box(row))
-        marks = {found[1] or found[2] for cell in cells if (found := sure.fullmatch(cell))}
+        marks = {match[1] or match[2] for cell in cells if (match := sure.fullmatch(cell))}
         return marks.pop() if len(marks) == 1 else None

@@ -1,4 +1,4 @@
-"""A reader's input, and its output: entries with the file's own names and units."""
+"""Declares a reader's input, and its output: entries with the file's own names and units."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -53,7 +53,7 @@ class Work(msgspec.Struct, gc=False):
     unusable: bool = False
     gold: bool = False
     other_marks: list[str] = []
-    """The labels of their points, lines and the like, beside which no boxes is not "saw nothing"."""
+    """The labels of their points and lines. A work that has only these did not "see nothing"."""
     is_incomplete: bool = False
     """They marked an object that could not be read, so the shapes are not all that they saw."""
     bare_labels: list[str] = []
@@ -110,14 +110,14 @@ class ReadContext:
     source: Source
     format: str
     files: list[File]
-    """Those of the source that are in this format."""
+    """The files of the source that are in this format."""
     finders: Sequence[Finder]
     settings: ImportSettings
     scales: Mapping[str, tuple[int, int]]
     ledger: Ledger
     entries: list[ImageEntry] = field(default_factory=list)
     labels: dict[str, str | None] = field(default_factory=dict)
-    """Those that the files declare, in their order, with any definitions."""
+    """The labels that the files declare, in their order, with any definitions."""
     category_ids: list[tuple[str, str]] = field(default_factory=list)
     file_per_image: bool = False
     """Whether each image has a file of its own, so that a picture may lack one."""
@@ -126,7 +126,7 @@ class ReadContext:
     label_controls: set[str] = field(default_factory=set)
     """The answers about a region that were taken for its label, since it had none of its own."""
     layouts: dict[str, AssumedLayout] = field(default_factory=dict)
-    """By the file as it is shown, or under "" where each image has a file of its own."""
+    """The layout that was assumed for each file, or under "" where each image has a file of its own."""
 
     @property
     def at(self) -> Place:
@@ -142,19 +142,19 @@ class ReadContext:
         return bool(self.finders) and self.finders[0].root != self.source.root
 
     def find(self, name: str, at: Place) -> str | None:
-        """The path of the picture with this tidy name, if it is on disk."""
+        """Return the path of the picture with this tidy name, if it is on disk."""
         for finder in self.finders:
             if path := finder.find(name, *at):
                 return path
         return None
 
     def find_upload(self, name: str, at: Place) -> str | None:
-        """As `find`, for a name in which a tool may have replaced spaces and punctuation."""
+        """Find a picture as `find` does, though a tool may have replaced its spaces and punctuation."""
         similar = (finder.find_ignoring_punctuation(name) for finder in self.finders)
         return self.find(name, at) or next(filter(None, similar), None)
 
     def beside(self, file: File, *names: str) -> str | None:
-        """The first picture that is at one of these paths, from the folder of `file`."""
+        """Return the first picture that is at one of these paths, from the folder of `file`."""
         own = (finder for finder in self.finders if finder.root == self.source.root)
         finder, folder = next(own, None), dirname(file.name)
         for name in names:
@@ -174,7 +174,7 @@ class ReadContext:
 
 
 def size_of(width: object, height: object) -> Size | None:
-    """An image's size in whole pixels. None for 0 or nothing, which tools write if unknown."""
+    """Return an image's size in whole pixels, or None for 0 or nothing, which mean "unknown"."""
     if not width or not height:
         return None
     try:

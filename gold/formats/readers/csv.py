@@ -1,4 +1,4 @@
-"""CSV: a row for each box, and a row with no label and no box for "saw nothing"."""
+"""Reads CSV: a row for each box, and a row with no label and no box for "saw nothing"."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -115,7 +115,10 @@ class _TableReader:
                 _rate(self._context, work, scale, self._table.number(row[scale], scale), entry.at)
 
     def _new_work(self, entry: ImageEntry, name: str, annotator: str | None) -> Work:
-        """For a name that is new on this image. Other spellings of it share one work."""
+        """Return the work for a name that is new on this image.
+
+        Other spellings of the name share it.
+        """
         key = name, annotator and person(annotator)
         if key not in self._works:
             self._works[key] = Work(annotator=annotator)

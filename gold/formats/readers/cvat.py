@@ -1,4 +1,4 @@
-"""CVAT XML 1.1, "for images" and "for video"."""
+"""Reads CVAT XML 1.1, "for images" and "for video"."""
 
 import re
 from collections import Counter
@@ -44,7 +44,7 @@ class _Export:
             self.tasks = tasks_of(meta, context.settings.cvat_videos)
         self.has_pictures = (Path(file.path).parent / "images").is_dir()
         self.numbered: dict[tuple[CvatTask, int], ImageEntry] = {}
-        """By CVAT's own number for the image or frame."""
+        """The entries by task, and by CVAT's own number for the image or frame."""
 
     def entries(self) -> list[ImageEntry]:
         entries, subsets, has_tracks = [], [], False
@@ -67,7 +67,7 @@ class _Export:
         return entries + [self.numbered[key] for key in frames]
 
     def _exported(self, name: str, subset: str) -> str | None:
-        """The picture, where the export was made with its images."""
+        """Return the picture, where the export was made with its images."""
         places = f"images/{subset}/{name}", f"images/{name}"
         return self.context.beside(self.file, *places) if self.has_pictures else None
 
@@ -110,7 +110,7 @@ class _Export:
     def _frame_entry(
         self, task: CvatTask, number: int, at: Place, size: Size | None, suffix: str = ""
     ) -> ImageEntry:
-        """An entry named `VIDEO/frame_000000`, since frame names repeat between videos."""
+        """Return an entry named `VIDEO/frame_000000`, since frame names repeat between videos."""
         own, frame = f"frame_{number:06d}{suffix}", task.frame_of(number)
         name = f"{task.video}/frame_{frame:06d}{suffix}".lstrip("/")
         entry = ImageEntry(name, at, [task.work()], size)
@@ -131,7 +131,7 @@ class _Export:
         return self.numbered[task, number]
 
     def _track(self, track: xml.Element) -> None:
-        """CVAT writes a track's shape on every frame that it is in."""
+        """Add a track's shapes to their frames. CVAT writes one on every frame that the track is in."""
         task, last = self._task(track), None
         every = task.numbers
         for element in track:
@@ -153,7 +153,10 @@ class _Export:
                 self._frame(task, n, at)
 
     def _account_for_other_frames(self, task: CvatTask) -> None:
-        """An empty frame looks like one that was deleted, unless its picture was exported."""
+        """Decide whether the frames with no track were seen.
+
+        An empty frame looks like one that was deleted, unless its picture was exported.
+        """
         context, at = self.context, Place(self.file.shown, "meta")
         all_seen = context.settings.missing_file == "saw-nothing" and not task.skips_frames
         for number in task.numbers:

@@ -1,4 +1,4 @@
-"""Writing the gold as CVAT XML 1.1, "for images".
+"""Writes the gold as CVAT XML 1.1, "for images".
 
 CVAT puts an `<image>` on the frame that has its name, or else on the one that has its `id`. It
 refuses a label that the task lacks, so the method is an XML attribute, which it does not read. So is
@@ -21,7 +21,7 @@ _SOURCES = {"drawn": "manual", "machine": "auto"}
 
 
 def video_of(image: ExportImage) -> str:
-    """The video of which this is a frame, under the name that CVAT gives it; otherwise nothing."""
+    """Return the video of which this image is a frame, as CVAT names it, if it is one."""
     is_frame = image.frame is not None and _FRAME.fullmatch(image.name.rpartition("/")[2])
     return (image.sequence or "") if is_frame else ""
 
@@ -108,7 +108,7 @@ def _shape(gold: GoldSet, box: Box, group: int) -> str:
 
 
 def _outline(gold: GoldSet, box: Box, group: int) -> tuple[str, list[str]]:
-    """The tag, and the coordinates of each element. A polygon's parts share a group."""
+    """Return a shape's tag, and the coordinates of each element. A polygon's parts share a group."""
     from gold.formats.writers import outlines
 
     if outlines.needs_mask(box):

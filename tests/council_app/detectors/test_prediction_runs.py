@@ -151,7 +151,7 @@ def test_later_gold_is_no_miss_and_another_release_must_be_covered(released, tmp
     later = released.release()["gold_id"]
     assert released.score("narrow")["recall"] == released.score("wide")["recall"] == 1
     assert released.score("wide", release=later)["recall"] == 0.5
-    with pytest.raises(CouncilError, match=r"did not cover 1 images .* such as 'c'"):
+    with pytest.raises(CouncilError, match=r"lacks 1 image of release .*: 'c'"):
         released.score("narrow", release=later)
     assert stored == {path: path.read_bytes() for path in released.predictions.rglob("*.*")}
 
