@@ -1,6 +1,7 @@
 """Merge raters' boxes with other tools, at every quorum. Runs in the peers' Python.
 
 TASKS.json in: for each draw and image, each rater's boxes. JSON out, by tool and settings.
+Further arguments name the only tools to run.
 """
 
 import json
@@ -14,21 +15,31 @@ from ensemble_boxes import weighted_boxes_fusion
 
 
 def datumaro(images, iou, quorum):
+    """A box may have its label's number as a fifth value, and a merged box then has one too."""
+    labels = {box[4] for team in images.values() for own in team for box in own if box[4:]}
+
     def item(key, boxes):
-        drawn = [dm.Bbox(x1, y1, x2 - x1, y2 - y1, label=0) for x1, y1, x2, y2 in boxes]
+        drawn = [
+            dm.Bbox(x1, y1, x2 - x1, y2 - y1, label=label[0] if label else 0)
+            for x1, y1, x2, y2, *label in boxes
+        ]
         return dm.DatasetItem(key, annotations=drawn)
 
     sources = [
         dm.Dataset.from_iterable(
             [item(key, team[rater]) for key, team in images.items() if rater < len(team)],
-            categories=["object"],
+            categories=[str(n) for n in range(max(labels, default=0) + 1)],
         )
         for rater in range(max(map(len, images.values())))
     ]
     merged = IntersectMerge(conf=IntersectMerge.Conf(pairwise_dist=iou, quorum=quorum))(*sources)
     # A box that misses the quorum stays in the output, with no label.
     return {
-        item.id: [list(map(float, a.points)) for a in item.annotations if a.label is not None]
+        item.id: [
+            [*map(float, a.points), *[int(a.label)] * bool(labels)]
+            for a in item.annotations
+            if a.label is not None
+        ]
         for item in merged
     }
 
@@ -59,5 +70,6 @@ if __name__ == "__main__":
             for quorum in range(1, most + 1)
         }
         for name, tool in (("Datumaro", datumaro), ("Box fusion", fusion))
+        if name in sys.argv[2:] or not sys.argv[2:]
     }
     print(json.dumps(results))

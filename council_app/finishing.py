@@ -36,8 +36,10 @@ class FinishResult(TypedDict):
     left_open: int
     """The questions between raters that have no suggestion in force."""
     why_open: dict[WhyOpen, int]
+    accepted_before: int
+    """The unanswered questions that an earlier `finish` had settled."""
     reopened: int
-    """The questions that lose a suggestion which an earlier `finish` accepted."""
+    """Those of them that are open again."""
     passed_over: dict[Busy, int]
     """Images that were left exactly as they were."""
     open_doubts: int
@@ -101,6 +103,7 @@ def finish(
         answers_needed=forecast.lacking,
         left_open=why_open.total(),
         why_open=dict(why_open),
+        accepted_before=sum(name in before for name in offers),
         reopened=sum(name in before and name not in after for name in offers),
         passed_over=dict(Counter(busy[key] for key in busy.keys() & {key for key, _ in offers})),
         open_doubts=int(forecast.open_doubts.sum()),

@@ -8,6 +8,7 @@ import { keepHolding } from "../holds.js";
 import { sentence } from "../notices.js";
 import { outbox } from "../outbox.js";
 import { signIn } from "../session.js";
+import "./finish.js";
 import * as flow from "./flow.js";
 import { followKeys } from "./keys.js";
 import { showMessage, showProgress, showStatus } from "./screen.js";

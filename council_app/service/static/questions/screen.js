@@ -1,6 +1,6 @@
 // What the question and the sheet share, the header's progress, and the screen with nothing to ask.
 
-import { call, me } from "../api.js";
+import { call } from "../api.js";
 import { $, counted, el, fill, kbd, keyButton } from "../dom.js";
 import { remindOfDrafts } from "../drafts.js";
 import { allDone, code, say, showAuditLink, showBar } from "../frame.js";
@@ -98,15 +98,7 @@ export async function ending() {
   }
   if (images.left) {
     const need = images.left === 1 ? "needs" : "need";
-    const why = [
-      `${counted(images.left, "image")} ${need} a review of the whole image.`,
-      me.owner &&
-        images.reasons.beyond_limit > 0 && [
-          " For more of the detector's doubts, raise ",
-          code("challenge --limit"),
-          ".",
-        ],
-    ];
+    const why = `${counted(images.left, "image")} ${need} a review of the whole image.`;
     return ["No question is left", why, go("/editor", "Review in the editor")];
   }
   if (audits.some((audit) => audit.open))
