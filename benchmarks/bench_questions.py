@@ -29,7 +29,7 @@ STOPWATCH = """async () => {
     const look = () => !state.screen || state.screen === before
       ? requestAnimationFrame(look)
       : setTimeout(() => turns.push(performance.now() - timeStamp));
-    if (["1", "x"].includes(key) && !before?.sheet || key === "Enter") requestAnimationFrame(look);
+    if (["1", "x", "g"].includes(key) && !before?.sheet || key === "Enter") requestAnimationFrame(look);
   }, true);
 }"""
 READY = """() => state.screen

@@ -125,6 +125,9 @@ def task(
     method = Method.UNRESOLVED if asked else verdict.method_id
     completed = [outcome.evidence.review, *(revision.review for revision in reversed(history))]
     last = next((review for review in completed if review and review.state == "completed"), None)
+    if last and verdict.method_id == Method.REVIEWED:  # A second look may have added boxes to it.
+        added = [box for obj in verdict.objects for box in obj.kept]
+        last = last.model_copy(update={"boxes": (*last.boxes, *added)})
     standing = None if asked else _standing(case, before.verdict, last, policy, str(version))
     if method == Method.UNRESOLVED:  # Old gold is the start only where a person reopened it.
         from_standing = bool(standing and history and history[-1].reviewer)

@@ -15,11 +15,12 @@ from tests.factories import AWAY, HERE, NEARLY, ballot, case, fill, review, vote
 
 KEY = "secret"
 GUESS = case([HERE], [NEARLY, AWAY], key=KEY)
-OTHER = case([AWAY, ("litter", HERE)], [AWAY, ("litter", HERE), HERE], key=KEY)
+OTHER = case([AWAY, ("litter", HERE)], [AWAY, ("litter", HERE), (150, 150, 250, 250)], key=KEY)
 EDIT = {"version": "0", "basis": "blank", "boxes": []}
 BODIES = {
     ("put", "/api/review/draft"): {"json": EDIT},
     ("post", "/api/review/complete"): {"json": EDIT},
+    ("post", "/api/review/correct"): {"json": EDIT},
     ("post", "/api/review/reopen"): {"json": {"version": "0"}},
     ("put", "/api/audits/draft"): {"json": EDIT},
     ("post", "/api/audits/answer"): {"json": EDIT},
@@ -40,7 +41,7 @@ def build(folder, secret, *, reopened, agreement):
     project = Project.init(folder / "project")
     project.settings_path.write_text(f'agreement = "{agreement}"')
     fill(project, secret, case([HERE, ("litter", AWAY)], key="open"))
-    contested = {"images": ("p3", "p5"), "objects": ("p2", "p1")}[agreement][secret is OTHER]
+    contested = {"images": ("p3", "p5"), "objects": ("p2", "p2")}[agreement][secret is OTHER]
     votes = ["keep", "keep", "keep" if secret is GUESS else "uncertain"]
     vote(project, KEY, *(ballot(**{contested: v}) for v in votes))
     version = reviewing.task(project, KEY, "Ada")["version"]

@@ -6,6 +6,7 @@ from gold.store import reviews
 from tests.factories import HERE, ballot, case, fill, vote
 
 CLOSED = ("/api/runs", "/api/cases", "/api/gold", "/api/resolve", "/api/verdict", "/report")
+CLOSED += ("/api/finish",)
 
 
 @pytest.fixture

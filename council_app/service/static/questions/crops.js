@@ -70,9 +70,9 @@ function tag({ label, xyxy: [x, y] }, size) {
 
 /**
  * A cut-out with the boxes in question, over `nearby` boxes, which are `{box, open}`. Of those, the
- * ones under another label say so.
+ * ones under another label say so. The first `settled` of `boxes` are not in question.
  */
-export function crop({ canvas, region }, boxes, nearby = []) {
+export function crop({ canvas, region }, boxes, nearby = [], settled = 0) {
   const others = nearby.map(({ box }) => box).filter(({ label }) => label !== boxes[0]?.label);
   const tagSize = (TAG * devicePixelRatio * region[2]) / canvas.width;
   const outlines = svg(
@@ -80,7 +80,9 @@ export function crop({ canvas, region }, boxes, nearby = []) {
     { viewBox: region.join(" "), preserveAspectRatio: "none" },
     ...nearby.map(({ box, open }) => drawn(box, open ? "open" : "settled")),
     ...others.map((box) => tag(box, tagSize)),
-    ...boxes.map((box) => drawn(box, box.machine ? "machine" : "asked")),
+    ...boxes.map((box, n) =>
+      drawn(box, n < settled ? "repeated" : box.machine ? "machine" : "asked"),
+    ),
   );
   return el("span.crop", {}, canvas, outlines);
 }

@@ -10,7 +10,7 @@ import { leaveMarks, marksOf, setMarks } from "./marks.js";
 import { ending, showMessage, showProgress, showStatus } from "./screen.js";
 import * as sheet from "./sheet.js";
 import * as single from "./single.js";
-import { among, choose, nameOf, referenceTo, state, unsentAnswers } from "./state.js";
+import { among, choose, nameOf, referenceTo, settledIn, state, unsentAnswers } from "./state.js";
 import * as usable from "./usable.js";
 
 const AHEAD = 3;
@@ -237,7 +237,10 @@ export function answer(decisions, later = []) {
   const [{ screen }, seconds] = [state, secondsTaken()];
   if (seconds === null) return;
   const replies = decisions.map(({ question, option, label }) => {
-    state.kept.set(nameOf(question), question.options[option - 1] ?? []);
+    state.kept.set(
+      nameOf(question),
+      question.options[option - 1]?.slice(settledIn(question)) ?? [],
+    );
     return { ...referenceTo(question), version: question.version, option, label };
   });
   if (replies.length) send("answer", replies, seconds);
@@ -245,6 +248,7 @@ export function answer(decisions, later = []) {
   state.first.push(...later);
   const kept = replies.filter(({ option }) => option).length;
   if (screen.sheet) showStatus(`Kept ${kept}, dropped ${replies.length - kept}.`);
+  else if (screen.questions[0].repeats && replies[0].option < 2) showStatus("One object.");
   else showStatus(kept ? `Kept${replies[0].label ? ` as ${replies[0].label}` : ""}.` : "Dropped.");
   return advance({ answered: true });
 }

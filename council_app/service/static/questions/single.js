@@ -12,7 +12,7 @@ import {
   layOut,
   showActions,
 } from "./screen.js";
-import { nearbyOf, state } from "./state.js";
+import { nearbyOf, settledIn, state } from "./state.js";
 
 const CONTEXT = { alone: 2.6, rivals: 1.6 };
 const ON_A_PHONE = { alone: 1.7, rivals: 1.25 };
@@ -84,8 +84,10 @@ export async function sharpen(screen) {
   return true;
 }
 
-function title({ kind, options }) {
+function title({ kind, options, repeats }) {
   const label = el("b", {}, labelsOf(options.flat()).join(" or "));
+  if (repeats) return ["Is this one ", label, ", or two?"];
+  if (kind === "difficult") return ["Is this ", label, " difficult?"];
   if (kind === "object" || kind === "label") return ["Is this ", label, "?"];
   if (kind === "flag") return ["Is this one ", label, ", or a crowd?"];
   if (kind === "split") return ["Is this one ", label, ", or several?"];
@@ -93,16 +95,27 @@ function title({ kind, options }) {
 }
 
 /** Why it is asked, where the picture does not show that. */
-function noteOn({ from_detector, options }) {
+function noteOn({ from_detector, options, repeats, second_look }) {
+  if (second_look) {
+    const { reviewer, kept, of_review } = second_look;
+    const did = kept.length ? "decided this" : of_review ? "left this out" : "dropped this";
+    return `A second look: ${reviewer ?? "a reviewer"} ${did}, and raters who came later disagree.`;
+  }
+  if (repeats) return "The blue box is settled, and stays. Is the yellow one on another object?";
   if (from_detector && !options.flat().some((box) => box.machine))
     return "A person drew this box, and the detector saw nothing here.";
   return null;
 }
 
-function caption(boxes, relabelled) {
+/** The words under the option at `place`, counted from 0. */
+function caption(question, place, relabelled) {
+  const boxes = panelsOf(question)[place];
+  if (question.repeats && !place) return "One: the settled box alone";
   return [
     relabelled ?? labelsOf(boxes).join(" and "),
     boxes.length > 1 && `, as ${boxes.length} objects`,
+    question.kind === "difficult" && (boxes[0].difficult ? ", difficult" : ", not difficult"),
+    question.second_look?.option === place + 1 && " · as it stands",
     boxes.some((box) => box.crowd) && " (a crowd)",
     boxes.some((box) => box.machine) && el("i", {}, " · says the detector"),
   ];
@@ -133,8 +146,13 @@ export function showOptions(screen) {
   const [[question], { across, captioned, region }] = [questions, layout];
   const options = panelsOf(question);
   const panel = (boxes, n) => {
-    const shown = crop(cutOut(pieces, region, across), boxes, nearbyOf(question));
-    const words = caption(boxes, label);
+    const shown = crop(
+      cutOut(pieces, region, across),
+      boxes,
+      nearbyOf(question),
+      settledIn(question),
+    );
+    const words = caption(question, n, label);
     return options.length === 1
       ? el("div.option", {}, shown, captioned && el("span.caption", {}, words))
       : keyButton(".option", `${n + 1}`, shown, el("span.caption", {}, kbd(n + 1), words));
@@ -170,7 +188,7 @@ function showSide({ questions: [question], pieces }) {
       {},
       boxes.some((box) => !box.machine) && legend("asked", "In question"),
       boxes.some((box) => box.machine) && legend("machine", "Proposed by a detector"),
-      nearby.some(({ open }) => !open) && legend("settled", "Settled"),
+      (question.repeats || nearby.some(({ open }) => !open)) && legend("settled", "Settled"),
       nearby.some(({ open }) => open) && legend("open", "Another question"),
     ),
     el("p", { id: "tally" }, detectorTally()),
@@ -188,6 +206,7 @@ export function show(screen) {
   const [question] = screen.questions;
   const { options } = question;
   const [rivals, note] = [options.length > 1, noteOn(question)];
+  const nameOf = (n) => (!question.repeats ? "Keep" : n ? "Two" : "One");
   fill(
     $("#prompt"),
     el("h1", {}, title(question)),
@@ -200,8 +219,9 @@ export function show(screen) {
       !rivals && keyButton(".answer.primary", "Y", "Keep", kbd("Y")),
       rivals &&
         options.length <= MOST_BUTTONS &&
-        options.map((_, n) => keyButton(".primary", `${n + 1}`, "Keep", kbd(n + 1))),
-      keyButton(".answer.drop", "X", rivals ? "None of these" : "Drop", kbd("X")),
+        options.map((_, n) => keyButton(".primary", `${n + 1}`, nameOf(n), kbd(n + 1))),
+      !question.repeats &&
+        keyButton(".answer.drop", "X", rivals ? "None of these" : "Drop", kbd("X")),
       Object.keys(state.project.labels).length > 1 && keyButton("", "L", "Another label", kbd("L")),
     ],
     [keyButton("", "S", "Skip", kbd("S")), keyButton("", "G", "Sheet", kbd("G"))],

@@ -38,6 +38,9 @@ export const among = (questions) => {
   return (question) => names.has(nameOf(question));
 };
 
+/** How many boxes at the start of each option are those of a settled object, which always stays. */
+export const settledIn = ({ repeats, options }) => (repeats ? options[0].length : 0);
+
 export const unsentAnswers = () => unsent().flatMap(({ items = [] }) => items);
 
 /** The other boxes around a question, as `{box, open}`, with this page's own answers applied. */
