@@ -16,6 +16,7 @@ from council.objects.attributes import is_difficult, marked
 from council.objects.claims import Claim, Claims
 from council.objects.marks import Mark, marks_in_force, marks_of
 from council.objects.model import ImageObject, QuestionAnswer, outline_only
+from council.objects.twins import ask_as_repeat
 from council.policy import Policy
 from council.review import Review
 
@@ -101,6 +102,9 @@ class Placed:
         """
         for obj in self.unclear:
             obj.decided_by, obj.decided, obj.reason = None, (), ANSWER_UNCLEAR
+            for kept in self.undrawn:
+                if any(pairing.fits(kept.kept, obj.candidates)):
+                    ask_as_repeat(obj, kept)
         return self.objects + self.undrawn
 
 

@@ -12,7 +12,7 @@ from council.objects.marks import Mark
 from council.objects.model import ImageObject, QuestionAnswer
 from council.policy import Policy
 
-CLEARLY_CLOSER = 0.1
+CLEARLY_CLOSER = 0.15
 """An answer goes to one of two objects only if it fits that one better by this much IoU."""
 
 Slot = tuple[int, int]
@@ -138,10 +138,11 @@ class Claims:
 
     def _offers(self, claim: Claim, mark: Mark) -> Iterator[tuple[float, Slot]]:
         """Yield the candidates that a mark may be about. An identical box decides the object."""
-        holding = self._holding(mark)
+        holding, drawn = self._holding(mark), self._drawn_near[id(mark.box)]
+        with_its_label = {n for n, box in drawn if mark.is_about(box, self.policy)}
         for value, slot in self._slots_near[id(mark.box)]:
             labelled_so = mark.is_about(self._box(slot), self.policy)
-            fitting = slot[0] in holding if holding else labelled_so
+            fitting = slot[0] in holding if holding else labelled_so or slot[0] in with_its_label
             if fitting and not self._stood_beside(claim, slot, value):
                 # A label question may have one place twice, and each mark is of its own label.
                 yield value + geometry.TOLERANCE * labelled_so, slot
@@ -173,7 +174,10 @@ class Claims:
         """Return the objects to ask about, if a mark's closest candidate is not clearly its own."""
         if place_of(mark.box) == place_of(self._box(slot)):
             return set()
-        if not all(elsewhere for _, elsewhere in self._neighbours_at(claim, slot)):
+        neighbours = self._neighbours_at(claim, slot)
+        if any(
+            theirs > value - CLEARLY_CLOSER for theirs, elsewhere in neighbours if not elsewhere
+        ):
             return {slot[0]}
         spoken_for = {other for one, _, other in ranked if one is not mark}
         rivals = {
