@@ -45,7 +45,7 @@ def marks_in_force(
     for (n, mark), close in zip(every, pairing.fits(boxes, boxes), strict=True):
         later = ((value, *every[k]) for value, k in close if every[k][0] > n)
         if not any(
-            _replaces(answers[m], other, mark, value, policy)
+            _replaces(answers[m], other, answers[n], mark, value, policy)
             for value, m, other in later
             if not (n in distinct and m in distinct)
         ):
@@ -53,11 +53,21 @@ def marks_in_force(
     return in_force
 
 
-def _replaces(later: QuestionAnswer, new: Mark, old: Mark, value: float, policy: Policy) -> bool:
-    """Say whether a later answer is about an earlier mark's place, which it overlaps by `value`."""
+def _replaces(
+    later: QuestionAnswer,
+    new: Mark,
+    earlier: QuestionAnswer,
+    old: Mark,
+    value: float,
+    policy: Policy,
+) -> bool:
+    """Say whether two marks that overlap by `value` are of one place, and not of neighbours."""
     if old.kept and not later.shown:  # Nothing tells what stood beside that answer.
         return False
     if not (new.is_about(old.box, policy) or (old.kept and new.is_about(old.kept, policy))):
         return False
-    beside = (box for box in later.beside if old.is_about(box, policy))
-    return all(pairing.fit(old.box, box) < value for box in beside)
+    return not any(
+        mark.is_about(box, policy) and pairing.fit(mark.box, box) >= value
+        for mark, beside in ((old, later.beside), (new, earlier.beside))
+        for box in beside
+    )

@@ -1,4 +1,4 @@
-"""Whatever is done to a project, in any order, no answer is lost or moved and no user's file is touched.
+"""Whatever is done to a project, no answer is lost or moved, and no file of the user's is touched.
 
 Each seed plays a random story of imports, answers, exclusions, renames, removals and releases. The
 scene has a few real things, two of which overlap. The story notes what the reviewer last said of
