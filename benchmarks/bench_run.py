@@ -16,7 +16,7 @@ from PIL import Image
 from benchmarks import generate
 from benchmarks.harness import Bench, Row, council, process
 from council import Case, resolve
-from judges.chat.request import body
+from judges.chat.request import bodies
 from judges.panels import Panel
 from judges.prompt import for_docket
 from judges.seating import seat
@@ -61,7 +61,8 @@ def _cpu_for_a_call(bench: Bench) -> Iterator[Row]:
     case = next(generate.cases(generate.Shape(disputed=1)))
     prompt = for_docket(resolve(Case.model_validate(case)).docket)
     panels = [Panel("photo", _photo(n, 672).ljust(100_000)[:100_000], (672, 672)) for n in range(3)]
-    sent = body(seat(JudgeSettings(model="m", base_url="http://127.0.0.1")), prompt, panels, 300)
+    seated = seat(JudgeSettings(model="m", base_url="http://127.0.0.1"))
+    sent = next(bodies(seated, prompt, panels, 300))
 
     payload = bench.work / "payload.json"
     payload.write_text(json.dumps({"case": case, "request": json.loads(sent)}))
