@@ -15,6 +15,7 @@ _VOCABULARY = {
     "objects": digest([PRESENCES, VOTES, "objects"]),
 }
 """The words are the same, but a proposal and a lock mean other things under each setting."""
+_NO_DEFINITIONS = digest([])
 
 
 SightCheck = Literal["passed", "failed", "skipped"]
@@ -46,6 +47,11 @@ def voters(seats: Sequence[Seat]) -> list[Seat]:
     return [seat for seat in seats if not seat.advises]
 
 
+def fingerprint_of(*parts: str) -> str:
+    """Join the four parts of a `Shown` into the one hash under which its ballots are found."""
+    return sha256(" ".join(parts).encode()).hexdigest()[:32]
+
+
 class Shown(Model):
     """Hashes of what a judge was shown. A ballot is compatible only where all four are the same.
 
@@ -68,17 +74,17 @@ class Shown(Model):
         if docket.agreement == "objects":
             shaped = [p for p in docket.proposals.values() if p.box.has_shape or p.box.crowd]
             proposals += [[p.id, boxes_digest([p.box])] for p in shaped]
+        defined = docket.definitions
         return cls(
             image=image_sha256,
             proposals=digest(proposals),
-            definitions=digest(sorted(docket.definitions.items())),
+            definitions=digest(sorted(defined.items())) if defined else _NO_DEFINITIONS,
             vocabulary=_VOCABULARY[docket.agreement],
         )
 
     @property
     def fingerprint(self) -> str:
-        parts = f"{self.image} {self.proposals} {self.definitions} {self.vocabulary}"
-        return sha256(parts.encode()).hexdigest()[:32]
+        return fingerprint_of(self.image, self.proposals, self.definitions, self.vocabulary)
 
     @property
     def agreement(self) -> str | None:
@@ -86,8 +92,9 @@ class Shown(Model):
         return next((name for name, known in _VOCABULARY.items() if known == self.vocabulary), None)
 
     def differs_in(self, other: "Shown") -> str | None:
-        """The first part that is not the same."""
-        return next((part for part, value in self if value != getattr(other, part)), None)
+        """Name the first part that is not the same."""
+        ours, theirs = vars(self), vars(other)
+        return None if ours == theirs else next(x for x in ours if ours[x] != theirs[x])
 
 
 class Usage(Model):
@@ -113,7 +120,7 @@ class CastBallot(Model):
     """What really produced the text: the model that answered, or `scripted`."""
     asked_model: str | None = None
     route: str | None = None
-    usage: Usage = Field(default_factory=Usage)
+    usage: Usage = Usage()
     latency: float | None = None
     """Seconds."""
     prompt_version: str | None = None

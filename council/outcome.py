@@ -38,7 +38,7 @@ def settle(evidence: Evidence, policy: Policy) -> Outcome:
     if verdict.docket and not isinstance(picture, str):
         shown = Shown.of(verdict.docket, picture.sha256 if picture else "")
     cast = next(filter(None, evidence.ballots), None)
-    if cast is None or shown is None or cast.shown.fingerprint != shown.fingerprint:
+    if cast is None or shown is None or cast.shown.differs_in(shown):
         no_ballots = [None] * len(evidence.seats) if shown else []
         if cast or len(evidence.ballots) != len(no_ballots):
             evidence = replace(evidence, ballots=no_ballots)

@@ -14,9 +14,13 @@ MOST_HIDDEN = 0.25
 class JudgePicture(NamedTuple):
     """The file that the judges are shown for an image."""
 
-    path: Path
+    file: str | Path
     sha256: str
     """The hash of the first file seen with these pixels, so new metadata sets no ballot aside."""
+
+    @property
+    def path(self) -> Path:
+        return Path(self.file)
 
 
 def hides(blanks: Sequence[XYXY], boxes: Iterable[XYXY]) -> bool:

@@ -41,41 +41,41 @@ class SeatChecks:
         `by_spelling` compares names as releases of format 2 did, so that those still verify.
         """
         self._same_model = _same_spelling if by_spelling else same_model
-        self._sight: dict[Seat, Counter[str]] = {seat: Counter() for seat in seats}
-        self._answered_as: dict[Seat, set[str]] = {}
-        self._shared: set[Seat] = set()
+        self._seats = [(seat.model, seat.provider) for seat in seats]
+        self._ballots: Counter[tuple[tuple[str, str], str, str, bool]] = Counter()
+        """Ballots by seat, sight check, what cast them, and whether their server was shared."""
 
     def add(self, cast: CastBallot) -> None:
-        self._sight.setdefault(cast.seat, Counter())[cast.sight_check or "unrecorded"] += 1
-        if cast.cast_by != "scripted":
-            self._answered_as.setdefault(cast.seat, set()).add(cast.cast_by)
-        if cast.shared_server:
-            self._shared.add(cast.seat)
+        seat, sight = (cast.seat.model, cast.seat.provider), cast.sight_check or "unrecorded"
+        self._ballots[seat, sight, cast.cast_by, cast.shared_server] += 1
 
     def merge(self, other: Self) -> None:
         """Add the ballots that `other` has gathered."""
-        for seat, sight in other._sight.items():
-            self._sight.setdefault(seat, Counter()).update(sight)
-        for seat, names in other._answered_as.items():
-            self._answered_as.setdefault(seat, set()).update(names)
-        self._shared |= other._shared
+        self._ballots.update(other._ballots)
 
     def result(self) -> list[SeatCheck]:
-        seats = list(self._sight)
-        names = [{seat.model, *self._answered_as.get(seat, ())} for seat in seats]
+        seats = list(dict.fromkeys([*self._seats, *(seat for seat, *_ in self._ballots)]))
+        names, sights = [{model} for model, _ in seats], [Counter[str]() for _ in seats]
+        shared = set()
+        for (seat, sight, cast_by, shared_server), ballots in self._ballots.items():
+            n = seats.index(seat)
+            sights[n][sight] += ballots
+            names[n] |= {cast_by} - {"scripted"}
+            if shared_server:
+                shared.add(n)
 
         def share_a_model(n: int, m: int) -> bool:
             return n != m and any(self._same_model(*pair) for pair in product(names[n], names[m]))
 
         return [
             SeatCheck(
-                model=seat.model,
-                ballots=self._sight[seat].total(),
-                sight_check=dict(sorted(self._sight[seat].items())),
+                model=model,
+                ballots=sights[n].total(),
+                sight_check=dict(sorted(sights[n].items())),
                 same_model_as=[m for m in range(len(seats)) if share_a_model(n, m)],
-                shared_server=seat in self._shared,
+                shared_server=n in shared,
             )
-            for n, seat in enumerate(seats)
+            for n, (model, _) in enumerate(seats)
         ]
 
 

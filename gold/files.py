@@ -6,14 +6,17 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
-from hashlib import file_digest
+from hashlib import sha256
 from pathlib import Path
 
 
-def digest_of(path: Path) -> str:
-    """The SHA-256 of a file's bytes."""
-    with path.open("rb", buffering=0) as file:
-        return file_digest(file, "sha256").hexdigest()
+def digest_of(path: str | Path) -> str:
+    """Return the SHA-256 of a file's bytes. `hashlib.file_digest` is slower on small files."""
+    digest = sha256()
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - a Path for each is slow
+        while block := file.read(2**16):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def sync(path: Path) -> None:

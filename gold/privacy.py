@@ -45,6 +45,8 @@ _IN_PROSE = re.compile(
     r"(?P<path>file:/[^\s\"']+|(?<![\w/:.<\\-])(?:~?/[^\s/\"']+/|[A-Za-z]:[\\/]|\\\\\w)[^\s\"']*)"
     rf"|(?P<url>(?<![\w+])[\w+]+://[^\s\"']+)|{_EMAIL_OR_KEY}"
 )
+_SIGNS_IN_PROSE = ("/", "\\", "@", "sk-", "hf_", "Bearer ")
+"""Whatever `_IN_PROSE` finds holds one of these, and they are far quicker to look for."""
 _IN_USER_TEXT = re.compile(
     r"(?P<home>(?<![\w/.-])(?:file:/*|[A-Za-z]:)?[\\/]+(?:home|Users|root)[\\/][^\n\"']*)"
     r"|(?P<signed>(?<![\w+])[\w+]+://(?:[^/\s]*@|\S*?[?&][\w-]*"
@@ -73,6 +75,8 @@ def last_part(location: str) -> str:
 
 def mask_prose(text: str) -> str:
     """Text that a model or a tool wrote, with `[path]`, `[url]`, `[email]` and `[key]` for each."""
+    if not any(sign in text for sign in _SIGNS_IN_PROSE):
+        return text
     return _IN_PROSE.sub(lambda found: f"[{found.lastgroup}]", text)
 
 

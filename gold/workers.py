@@ -2,12 +2,14 @@
 
 import gc
 import os
+import pickle
 import signal
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Executor
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -55,7 +57,7 @@ def meanwhile(
     """
     if is_long and _cores() > 1:
         with _pool(work, 1) as submit:
-            yield submit(batch).result
+            yield submit(batch)
     else:
         yield partial(work, batch)
 
@@ -88,21 +90,22 @@ def _cores() -> int:
 def _spread(
     work: Callable[[Batch], Result], batches: Iterator[Batch], cores: int
 ) -> Iterator[tuple[Batch, Result]]:
-    under_way: deque[tuple[Batch, Future[Result]]] = deque()
+    under_way: deque[tuple[Batch, Callable[[], Result]]] = deque()
     with _pool(work, cores) as submit:
         for batch in batches:
             under_way.append((batch, submit(batch)))
             if len(under_way) > 3 * cores:
-                yield _oldest(under_way)
-        while under_way:
-            yield _oldest(under_way)
+                oldest, result = under_way.popleft()
+                yield oldest, result()
+        for batch, result in under_way:
+            yield batch, result()
 
 
 @contextmanager
 def _pool(
     work: Callable[[Batch], Result], cores: int
-) -> Iterator[Callable[[Batch], Future[Result]]]:
-    """Start workers, and give the function that hands one of them a batch."""
+) -> Iterator[Callable[[Batch], Callable[[], Result]]]:
+    """Start workers, and give the function that hands out a batch and returns a call for its result."""
     from multiprocessing import Pipe
 
     import loky
@@ -116,7 +119,7 @@ def _pool(
                     cores, initializer=_begin, initargs=(work, workers_end)
                 )
                 pool.submit(int)  # The first task starts the workers.
-            yield partial(pool.submit, _do)
+            yield partial(_submit, pool)
             is_done = True
         except BrokenExecutor as error:
             raise CouncilError(
@@ -125,12 +128,16 @@ def _pool(
             ) from error
         finally:
             if pool:
-                pool.shutdown(kill_workers=not is_done)
+                with warnings.catch_warnings():
+                    # Without pgrep, loky cannot look for a worker's own children. There are none.
+                    warnings.filterwarnings("ignore", "Failed to kill subprocesses")
+                    pool.shutdown(kill_workers=not is_done)
 
 
-def _oldest(under_way: deque[tuple[Batch, Future[Result]]]) -> tuple[Batch, Result]:
-    batch, future = under_way.popleft()
-    return batch, future.result()
+def _submit(pool: Executor, batch: object) -> Callable[[], Any]:
+    """Batches and results travel as bytes, since loky's own pickler is slower on small objects."""
+    future = pool.submit(_do, pickle.dumps(batch))
+    return lambda: pickle.loads(future.result())
 
 
 _STARTING = threading.Lock()
@@ -186,6 +193,7 @@ def _begin(work: Callable[[Any], Any], parent: "Connection") -> None:
     global _work
     _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()  # loky collects every second, and need not go through the imported modules.
     gc.set_threshold(200_000, 50, 100)  # The work makes millions of small objects and no cycles.
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
@@ -196,5 +204,5 @@ def _end_with(parent: "Connection") -> None:
     os._exit(1)
 
 
-def _do(batch: object) -> object:
-    return _work(batch)
+def _do(batch: bytes) -> bytes:
+    return pickle.dumps(_work(pickle.loads(batch)))

@@ -108,16 +108,18 @@ class Recorder:
         self.path = folder / f"{self.run_id}.jsonl"
         self._file: BinaryIO | None = None
 
-    def append(self, ballots: Iterable[CastBallot]) -> None:
-        """When this returns, they are on disk."""
-        for ballot in ballots:
+    def append(self, ballots: Iterable[CastBallot]) -> list[bytes]:
+        """Write the ballots, and return their lines once they are on disk."""
+        lines = list(map(_encode, ballots))
+        for line in lines:
             if self._file is None:
                 self.path.parent.mkdir(exist_ok=True)
                 self._file = self.path.open("xb")
-            self._file.write(_encode(ballot))
+            self._file.write(line)
         if self._file is not None:
             self._file.flush()
             os.fsync(self._file.fileno())
+        return lines
 
     def close(self) -> None:
         if self._file is not None:

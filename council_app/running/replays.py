@@ -12,7 +12,7 @@ from council.errors import NotFoundError
 from council.policy import Agreement
 from council_app.running.results import PaidBefore
 from council_app.settling import refresh
-from council_app.settling.cassette_index import index_cassettes
+from council_app.settling.cassette_index import index_cassettes, record_and_index
 from council_app.wording import some
 from council_app.workspace import Workspace
 from gold import clock
@@ -48,7 +48,8 @@ def replay(project: Workspace, run_or_file: str | PathLike[str]) -> Replay:
     offered: dict[str, list[int]] = {}
     with cassettes.Recorder(project.cassettes) as recorder:
         try:
-            recorder.append(_copies(project, path, recorder.run_id, offered, result.refused))
+            copies = _copies(project, path, recorder.run_id, offered, result.refused)
+            record_and_index(store, recorder, copies)
         except BaseException:
             recorder.path.unlink(missing_ok=True)
             raise
@@ -107,6 +108,7 @@ def _copies(
     """
     store, seats, number = project.store, project.seats, _seat_numbers(project)
     stamp = {"run_id": run_id, "at": clock.now(), "preferred": True}
+    had_ballots = ballots.any_cast(store)
     for cast in _ballots_in(path):
         if (n := number(cast.seat)) is None:
             refused[_unseated(cast)] += 1
@@ -116,7 +118,7 @@ def _copies(
             continue
         voters.append(n)
         source = cast.replay_source or cast.run_id
-        (now,) = ballots.standing(store, fingerprint, [seats[n]])
+        now = ballots.standing(store, fingerprint, [seats[n]])[0] if had_ballots else None
         if now is None or (now.replay_source or now.run_id, now.text) != (source, cast.text):
             yield cast.model_copy(update=stamp | {"seat": seats[n], "replay_source": source})
 

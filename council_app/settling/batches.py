@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from math import ceil
@@ -16,7 +16,7 @@ from council_app.settling.judge_picture import size_problem
 from council_app.settling.rows import Context, Settled, settle_image
 from council_app.workspace import Workspace
 from gold import workers
-from gold.store import cases, outgoing, pictures, questions, suggestions, verdicts
+from gold.store import ballots, cases, outgoing, pictures, questions, suggestions, verdicts
 from gold.store.evidence import StoredImage
 
 TELL_EVERY = 10.0
@@ -109,10 +109,12 @@ def save(
     project: Workspace, context: Context, images: Sequence[StoredImage], batch: Sequence[Settled]
 ) -> None:
     """Store what the rules made of these images, once their pictures and ballots are confirmed."""
-    batch = [
-        _confirmed(project, context, image, settled) if settled.has_docket else settled
-        for image, settled in zip(images, batch, strict=True)
-    ]
+    batch, unhashed = list(batch), _need_no_hash(project, zip(images, batch, strict=True))
+    for n, image in enumerate(images):
+        if image.key in unhashed:
+            batch[n] = _with_docket(batch[n], None)
+        elif batch[n].has_docket:
+            batch[n] = _confirmed(project, context, image, batch[n])
     records = [(settled.row.key, settled.record) for settled in batch if settled.record]
     verdicts.save(project.store, [settled.row for settled in batch], records)
     keys = [image.key for image in images]
@@ -134,9 +136,34 @@ def _confirmed(
     picture, docket, row = image.picture, settled.docket, settled.row
     if not (docket and isinstance(picture, JudgePicture)) or row.method_id == Method.REVIEWED:
         return settled
-    if not row.ballots and (problem := size_problem(picture.path, *settled.stated_size)):
+    if not row.ballots and (problem := size_problem(picture.file, *settled.stated_size)):
         pictures.mark_unreadable(project.store, key, problem)
         return settle_image(context, loading.reload(project, key, seats))
-    shown = docket.on(picture)
-    row = row._replace(fingerprint=shown.fingerprint, shown=shown.model_dump_json())
-    return settled._replace(row=row)
+    return _with_docket(settled, picture)
+
+
+def _need_no_hash(project: Workspace, pairs: Iterable[tuple[StoredImage, Settled]]) -> set[str]:
+    """Return the images with a docket whose pictures need not be read yet.
+
+    A hash serves only to find ballots. While a project has none, it is enough that the file is still
+    the one whose size was read. `ballots.hash_dockets` does the rest when the time comes.
+    """
+    keys = [
+        image.key
+        for image, settled in pairs
+        if settled.docket
+        and not image.pieces.keys() & {"review", "answers"}
+        and settled.stated_size in (image.size, (None, None))
+    ]
+    if not keys or project.settings.redact or ballots.any_cast(project.store):
+        return set()
+    return pictures.only_measured(project.store, keys)
+
+
+def _with_docket(settled: Settled, picture: JudgePicture | None) -> Settled:
+    """Complete a row with what the judges would be shown. Without `picture`, it lacks the hash."""
+    if (docket := settled.docket) is None:
+        return settled
+    shown = docket.as_json(picture.sha256 if picture else "")
+    fingerprint = docket.fingerprint(picture) if picture else None
+    return settled._replace(row=settled.row._replace(fingerprint=fingerprint, shown=shown))

@@ -1,8 +1,10 @@
 """Updating the store's index of ballots from the files in `cassettes/`."""
 
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from council.cast import CastBallot
 from council_app.settling.removed_images import finish_if_interrupted
 from council_app.workspace import Workspace
 from gold.store import Store, ballots, pictures
@@ -23,6 +25,7 @@ def index_cassettes(project: Workspace) -> None:
             ballots.forget(store, name)
     for name, path in on_disk.items():
         while known.get(name, IndexPosition()).stamp != (stamp := stamp_of(path)):
+            ballots.hash_dockets(store)  # Or that would be done with the lock held.
             if _index_some(store, path, stamp):
                 break
     pictures.read_pixels(store)
@@ -46,6 +49,23 @@ def _index_some(store: Store, path: Path, stamp: str) -> bool:
         )
         ballots.note_progress(store, path.name, progress)
     return finished
+
+
+def record_and_index(
+    store: Store, recorder: cassettes.Recorder, cast: Iterator[CastBallot]
+) -> None:
+    """Write many ballots to a new cassette, and index them without reading them back."""
+    name, done = recorder.path.name, IndexPosition()
+    ballots.hash_dockets(store)
+    while batch := list(islice(cast, BATCH)):
+        lines = recorder.append(batch)
+        with store.writing():
+            # Another command may have begun to index the file. `index_cassettes` then goes on.
+            if ballots.indexed(store).get(name, IndexPosition()) == done:
+                ballots.add(store, name, zip(batch, lines, strict=True))
+                offset = done.offset + sum(map(len, lines))
+                done = IndexPosition("", offset, done.lines + len(lines), lines[-1])
+                ballots.note_progress(store, name, done)
 
 
 def _only_grew(path: Path, done: IndexPosition) -> bool:

@@ -1,5 +1,6 @@
 """Which pixels the judges may be shown for an image."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from council.cases import Case
@@ -9,16 +10,34 @@ from council_app.workspace import Workspace
 from gold.images import upright_size
 from gold.store import cases, pictures, redactions
 
-__all__ = ["JudgePicture", "picture_for_judges", "picture_problem", "size_problem"]
+__all__ = [
+    "JudgePicture",
+    "picture_for_judges",
+    "picture_problem",
+    "pictures_for_judges",
+    "size_problem",
+]
 
 
 def picture_for_judges(project: Workspace, key: str) -> JudgePicture | str:
     """Return the file to show, or else the reason for review. Nothing else ever goes to a judge."""
-    picture = pictures.current(project.store, key)
-    if picture.problem or not picture.path or not picture.pixels:
+    return pictures_for_judges(project, [key])[key]
+
+
+def pictures_for_judges(project: Workspace, keys: Sequence[str]) -> dict[str, JudgePicture | str]:
+    if not keys:
+        return {}
+    redact, seen = project.settings.redact, pictures.look(project.store, keys)
+    return {key: _to_show(project, key, picture, redact) for key, picture in seen.items()}
+
+
+def _to_show(
+    project: Workspace, key: str, picture: pictures.Picture, redact: bool
+) -> JudgePicture | str:
+    if picture.problem or not picture.file or not picture.pixels:
         return "image_missing"
-    if not project.settings.redact:
-        return JudgePicture(picture.path, picture.pixels)
+    if not redact:
+        return JudgePicture(picture.file, picture.pixels)
     if isinstance(copy := redactions.find(project.store, picture.pixels), str):
         return copy
     drawn = cases.get(project.store, key).annotations if copy.blanks else ()
@@ -29,10 +48,10 @@ def picture_for_judges(project: Workspace, key: str) -> JudgePicture | str:
 
 def picture_problem(case: Case, picture: JudgePicture) -> str | None:
     """Say what the picture's header shows to be wrong, if anything."""
-    return size_problem(picture.path, case.width, case.height)
+    return size_problem(picture.file, case.width, case.height)
 
 
-def size_problem(path: Path, width: int | None, height: int | None) -> str | None:
+def size_problem(path: str | Path, width: int | None, height: int | None) -> str | None:
     """Say why a file is no picture of the size that was labelled, on which boxes would be astray."""
     try:
         size = upright_size(path)

@@ -8,11 +8,12 @@ for which the guess was wrong are settled again.
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
-from council.cast import Seat, Shown
+from council.cast import Seat, Shown, fingerprint_of
 from council.outcome import Outcome
 from council.pictures import JudgePicture
-from council_app.settling.judge_picture import picture_for_judges
+from council_app.settling.judge_picture import picture_for_judges, pictures_for_judges
 from council_app.workspace import Workspace
+from gold.records import encode
 from gold.store import ballots, evidence, pictures
 from gold.store.evidence import StoredImage
 
@@ -32,6 +33,13 @@ class DocketHashes(NamedTuple):
     def on(self, picture: JudgePicture) -> Shown:
         return Shown(image=picture.sha256, **self._asdict())
 
+    def fingerprint(self, picture: JudgePicture) -> str:
+        return fingerprint_of(picture.sha256, *self)
+
+    def as_json(self, sha256: str) -> str:
+        """Return what `Shown.model_dump_json` would, without the cost of making one."""
+        return encode({"image": sha256, **self._asdict()}).decode()
+
 
 def load(project: Workspace, keys: Sequence[str], seats: Sequence[Seat]) -> list[StoredImage]:
     """Load these images' evidence, with the ballots that are likely to count."""
@@ -42,7 +50,7 @@ def _load(
     project: Workspace, keys: Sequence[str], seats: Sequence[Seat], fingerprints: dict[str, str]
 ) -> list[StoredImage]:
     # The pictures come first, since reviews and answers stand only on the pixels that they saw.
-    looked_at = {key: picture_for_judges(project, key) for key in fingerprints}
+    looked_at = pictures_for_judges(project, list(fingerprints))
     images = evidence.load(project.store, keys, seats, fingerprints)
     for image in images if looked_at else ():
         if image.key in looked_at:
@@ -72,7 +80,7 @@ def correct(
         if not guessed_right or (image.pieces and pictures.last_pixels(store, key) != image.pixels):
             return reload(project, key, seats)
     if docket and isinstance(image.picture, JudgePicture):
-        fingerprint = docket.on(image.picture).fingerprint
+        fingerprint = docket.fingerprint(image.picture)
         if fingerprint != image.fingerprint and ballots.exist(store, fingerprint):
             return reload(project, key, seats, fingerprint)
     return None

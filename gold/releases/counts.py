@@ -12,12 +12,22 @@ from gold.releases.evidence import Derived, Terms
 from gold.releases.manifest import Counts, LeftOutCounts, LeftOutImage, ObjectCounts
 
 
+def _tally() -> dict[str, int]:
+    """Return empty counts. Adding to a `Counter` takes twice as long."""
+    return defaultdict(int)
+
+
+def _add_to(tally: dict[str, int], more: dict[str, int]) -> None:
+    for name, count in more.items():
+        tally[name] += count
+
+
 class Counting:
     def __init__(self, terms: Terms) -> None:
         self._rules = terms.rules
         self._images: Counter[tuple[str, str, bool]] = Counter()
-        self._groups: dict[str, Counter[str]] = defaultdict(Counter)
-        self._totals: Counter[str] = Counter()
+        self._groups: dict[str, dict[str, int]] = defaultdict(_tally)
+        self._totals = _tally()
         self._raters: set[str | None] = set()
         self._seats = SeatChecks(terms.seats, by_spelling=terms.rules.version < 3)
 
@@ -28,7 +38,9 @@ class Counting:
         self._totals["pictures"] += sha256 is not None
         self._raters.update([annotation.annotator for annotation in case.annotations])
         groups["splits"][case.split] += 1
-        groups["ratings"].update([s for s, value in record["ratings"].items() if value is not None])
+        for scale, value in record["ratings"].items():
+            if value is not None:
+                groups["ratings"][scale] += 1
         self._add_boxes(record)
         if review := evidence.review:
             groups["reviews"][f"{record['kind']}/{review.basis}"] += 1
@@ -48,11 +60,11 @@ class Counting:
     def merge(self, other: Self) -> None:
         """Add the counts of further images, which another process may have taken."""
         self._images.update(other._images)
-        self._totals.update(other._totals)
+        _add_to(self._totals, other._totals)
         self._raters |= other._raters
         self._seats.merge(other._seats)
         for name, group in other._groups.items():
-            self._groups[name].update(group)
+            _add_to(self._groups[name], group)
 
     def _add_boxes(self, record: GoldRecord) -> None:
         groups = self._groups
@@ -92,7 +104,7 @@ class Counting:
             images=total["images"],
             positives=total["positives"],
             negatives=total["negatives"],
-            boxes=self._groups["labels"].total(),
+            boxes=sum(self._groups["labels"].values()),
             methods={method: total[method] for method in methods},
             populations=dict(sorted(populations.items())),
             raters=len(self._raters - {None}),

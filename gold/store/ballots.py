@@ -4,9 +4,9 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from council.cast import CastBallot, Seat
+from council.cast import CastBallot, Seat, Shown
 from council.methods import Method
-from gold.store import Store
+from gold.store import Store, cases, pictures
 
 
 class IndexPosition(NamedTuple):
@@ -37,6 +37,7 @@ def indexed(store: Store) -> dict[str, IndexPosition]:
 def add(store: Store, cassette: str, lines: Iterable[tuple[CastBallot, bytes]]) -> None:
     """Index ballots with their lines, and unsettle the images that they bear on."""
     db, rows = store.db, []
+    hash_dockets(store)
     for cast, line in lines:
         if cast.replay_source is None:
             _add_spending(store, cassette, cast)
@@ -51,6 +52,31 @@ def add(store: Store, cassette: str, lines: Iterable[tuple[CastBallot, bytes]]) 
     db.execute(f"INSERT OR IGNORE INTO stale SELECT key {concerned}", (fingerprints,))
     db.execute(f"INSERT OR IGNORE INTO pixels_to_read SELECT key, 0 {concerned}", (fingerprints,))
     db.executemany("INSERT OR IGNORE INTO pixels_to_read VALUES (?, 0)", {row[1:2] for row in rows})
+
+
+def any_cast(store: Store) -> bool:
+    return store.db.execute("SELECT 1 FROM ballots LIMIT 1").fetchone() is not None
+
+
+def hash_dockets(store: Store) -> None:
+    """Hash the pictures of the dockets that were drawn up while the project had no ballot.
+
+    Their verdicts then have fingerprints, by which ballots are matched to them.
+    """
+    query = "SELECT key, shown FROM verdicts WHERE fingerprint IS NULL AND shown NOT NULL LIMIT ?"
+    while keys := [key for key, _ in store.db.execute(query, (pictures.BATCH,))]:
+        seen = pictures.look(store, keys)  # It reads the files before it takes the lock.
+        with store.writing() as db:
+            rows: list[tuple[str | None, str | None, str]] = []
+            for key, text in db.execute(query, (pictures.BATCH,)).fetchall():
+                picture = seen.get(key) or pictures.current(store, key)
+                if picture.pixels and not picture.problem:
+                    shown = Shown(**json.loads(text) | {"image": picture.pixels})
+                    rows.append((shown.fingerprint, shown.model_dump_json(), key))
+                else:
+                    rows.append((None, None, key))
+                    cases.unsettle(store, [key])
+            db.executemany("UPDATE verdicts SET fingerprint = ?, shown = ? WHERE key = ?", rows)
 
 
 def _add_spending(store: Store, cassette: str, cast: CastBallot) -> None:
@@ -159,6 +185,7 @@ def find_missing(
     """
     if not seats:
         return MissingBallots([], [])
+    hash_dockets(store)
     tests, wanted_on, values = [], set(), []
     for seat in seats:
         which = "awaits_ballots"

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from council.methods import Method
 from gold.store import Store, pictures, rater_names
 
-BATCH = 100
-"""Pictures that are hashed in one transaction."""
+BATCH = 1000
+"""Pictures whose hashes are stored in one transaction."""
 HELD = "links_two_splits"
 """The reason that a release gives for leaving out a held image."""
 
@@ -114,6 +114,4 @@ def hash_pictures(store: Store) -> None:
     query = "SELECT key FROM pictures JOIN records USING (key) WHERE stamp IS NULL"
     keys = [key for (key,) in store.db.execute(query)]
     for start in range(0, len(keys), BATCH):
-        with store.writing():
-            for key in keys[start : start + BATCH]:
-                pictures.current(store, key)
+        pictures.look(store, keys[start : start + BATCH])

@@ -5,11 +5,11 @@ again only when its size or times change.
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from stat import S_ISREG
+from typing import NamedTuple
 
 from council.errors import InputError
 from gold import images
@@ -23,19 +23,29 @@ _WORK = ("reviews", "answers")
 _READ_IF_WORKED_ON = "INSERT OR IGNORE INTO pixels_to_read " + " UNION ALL ".join(
     f"SELECT key, 1 FROM {table} WHERE key = ?1 AND pixels IS NULL" for table in _WORK
 )
+_UNSETTLE_IF_UNHASHED = (
+    "INSERT OR IGNORE INTO stale SELECT key FROM verdicts WHERE key = ? AND shown IS NOT NULL"
+)
 BATCH = 250
 """Pictures that are read before each short transaction."""
 
 
-@dataclass(frozen=True, slots=True)
-class Picture:
-    path: Path | None
+class Picture(NamedTuple):
+    file: str | None
+    """Its absolute path. A `Path` takes as long to make as a small file does to hash."""
     sha256: str | None
     """Of the bytes last seen there, which may since have gone."""
     pixels: str | None
     """The `sha256` of the first file seen with these pixels. New metadata leaves it the same."""
     problem: str | None
     """Why it cannot be shown."""
+
+    @property
+    def path(self) -> Path | None:
+        return Path(self.file) if self.file else None
+
+
+_UNNAMED = Picture(None, None, None, "no picture was named for it")
 
 
 def stamp_of(path: str | Path) -> str:
@@ -74,45 +84,79 @@ def last_pixels(store: Store, key: str) -> str | None:
     return row[0] if row else None
 
 
-def last_size(store: Store, key: str) -> tuple[int, int] | None:
-    """The upright width and height, as of the last `rescan`."""
-    query = "SELECT width, height FROM pictures WHERE key = ? AND width IS NOT NULL"
-    size: tuple[int, int] | None = store.db.execute(query, (key,)).fetchone()
-    return size
-
-
 def current(store: Store, key: str) -> Picture:
-    """The picture as it is now. A changed file unsettles the image."""
-    row = store.db.execute(
-        "SELECT path, stamp, sha256, pixels, problem FROM pictures WHERE key = ?", (key,)
-    ).fetchone()
-    if row is None:
-        return Picture(None, None, None, "no picture was named for it")
-    stored_path, known_stamp, sha256, pixels, problem = row
-    path, is_first_picture = store.path.parent / stored_path, pixels is None
-    if (stamp := stamp_of(path)) == known_stamp:
-        return Picture(path, sha256, pixels, problem)
-    problem = "there is no such file" if stamp == GONE else None
-    if problem is None:
-        try:
-            sha256, pixels = identify(store, key, path) if pixels else (digest_of(path),) * 2
-        except OSError as error:
-            problem = error.strerror
-    with store.writing() as db:
-        db.execute(
-            "UPDATE pictures SET stamp = ?, sha256 = ?, pixels = ?, problem = ? WHERE key = ?",
-            (stamp, sha256, pixels, problem, key),
-        )
-        if known_stamp is not None:
-            cases.unsettle(store, [key])
-        # Work that was done with no picture goes with the first one that comes.
-        for table in _WORK if is_first_picture and pixels else ():
-            if db.execute(f"UPDATE {table} SET pixels = ? WHERE key = ?", (pixels, key)).rowcount:
-                keep_pixels(store, key)
-    return Picture(path, sha256, pixels, problem)
+    """Return the picture as it is now. A changed file unsettles the image."""
+    return look(store, [key])[key]
 
 
-def identify(store: Store, key: str, path: Path) -> tuple[str, str]:
+def look(store: Store, keys: Sequence[str]) -> dict[str, Picture]:
+    """Do what `current` does for a batch of images."""
+    pictures, folder = dict.fromkeys(keys, _UNNAMED), _folder(store)
+    changes, changed, first_seen = [], [], []
+    for key, path, known_stamp, sha256, pixels, problem in store.db.execute(
+        f"{cases.wanted(keys)} SELECT key, path, stamp, sha256, pixels, problem FROM pictures"
+        " WHERE key IN wanted",
+        keys,
+    ).fetchall():
+        file, had_none = _absolute(folder, path), pixels is None
+        if (stamp := stamp_of(file)) != known_stamp:
+            problem = "there is no such file" if stamp == GONE else None
+            if problem is None:
+                try:
+                    sha256, pixels = (
+                        identify(store, key, file) if pixels else (digest_of(file),) * 2
+                    )
+                except OSError as error:
+                    problem = error.strerror
+            changes.append((stamp, sha256, pixels, problem, key))
+            if known_stamp is not None:
+                changed.append(key)
+            if had_none and pixels:
+                first_seen.append(key)
+        pictures[key] = Picture(file, sha256, pixels, problem)
+    if changes:
+        with store.writing() as db:
+            db.executemany(
+                "UPDATE pictures SET stamp = ?, sha256 = ?, pixels = ?, problem = ? WHERE key = ?",
+                changes,
+            )
+            cases.unsettle(store, changed)
+            _adopt_work(store, first_seen)
+    return pictures
+
+
+def _adopt_work(store: Store, keys: Sequence[str]) -> None:
+    """Work that was done with no picture goes with the first one that comes."""
+    for table in _WORK:
+        for (key,) in store.db.execute(
+            f"{cases.wanted(keys)} UPDATE {table} SET pixels ="
+            f" (SELECT pixels FROM pictures WHERE key = {table}.key) WHERE key IN wanted RETURNING key",
+            keys,
+        ).fetchall():
+            keep_pixels(store, key)
+
+
+def only_measured(store: Store, keys: Sequence[str]) -> set[str]:
+    """Return the images whose files were never hashed, and are as they were when they were measured."""
+    folder = _folder(store)
+    rows = store.db.execute(
+        f"{cases.wanted(keys)} SELECT key, path, measured FROM pictures"
+        " WHERE key IN wanted AND stamp IS NULL AND problem IS NULL AND width IS NOT NULL",
+        keys,
+    )
+    return {key for key, path, measured in rows if stamp_of(_absolute(folder, path)) == measured}
+
+
+def _folder(store: Store) -> str:
+    return os.path.dirname(store.path)  # noqa: PTH120
+
+
+def _absolute(folder: str, path: str) -> str:
+    """Join a stored path to the project's folder, unless it is absolute already."""
+    return path if path.startswith(os.sep) else os.path.join(folder, path)  # noqa: PTH118
+
+
+def identify(store: Store, key: str, path: str | Path) -> tuple[str, str]:
     """The `sha256` and `pixels` that an image would have, with this file as its picture."""
     sha256 = digest_of(path)
     query = "SELECT pixels FROM pictures WHERE key = ? AND sha256 = ?"
@@ -140,11 +184,12 @@ def read_pixels(store: Store) -> None:
     while asked := store.db.execute("SELECT * FROM pixels_to_read LIMIT ?", (BATCH,)).fetchall():
         rows = []
         with store.writing():
-            seen = [current(store, key) for key, _ in asked]
-        for (key, decoded), now in zip(asked, seen, strict=True):
-            if now.path and not store.db.execute(query, (key, now.pixels, decoded)).fetchone():
+            seen = look(store, [key for key, _ in asked])
+        for key, decoded in asked:
+            now = seen[key]
+            if now.file and not store.db.execute(query, (key, now.pixels, decoded)).fetchone():
                 with suppress(InputError):
-                    digest = images.pixel_digest(now.path, decoded=decoded)
+                    digest = images.pixel_digest(now.file, decoded=decoded)
                     rows.append((key, digest, now.pixels, decoded))
         with store.writing() as db:
             db.executemany(
@@ -160,13 +205,18 @@ def rescan(store: Store, keys: Iterable[str] | None = None) -> list[str]:
 
     Returns the keys of those that now have other pixels.
     """
-    to_hash, to_measure, changed = [], [], []
+    to_hash, to_measure, changed, vanished = [], [], [], []
     for key, path, hashed, measured in located(store, keys):
         stamp = stamp_of(path)
         if hashed not in (None, stamp):
             to_hash.append(key)
         if stamp not in (measured, GONE):
             to_measure.append((key, path, stamp))
+        elif stamp == GONE and measured and not hashed:
+            vanished.append((key,))
+    if vanished:
+        with store.writing() as db:
+            db.executemany(_UNSETTLE_IF_UNHASHED, vanished)
     for start in range(0, len(to_hash), BATCH):
         with store.writing():
             for key in to_hash[start : start + BATCH]:
@@ -187,8 +237,10 @@ def located(
         if keys is None
         else (row for key in keys for row in store.db.execute(f"{query} WHERE key = ?", (key,)))
     )
-    folder, join = str(store.path.parent), os.path.join
-    return ((key, join(folder, path), hashed, measured) for key, path, hashed, measured in rows)
+    folder = _folder(store)
+    return (
+        (key, _absolute(folder, path), hashed, measured) for key, path, hashed, measured in rows
+    )
 
 
 def _measure(store: Store, files: list[tuple[str, str, str]]) -> None:

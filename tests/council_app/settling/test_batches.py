@@ -3,10 +3,11 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from PIL import Image
 
 from council import Box
-from council_app.settling import batches, refresh
-from gold.store import cases, pictures, verdicts
+from council_app.settling import Deriver, batches, refresh
+from gold.store import ballots, cases, pictures, verdicts
 from tests.factories import HERE, NEARLY, ballot, case, fill, review, vote
 
 KEYS = [f"image-{n}" for n in range(6)]
@@ -70,3 +71,38 @@ def test_any_character_may_be_in_a_key(project):
     fill(project, *(case([HERE], [NEARLY], key=key) for key in keys), with_pictures=False)
     assert {record["key"] for record in project.gold()} == set(keys)
     assert project.release()["images"] == 4
+
+
+def imported(project, tmp_path):
+    """Import two disputed images with their pictures, as a user would, and settle them."""
+    images = [case([HERE], [], key=key, image=f"{key}.png") for key in "ab"]
+    for image, colour in zip(images, ("red", "blue"), strict=True):
+        Image.new("RGB", (image.width, image.height), colour).save(tmp_path / image.image)
+    (tmp_path / "cases.jsonl").write_bytes(b"\n".join(map(cases.encode, images)))
+    project.import_paths(tmp_path / "cases.jsonl")
+    refresh(project, pixels=True)
+    return lambda: [verdicts.find(project.store, key).reasons for key in "ab"]
+
+
+def test_no_picture_is_hashed_until_ballots_are_wanted(project, tmp_path):
+    reasons = imported(project, tmp_path)
+    assert reasons() == ["awaiting_ballots"] * 2
+    assert [pictures.last_pixels(project.store, key) for key in "ab"] == [None, None]
+    assert ballots.find_missing(project.store, project.seats).keys == ["a", "b"]
+    assert verdicts.has_docket(project.store, Deriver(project)("b").shown.fingerprint)
+
+
+def test_the_first_ballots_reach_an_image_whose_picture_was_not_hashed(project, tmp_path):
+    reasons = imported(project, tmp_path)
+    vote(project, "a", *[ballot(p1="keep")] * 3)
+    assert reasons() == ["", "awaiting_ballots"]
+
+
+def test_a_picture_that_goes_before_it_was_hashed_is_missed_and_found_again(project, tmp_path):
+    reasons = imported(project, tmp_path)
+    (tmp_path / "a.png").rename(tmp_path / "away")
+    refresh(project, pixels=True)
+    assert reasons() == ["image_missing", "awaiting_ballots"]
+    (tmp_path / "away").rename(tmp_path / "a.png")
+    refresh(project, pixels=True)
+    assert reasons() == ["awaiting_ballots"] * 2
