@@ -100,7 +100,8 @@ def remove_images(
         removal.erase(store, left)
         if not removed_images.finish(project):
             log.warning(
-                "Another program is reading council.db. The next command clears its old pages."
+                "Others are using council.db, so its unused space may hold traces for now. The "
+                "first command after they have finished clears that."
             )
     return result
 

@@ -39,7 +39,7 @@ def one_at_a_time(project: Workspace) -> Iterator[None]:
     with held:
         archives.record_earlier_files(project.store)
         labels.finish_rename(project.store)
-        if removal.pending(project.store):
+        if (left := removal.pending(project.store)) and left.keys:
             with only_paid_run(project):
                 removed_images.finish(project)
         _holders.add(holder)

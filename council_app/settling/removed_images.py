@@ -1,4 +1,4 @@
-"""The part of `remove` that lies outside the database. The next command resumes it."""
+"""Finishes `remove` outside the database. If that is cut short, the next command resumes it."""
 
 import json
 from contextlib import suppress
@@ -21,7 +21,9 @@ FEW_NAMES = 100
 def finish_if_interrupted(project: Workspace) -> None:
     """Finish a removal or a label's rename, unless the command that began it is still at work."""
     store = project.store
-    if (removal.pending(store) or labels.unfinished_rename(store)) and not store.db.in_transaction:
+    left = removal.pending(store)
+    is_due = left is not None and (left.keys or not removal.would_hold_up_reviewers(store))
+    if (is_due or labels.unfinished_rename(store)) and not store.db.in_transaction:
         with suppress(filelock.Timeout), filelock.FileLock(project.folder / CHANGE_LOCK, timeout=0):
             labels.finish_rename(store)
             with filelock.FileLock(project.folder / ".run.lock", timeout=0):

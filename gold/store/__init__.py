@@ -47,6 +47,7 @@ class Store:
         if db is None:
             db = self._local.db = sqlite3.connect(self.path, timeout=60, isolation_level=None)
             db.execute("PRAGMA synchronous = FULL")
+            db.execute("PRAGMA secure_delete = ON")  # Builds differ, and `remove` relies on it.
             db.execute("PRAGMA cache_size = -65536")
         return db
 

@@ -4,6 +4,7 @@ Only hashes stay, by which a later import knows a removed image without any trac
 """
 
 import json
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,10 +12,12 @@ from typing import NamedTuple
 
 from gold.files import digest_of
 from gold.formats import names
-from gold.store import Store, cases, detectors, history, pictures, redactions
+from gold.store import Store, cases, detectors, history, holds, pictures, redactions
 from gold.store.history import key_hash
 
 _PENDING = "unfinished removal"
+QUICK_TO_REWRITE = 64 * 2**20
+"""A database of up to this many bytes is rewritten in about half a second."""
 _IN_LIST = "IN (SELECT value FROM json_each(?1))"
 """SQL for a test against the first parameter, a JSON list."""
 
@@ -170,19 +173,34 @@ def _set_pending(store: Store, left: Traces) -> None:
     store.set(_PENDING, json.dumps(left))
 
 
+def would_hold_up_reviewers(store: Store) -> bool:
+    """Say whether rewriting the database now would keep somebody from saving for seconds."""
+    # A server answers in other threads, and so the request itself may be a reviewer's.
+    in_a_request = threading.current_thread() is not threading.main_thread()
+    is_large = store.path.stat().st_size > QUICK_TO_REWRITE
+    return is_large and (in_a_request or holds.people_at_work(store) > 0)
+
+
 def clear_free_pages(store: Store) -> bool:
-    """Rewrite the file and empty its log. False if a reader kept the old pages from being cleared."""
+    """Rewrite the database and empty its log, and say whether that is done.
+
+    Deleted rows are overwritten already, but a page may keep a copy of a row that was once moved. The
+    rewrite is put off while reviewers would wait for it, or a reader still needs the old pages.
+    """
     _set_pending(store, Traces([], [], []))
-    store.db.execute("VACUUM")
+    if is_put_off := would_hold_up_reviewers(store):
+        store.db.execute("PRAGMA wal_checkpoint(PASSIVE)")
+    else:
+        store.db.execute("VACUUM")
     (timeout,) = store.db.execute("PRAGMA busy_timeout").fetchone()
-    store.db.execute("PRAGMA busy_timeout = 5000")
+    store.db.execute(f"PRAGMA busy_timeout = {500 if is_put_off else 5000}")
     try:
         is_busy, _, _ = store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     finally:
         store.db.execute(f"PRAGMA busy_timeout = {timeout}")
-    if not is_busy:
+    if is_done := not (is_busy or is_put_off):
         store.set(_PENDING, "")
-    return not is_busy
+    return is_done
 
 
 def _spellings(name: str) -> list[tuple[str, bool, str]]:

@@ -16,12 +16,12 @@ from PIL import Image
 from council import Box
 from council.errors import CouncilError
 from council_app import Project
-from council_app.data.export_files import write_folder, writer_of
+from council_app.data.export_files import write_folder
 from council_app.data.exports import export
 from council_app.data.imports import import_paths
 from council_app.outputs import check_file
 from council_app.releasing import release
-from gold.formats.writers import FORMATS, SUFFIXES, spool
+from gold.formats.writers import EXPORTS, FORMATS, SUFFIXES, spool
 from gold.formats.writers.base import ExportImage, GoldSet, cell, uncell
 from gold.store import cases
 from tests.factories import AWAY, HERE, case, fill
@@ -269,7 +269,7 @@ def test_in_an_imported_project_folder_only_later_files_are_replaced(filled, tmp
 def test_a_cut_file_fails_the_export(tmp_path, format_):
     boxes = [Box("b", (x, y, x + 9, y + 9)) for x in range(0, 490, 10) for y in range(0, 490, 10)]
     gold = GoldSet(lambda: [ExportImage("a", None, 500, 500, boxes=boxes)], {"b": 0})
-    write = writer_of(format_).write
+    write = EXPORTS[format_].writer.write
     resource = pytest.importorskip("resource")
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, before[1]))
@@ -283,7 +283,7 @@ def test_a_cut_file_fails_the_export(tmp_path, format_):
 
 @pytest.mark.parametrize("format_", ["coco", "yolo"])
 def test_others_can_write_during_an_export(filled, tmp_path, monkeypatch, format_):
-    writer, wrote = writer_of(format_), []
+    writer, wrote = EXPORTS[format_].writer, []
 
     def write_too(gold, target, write=writer.write):
         with closing(sqlite3.connect(filled.store.path, timeout=0)) as other:

@@ -11,7 +11,18 @@ from council_app.data.imports import import_paths
 from council_app.data.labels import list_labels, rename_label
 from council_app.data.removal import remove_images
 from council_app.settling import Deriver, refresh, removed_images
-from gold.store import answers, ballots, cases, history, labels, pictures, questions, verdicts
+from gold.store import (
+    answers,
+    ballots,
+    cases,
+    history,
+    holds,
+    labels,
+    pictures,
+    questions,
+    removal,
+    verdicts,
+)
 from tests import factories
 from tests.factories import AWAY, HERE, NEARLY, case, fill
 from tests.gold.formats.samples import Inputs, left_out, line, said
@@ -181,6 +192,18 @@ def test_a_removal_that_was_cut_short_is_finished_by_the_next_command(project, m
         remove_images(project, "secret")
     assert holders(project.folder, "secret")
     assert (project.status()["images"], holders(project.folder, "secret")) == (1, [])
+
+
+def test_a_large_database_is_rewritten_only_once_the_reviewers_have_left(project, monkeypatch):
+    fill(project, case([HERE], [], key="secret"), case([HERE], [], key="other"))
+    monkeypatch.setattr(removal, "QUICK_TO_REWRITE", 0)
+    holds.take(project.store, ada := holds.Holder("Ada"), ["other"])
+    remove_images(project, "secret")
+    project.status()
+    assert (removal.pending(project.store), holders(project.folder, "secret")) == (([], [], []), [])
+    holds.let_go(project.store, ada, "other")
+    project.status()
+    assert removal.pending(project.store) is None
 
 
 def test_an_image_with_the_same_picture_keeps_the_ballots_that_it_shared(project):
