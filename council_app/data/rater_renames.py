@@ -39,7 +39,8 @@ class RaterRenamed(TypedDict):
 class _Rewritten:
     """The cases that a rename changes."""
 
-    rows: list[tuple[str, bytes, bytes | None]] = field(default_factory=list)
+    rows: list[tuple[str, bytes]] = field(default_factory=list)
+    as_imported: list[tuple[str, bytes]] = field(default_factory=list)
     overlaps: list[Case] = field(default_factory=list)
     """Those that gain or lose an annotation."""
     old_has_work: bool = False
@@ -84,6 +85,7 @@ def rename_rater(project: Workspace, old: str, new: str, *, dry_run: bool = Fals
         )
         _tell(result)
         if not dry_run:
+            rater_names.keep_as_imported(store, done.as_imported)
             with store.writing():
                 _commit(store, result, done, hands_over=hands_over)
                 rater_names.set_renames(store, after)
@@ -125,13 +127,13 @@ def _rewrite(store: Store, old: str, present: Mapping[str, str]) -> _Rewritten:
     done = _Rewritten()
     for stored in cases.rated_by(store, [old]):
         case = imported = rater_names.as_imported(store, stored)
-        if is_touched := rater_names.is_touched(imported, present):
+        if rater_names.is_touched(imported, present):
             case = rater_names.renamed(imported, present, rater_names.turns(store, stored.key))
         people = {annotation.annotator for annotation in case.annotations}
         done.old_has_work |= old in people
         if people != {annotation.annotator for annotation in stored.annotations}:
-            kept = cases.encode(imported) if is_touched else None
-            done.rows.append((case.key, cases.encode(case), kept))
+            done.rows.append((case.key, cases.encode(case)))
+            done.as_imported.append((case.key, cases.encode(imported)))
         if len(case.annotations) != len(stored.annotations):
             done.overlaps.append(case)
     return done
@@ -159,7 +161,7 @@ def _commit(store: Store, result: RaterRenamed, done: _Rewritten, *, hands_over:
         summary = f"Renamed {was}"
     else:
         cases.add_raters(store, [new])
-        cases.unsettle(store, [key for key, _, _ in done.rows])
+        cases.unsettle(store, [key for key, _ in done.rows])
         now = pseudonyms[new]
         summary = f"Merged {was} into {now}" if result["merged"] else f"Parted {now} from {was}"
     history.add(store, "rename rater", summary, images=len(done.rows), rater=was)

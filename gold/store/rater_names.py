@@ -102,13 +102,15 @@ def _latest(case: Case, present: Mapping[str, str], came: Mapping[str, Turn]) ->
     return [one for one in case.raters if one.id in ids]
 
 
-def save(store: Store, rows: Iterable[tuple[str, bytes, bytes | None]]) -> None:
-    """Store each key's new body, with the case as imported if that differs."""
-    rows = list(rows)
-    store.db.executemany("UPDATE cases SET body = ?2 WHERE key = ?1", [row[:2] for row in rows])
-    store.db.executemany("DELETE FROM cases_as_imported WHERE key = ?", [row[:1] for row in rows])
-    imported = [(key, body) for key, _, body in rows if body]
-    store.db.executemany("INSERT INTO cases_as_imported VALUES (?, ?)", imported)
+def keep_as_imported(store: Store, bodies: Iterable[tuple[str, bytes]]) -> None:
+    """Keep cases as imported, by key. Until they are renamed these are mere copies, and do no harm."""
+    insert = "INSERT OR IGNORE INTO cases_as_imported VALUES (?, ?)"
+    store.write_in_batches(bodies, lambda batch: store.db.executemany(insert, batch))
+
+
+def save(store: Store, bodies: Iterable[tuple[str, bytes]]) -> None:
+    """Store renamed cases by key, without unsettling them. Call inside `store.writing()`."""
+    store.db.executemany("UPDATE cases SET body = ?2 WHERE key = ?1", bodies)
 
 
 def hand_over_pseudonym(store: Store, old: str, new: str) -> None:
