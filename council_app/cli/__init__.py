@@ -34,32 +34,34 @@ from council_app.cli import (
 from council_app.cli.output import say
 
 JOBS = {
-    "Start": ["demo", "init", "import", "status"],
-    "Make gold": ["run", "serve", "finish", "invite", "challenge", "explain", "judges"],
-    "Check it": ["report", "raters", "compare", "audit"],
-    "Take it out": ["export", "split", "release", "verify", "diff", "redact"],
-    "Correct the data": ["labels", "policy", "remove", "history"],
-    "Score detectors": ["predictions", "score", "gate", "refine", "select"],
+    "The main path, in order": ["import", "run", "serve", "finish", "export"],
+    "Find your way": ["demo", "status", "explain", "init"],
+    "Get help with the questions": ["judges", "invite", "challenge"],
+    "Check the gold": ["report", "raters", "compare", "audit"],
+    "Publish it": ["split", "release", "verify", "diff"],
+    "Correct the data": ["labels", "remove", "history"],
+    "Score detectors": ["predictions", "score", "gate"],
+    "Side tools": ["refine", "select", "redact", "policy"],
 }
 
 
 class _ByJob(TyperGroup):
-    """Lists the commands under the job that each serves."""
+    """This help page lists the commands under the job that each serves."""
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for job, names in JOBS.items():
             known = [name for name in names if name in self.commands]
             with formatter.section(job):
                 formatter.write_dl(
-                    [(f"{x:11}", self.commands[x].get_short_help_str(84)) for x in known]
+                    [(f"{x:11}", self.commands[x].get_short_help_str(120)) for x in known]
                 )
 
 
 app = typer.Typer(
     cls=_ByJob,
     help="Turn disagreeing box annotations into gold that can say how it was reached.\n\n"
-    "Start with `council demo`. Every command works on the project in the current folder, or in "
-    "-C DIR.",
+    "`council demo` shows it all on a sample, and `council status` always names the next step. "
+    "Every command works on the project in the current folder, or in -C DIR.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -85,9 +87,13 @@ for module in (
 app.add_typer(raters.compare_app)
 raters.app.add_typer(upkeep.raters)
 app.add_typer(upkeep.labels, name="labels", help="List the labels, or rename one.")
-app.add_typer(raters.app, name="raters", help="Rank the raters, give feedback, or leave one out.")
+app.add_typer(
+    raters.app, name="raters", help="Rank the raters, give feedback, rename or exclude them."
+)
 judges.app.add_typer(calibration.app)
-app.add_typer(judges.app, name="judges", help="Add, list, check and calibrate the judges.")
+app.add_typer(
+    judges.app, name="judges", help="Add models that vote on disputed boxes, or check them."
+)
 app.add_typer(calibration.policy, name="policy", help="Find labels that name one thing.")
 
 
