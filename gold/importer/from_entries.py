@@ -91,10 +91,10 @@ def _count_for_checks(
 
 
 def _compare_images(
-    author: Author, name: str, who: str, boxes: tuple[Box, ...], case: Case
+    author: Author, name: str, who: str, boxes: tuple[Box, ...], case: Case | None
 ) -> None:
     """Compare an annotation that is new to an image with the first few that it has already."""
-    if all(other.annotator != who for other in case.annotations):
+    if case and all(other.annotator != who for other in case.annotations):
         for other in case.annotations[:3]:
             author.other_images.add(name, boxes, other.annotator or other.id, other.boxes)
 
@@ -165,19 +165,18 @@ class _CaseBuilder:
             self.intake.unread.add(image.key)
             if image.case and not self.intake.options.ignore_stored:
                 return
-        if self.as_gold and len(works) > 1 and not any(work.gold for work in works):
-            raise entry.at.error("--as-gold needs one set of labels, but this image has several")
+        is_sole_gold = self._is_sole_gold(works, entry.at)
         golds, annotations, unproven = [], [], {}
         for work in works:
             if (boxes := self._boxes(work, entry, image_size, context)) is None:
                 continue
             _count_for_checks(author, context, entry, work, boxes, image_size.size)
             report = self._report(work, entry, context)
-            if work.gold or (self.as_gold and len(works) == 1 and report != "incomplete"):
+            if work.gold or (is_sole_gold and report != "incomplete"):
                 golds.append(self._gold(work, boxes, report, entry.at))
                 continue
             who = self._annotator(work, boxes, image, author)
-            if not work.annotator and image.case:
+            if not work.annotator:
                 _compare_images(author, entry.name, who, boxes, image.case)
             if work.token is not None or not work.annotator:
                 unproven[who] = work.token or None
@@ -193,6 +192,12 @@ class _CaseBuilder:
             annotations = []
         if entry.coco_id is not None:
             self.intake.image_ids.append((entry.coco_id, image.key))
+
+    def _is_sole_gold(self, works: list[Work], at: Place) -> bool:
+        """Say whether --as-gold makes an image's one work its gold. Several works are an error."""
+        if self.as_gold and len(works) > 1 and not any(work.gold for work in works):
+            raise at.error("--as-gold needs one set of labels, but this image has several")
+        return self.as_gold and len(works) == 1
 
     def _fits(self, image_size: ImageSize, entry: ImageEntry, context: ReadContext) -> bool:
         """Whether the entry's stated size is the image's. If not, its works are left out."""

@@ -79,21 +79,8 @@ class _TableReader:
         return list(self._entries.values())
 
     def _add_row(self, line: int, row: Mapping[str, str]) -> None:
-        name, annotator, box = row["image"], row.get("annotator"), self._table.box(row)
-        if (video := row.get("sequence")) and is_blank(video):
-            video = None
-        if video and self._videos.setdefault(name, video) != video:
-            name = f"{video}\n{name}"  # Two videos' frames may have one name.
-        if (entry := self._entries.get(name)) is None:
-            at = Place(self._table.file.shown, f"line {line}")
-            entry = ImageEntry(row["image"], at, [], full=self._full, fields=_fields(row))
-            self._entries[name] = entry
-        if video and not entry.origin:
-            entry.fields["sequence"], entry.origin = video, safe_name(video)
-        size_cells = row.get("image_width"), row.get("image_height")
-        if size_cells != self._size_cells.get(name):
-            self._size_cells[name] = size_cells
-            entry.set_size(size_of(*(_number(self._table, c, "the size") for c in size_cells)))
+        annotator, box = row.get("annotator"), self._table.box(row)
+        name, entry = self._entry(line, row)
         if annotator == "":
             if box or row.get("label"):
                 raise ValueError("the annotator is missing")
@@ -113,6 +100,25 @@ class _TableReader:
         for scale in self._scales:
             if not is_blank(row[scale]):
                 _rate(self._context, work, scale, self._table.number(row[scale], scale), entry.at)
+
+    def _entry(self, line: int, row: Mapping[str, str]) -> tuple[str, ImageEntry]:
+        """Return the row's image, with a name that no other image in the table has."""
+        name = row["image"]
+        if (video := row.get("sequence")) and is_blank(video):
+            video = None
+        if video and self._videos.setdefault(name, video) != video:
+            name = f"{video}\n{name}"  # Two videos' frames may have one name.
+        if (entry := self._entries.get(name)) is None:
+            at = Place(self._table.file.shown, f"line {line}")
+            entry = ImageEntry(row["image"], at, [], full=self._full, fields=_fields(row))
+            self._entries[name] = entry
+        if video and not entry.origin:
+            entry.fields["sequence"], entry.origin = video, safe_name(video)
+        size_cells = row.get("image_width"), row.get("image_height")
+        if size_cells != self._size_cells.get(name):
+            self._size_cells[name] = size_cells
+            entry.set_size(size_of(*(_number(self._table, c, "the size") for c in size_cells)))
+        return name, entry
 
     def _new_work(self, entry: ImageEntry, name: str, annotator: str | None) -> Work:
         """Return the work for a name that is new on this image.

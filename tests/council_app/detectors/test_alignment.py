@@ -279,6 +279,13 @@ def test_a_box_at_right_angles_to_the_gold_is_a_miss_wherever_a_person_looks(por
     assert cli("score", "across", "--per-image", "--json", "-C", port.folder).json[0]["missed"] == 1
 
 
+def test_the_report_ranks_runs_by_their_shapes(port, tmp_path):
+    port.report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert page.index("<code>along-") < page.index("<code>across-")
+    assert page.count("By their upright bounds, AP would be 1.000") == 2
+
+
 def test_the_gate_goes_by_shapes_only_if_both_runs_have_them(port):
     def gain(champion):
         result = port.gate("along", champion=champion)
