@@ -14,7 +14,8 @@ def judges(told: Explanation) -> Iterator[str]:
         for seat, judge in enumerate(seats):
             did = judge["status"].replace("_", " ")
             by = f", cast by {judge['cast_by']}" if "cast_by" in judge else ""
-            yield f"  judge {seat}: {judge['model']} ({judge['provider']}), {did}{by}"
+            role = "; it only advises" if judge.get("advises") else ""
+            yield f"  judge {seat}: {judge['model']} ({judge['provider']}), {did}{by}{role}"
 
 
 class Votes:
@@ -35,6 +36,7 @@ class Votes:
         votes = [
             f"judge {ballot['judge']}: {given['vote']}"
             + (f" (for {', '.join(given['replaced_by'])})" if given["replaced_by"] else "")
+            + (f", score {given['score']:.2f}" if "score" in given else "")
             for ballot in group["ballots"]
             if (given := ballot.get("proposals", {}).get(proposal))
         ]
