@@ -132,10 +132,13 @@ def load(path: Path | str, scale: float = 1.0) -> Image.Image:
         return _upright(image, path, scale)
 
 
-def load_small(path: Path | str, file: BinaryIO, side: int) -> Image.Image:
-    """Load a picture from its open file. A JPEG may come smaller, but no side is under `side`."""
+def load_grey(path: Path | str, file: BinaryIO, side: int) -> Image.Image:
+    """Load an open file upright and in grey. A JPEG may come smaller, but with no side under `side`."""
     with opened(path, file) as image:
-        return _upright(image, path, side / min(image.size))
+        if image.format == "JPEG" and not image.info.keys() & {"exif", "icc_profile"}:
+            image.draft("L", (side, side))  # Its colours are then not decoded at all.
+            return image.convert("L")
+        return _upright(image, path, side / min(image.size)).convert("L")
 
 
 def _upright(image: ImageFile, path: Path | str, scale: float) -> Image.Image:

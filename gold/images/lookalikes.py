@@ -30,7 +30,7 @@ def _thumbnail(path: str) -> tuple[str, bytes] | None:
     try:
         with open(path, "rb") as file:  # noqa: PTH123 - a Path for each of a million files is slow
             digest = file_digest(file, "sha256").hexdigest()
-            grey = images.load_small(path, file, 4 * SIDE).convert("L")
+            grey = images.load_grey(path, file, 4 * SIDE)
     except OSError:
         return None
     except InputError:
