@@ -58,7 +58,6 @@ def project(request, tmp_path):
         opened.settings_path.write_text("spot_checks = 0\n")
         if request.node.get_closest_marker("published_routes"):
             opened.store.set("agreement", "images")
-            opened.store.set("told of objects", "yes")
         yield opened
 
 

@@ -54,7 +54,7 @@ def refresh(project: Workspace, *, pixels: bool = False) -> None:
     if spot_checks.draw(project):
         refresh(project)
     if before is not None:
-        upgrade.tell_once(project)
+        upgrade.tell_of_objects(project)
 
 
 def _say_what_was_set_aside(before: verdicts.InUse, after: verdicts.InUse) -> None:

@@ -1,21 +1,16 @@
 """Bringing a project of an earlier release under the present rules, and saying once what changed."""
 
 import logging
-from collections import Counter
 from functools import partial
 
 from council.objects.old_answers import Team, with_places
 from council.rules import CURRENT
-from council_app.settling.derive import Deriver
-from council_app.wording import dollars, some
 from council_app.workspace import Workspace
-from gold.store import ballots, cases, detectors, earlier_rules, verdicts
+from gold.store import cases, detectors, earlier_rules
 
-MOST_TRIED = 5000
-"""Of a larger project, this many images are tried and the counts are scaled."""
 BATCH = 50
 """The images whose old answers are given their places in one transaction."""
-_TOLD = "told of objects"
+_TELL = "tell of objects"
 
 log = logging.getLogger("council")
 
@@ -66,33 +61,14 @@ def tell_of_new_rules(project: Workspace) -> bool:
     return True
 
 
-def tell_once(project: Workspace) -> None:
-    """Tell a project of format 1 what the object rules would settle and cost."""
-    store = project.store
-    if not store.get("agreement") or store.get(_TOLD):
-        return
-    store.set(_TOLD, "yes")
-    keys, images = verdicts.evenly_spread(store, MOST_TRIED)
-    if project.agreement == "objects" or not keys:
-        return
-    now = Deriver(project)
-    then = Deriver(project, now.policy.model_copy(update={"agreement": "objects"}))
-    found: Counter[str] = Counter()
-    for key in keys:
-        old, new = now(key), then(key)
-        found["gained"] += new.verdict.is_gold and not old.verdict.is_gold
-        found["lost"] += old.verdict.is_gold and not new.verdict.is_gold
-        found["ballots"] += old.ballots_counted
-        found["asked"] += new.verdict.awaits_ballots
-    count = {name: round(n * images / len(keys)) for name, n in found.items()}
-    spent = ballots.spending(store)
-    cost, calls = sum(seat.cost for seat in spent), sum(seat.calls for seat in spent)
-    price = f", for about {dollars(count['asked'] * len(now.seats) * cost / calls)}" if cost else ""
-    log.warning(
-        'This project keeps its rules: council.toml now says `agreement = "images"`. With "objects", '
-        f"the raters alone would settle {'about ' * (images > len(keys))}"
-        f"{some(count['gained'], 'more image')}, and {some(count['lost'], 'gold image')} would be "
-        f"open again. Reviews would stand, {some(count['ballots'], 'ballot')} would be set aside, and "
-        f"the judges would be asked about {some(count['asked'], 'image')}{price}. "
-        "Switching back restores everything."
-    )
+def tell_of_objects(project: Workspace) -> None:
+    """Tell a project of format 1, once, that it could be settled object by object."""
+    if project.store.get(_TELL):
+        project.store.set(_TELL, "")
+        if project.agreement == "images":
+            log.warning(
+                'This project keeps its rules: council.toml now says `agreement = "images"`. With '
+                '"objects", raters settle an image object by object, which leaves less to review. '
+                "Reviews would stand, and ballots would be set aside. To try it, change the line "
+                "and run `council status`. Switching back restores everything."
+            )

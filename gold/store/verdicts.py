@@ -1,7 +1,6 @@
 """Stored verdicts and gold records: a cache, of which the `stale` table lists the outdated part."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from gold.store import Store
@@ -90,20 +89,6 @@ def tallies(store: Store) -> list[Tally]:
 def evidence_in_use(store: Store) -> InUse:
     counts = tallies(store)
     return InUse(sum(t.ballots for t in counts), sum(t.answers for t in counts))
-
-
-def evenly_spread(store: Store, most: int) -> tuple[list[str], int]:
-    """The keys of up to so many images, and the number of all."""
-    images = sum(tally.images for tally in tallies(store))
-    keys = islice(store.db.execute("SELECT key FROM verdicts"), 0, None, images // most + 1)
-    return [key for (key,) in keys], images
-
-
-def voted_on(store: Store) -> list[str]:
-    """Return the keys of the images on which any ballot counts."""
-    return [
-        key for (key,) in store.db.execute("SELECT key FROM verdicts WHERE ballots ORDER BY key")
-    ]
 
 
 def gold_lines(store: Store) -> Iterator[bytes]:
