@@ -16,7 +16,7 @@ from typing import NamedTuple
 from benchmarks.crowds import Drawn, as_case, read_table, read_truth
 from benchmarks.harness import Bench, Row
 from council import pairing
-from council.quality import Wrong
+from council.quality import KINDS, Wrong
 from council_app import Project
 from council_app.reviewing.answers import Reply, answer_all
 from council_app.settling import Deriver, decision_index, refresh, sampling, spot_checks
@@ -101,14 +101,24 @@ def run(bench: Bench) -> Iterator[Row]:
         cases = [as_case(key, list(crowd[key].values())) for key in truth]
         for state in ("no answers", "all answered", "finished"):
             yield from _trial(name, state, bench.work / f"{name} {state}", cases, truth)
+    if bench.data:
+        kitti = bench.data / "kitti-label-errors"
+        labels, truth = read_truth(kitti / "labels.csv.gz"), read_truth(kitti / "validated.csv.gz")
+        cases = [as_case(key, [labels[key]]) for key in truth]
+        detections = kitti / "detections.csv.gz"
+        yield from _trial("KITTI", "challenged", bench.work / "kitti", cases, truth, detections)
 
 
-def _trial(name: str, state: str, folder: Path, cases: list, truth: Drawn) -> Iterator[Row]:
+def _trial(
+    name: str, state: str, folder: Path, cases: list, truth: Drawn, detections: Path | None = None
+) -> Iterator[Row]:
     with Project.init(folder) as project:
         labels = {box.label for boxes in truth.values() for box in boxes}
         defined = "[labels]\n" + "".join(f'"{label}" = ""\n' for label in labels)
         project.settings_path.write_text(f"spot_checks = 0\n{defined}")
         project.import_cases(cases)
+        if detections:
+            project.challenge(detections, model="cascade-rcnn")
         expert, questions = Expert(project, truth), project.status()["questions"]
         if state == "all answered":
             expert.answer(list(project.questions()))
@@ -131,8 +141,8 @@ def _trial(name: str, state: str, folder: Path, cases: list, truth: Drawn) -> It
             raise RuntimeError(f"{name}, {state}: {stated['wrong']} is not {simulated}")
 
 
-def _decisions(project: Project, expert: Expert) -> tuple[dict[Name, Decision], int]:
-    """Return the unseen decisions, and the number of gold boxes that a person settled."""
+def _decisions(project: Project, expert: Expert) -> tuple[dict[Name, Decision], list[Tally]]:
+    """Return the unseen decisions, and the tallies of the gold boxes that are never sampled."""
     derive, decisions = Deriver(project), {}
     query = "SELECT key, kind, wave, disputed, gold FROM decisions"
     rows = {(key, kind): rest for key, kind, *rest in project.store.db.execute(query)}
@@ -145,30 +155,30 @@ def _decisions(project: Project, expert: Expert) -> tuple[dict[Name, Decision], 
                 wrong = decision_index.is_wrong(one, one.decided, kept, derive.policy)
                 stratum = StratumName(kind, wave, disputed)
                 decisions[key, one.id] = Decision(stratum, gold, len(one.decided), len(kept), wrong)
-    return decisions, sum(t.boxes for t in stored.tallies(project.store) if t.kind == "reviewer")
+    return decisions, [t for t in stored.tallies(project.store) if t.kind not in KINDS]
 
 
 def _tallies(
-    decisions: dict[Name, Decision], seen: Collection[Name], by_people: int
+    decisions: dict[Name, Decision], seen: Collection[Name], others: list[Tally]
 ) -> list[Tally]:
     sums: dict[tuple, Counter[str]] = defaultdict(Counter)
+    by_people = sums["reviewer", 0, False, True]
     for name, one in decisions.items():
         own = sums[*one.stratum, one.gold]
         own["members"] += 1
         if name in seen:
             own.update(seen=1, errors=one.wrong)
-            by_people += one.answered_boxes * one.gold
+            by_people["boxes"] += one.answered_boxes * one.gold
         else:
             own["boxes"] += one.boxes
             own["drops"] += not one.boxes
-    sums["reviewer", 0, False, True]["boxes"] = by_people
-    return [
+    return others + [
         Tally(*name, *(own[field] for field in Tally._fields[4:])) for name, own in sums.items()
     ]
 
 
 def _state(
-    decisions: dict[Name, Decision], by_people: int, checks: set[Name], later: Collection[Name]
+    decisions: dict[Name, Decision], others: list[Tally], checks: set[Name], later: Collection[Name]
 ) -> tuple[Wrong | None, tuple[int, int]]:
     """Return the rate that is stated after these answers, with the true errors and the boxes."""
     answered: dict[StratumName, sampling.Answered] = {}
@@ -177,7 +187,7 @@ def _state(
             checked, errors = answered.get(one.stratum, (0, 0))
             answered[one.stratum] = sampling.Answered(checked + 1, errors + one.wrong)
     seen = checks.union(later)
-    tallies = _tallies(decisions, seen, by_people)
+    tallies = _tallies(decisions, seen, others)
     covered = [t for t in tallies if t.gold and (t.stratum in answered or t.kind == "reviewer")]
     errors = sum(
         one.wrong and one.gold and one.stratum in answered
@@ -188,17 +198,17 @@ def _state(
 
 
 def _rows(
-    title: str, decisions: dict[Name, Decision], by_people: int, later: Collection[Name] = ()
+    title: str, decisions: dict[Name, Decision], others: list[Tally], later: Collection[Name] = ()
 ) -> Iterator[Row]:
     members = defaultdict(list)
     for name, one in decisions.items():
         members[one.stratum].append(name)
-    quotas = sampling.quotas(CHECKS, _tallies(decisions, (), by_people))
+    quotas = sampling.quotas(CHECKS, _tallies(decisions, (), others))
     held, rates, sizes, widths, exact = [], [], [], [], []
     for seed in range(SEEDS):
         rng = random.Random(seed)
         checks = {name for s, names in members.items() for name in rng.sample(names, quotas[s])}
-        wrong, (errors, boxes) = _state(decisions, by_people, checks, later)
+        wrong, (errors, boxes) = _state(decisions, others, checks, later)
         if wrong is None:
             continue
         held.append(wrong["low"] <= errors / boxes <= wrong["high"])

@@ -13,12 +13,13 @@ Kind = Literal["unanimous", "narrow", "judges", "suggestion", "one_annotator"]
 """The kinds of decision that no person made, each of which spot checks sample."""
 
 KINDS: dict[Kind, str] = {
-    "unanimous": "unanimous raters or a clear majority",
-    "narrow": "a narrow majority",
+    "unanimous": "unanimous or clear majorities",
+    "narrow": "narrow majorities",
     "judges": "the judges",
     "suggestion": "suggestions",
     "one_annotator": "one annotator",
 }
+SCRIPTED = "scripted"
 
 
 class WrongRate(TypedDict):
@@ -103,6 +104,8 @@ class Quality(TypedDict):
     """A detector's doubts about the gold that nobody has answered."""
     withheld: int
     """The images of open audits, which `boxes` and `wrong` leave out until those end."""
+    scripted_answers: int
+    """Answers that were given under the name `SCRIPTED`, as in the demo, and so by no person."""
     audit: AuditCounts | None
     reference: ReferenceCounts | None
     failed_judges: FailedJudges | None
@@ -113,7 +116,6 @@ SETTLED = {
     "judges": "settled by the judges",
     "reviewer": "settled by a person",
     "suggestion": "accepted as suggested",
-    "unchecked": "left as drawn under a detector's doubt",
     "imported": "imported as gold",
 }
 NOT_COVERED = {
@@ -174,6 +176,8 @@ def _who_settled(quality: Quality) -> str:
         text += f" outside the {_count(withheld, 'image')} under audit"
     if parts:
         text += f": {_listed(parts)}"
+    if scripted := quality["scripted_answers"]:
+        text += f"; a script stood in for the person in {_count(scripted, 'answer')}"
     if doubts := quality["open_doubts"]:
         text += f"; a detector has {_count(doubts, 'open doubt')} about it"
     return text + "."
@@ -182,8 +186,8 @@ def _who_settled(quality: Quality) -> str:
 def _wrong(quality: Quality) -> str:
     wrong, unknown = quality["wrong"], "How many of its decisions are wrong is unknown"
     if wrong is None and quality["unsampled"]:
-        kinds = _listed([KINDS[kind] for kind in quality["unsampled"]], " or by ", ", by ")
-        return f"{unknown}, since no spot check on a gold image has tested those by {kinds}."
+        kinds = _listed([KINDS[kind] for kind in quality["unsampled"]])
+        return f"{unknown} until spot checks on gold images have tested {kinds}."
     if wrong is None:
         return f"{unknown}, since spot checks do not reach this gold."
     if any(own["decisions"] for own in wrong["by_kind"].values()):

@@ -1,13 +1,21 @@
 """The sample project, taken from import to report."""
 
+import json
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 from typing_extensions import TypedDict
 
+from council import pairing
+from council.cases import Box
 from council.errors import CouncilError
+from council.quality import SCRIPTED
 from council_app.project import Project
+from council_app.reviewing import Question
+from council_app.settling import spot_checks
+from council_app.wording import some
+from gold.store import answers
 from metrics.census import Census
 
 SAMPLE = Path(__file__).parent / "sample"
@@ -35,6 +43,12 @@ def make_demo(folder: Path, tell: Callable[[str], object] = lambda step: None) -
         project.import_paths(source / "annotations.jsonl")
         tell("  council run --replay source/cassette.jsonl")
         project.run(replay=source / "cassette.jsonl")
+        if not answers.count(project.store):
+            finished = project.finish()
+            accepted, left = some(finished["accepted"], "suggestion"), finished["left_open"]
+            tell(f"  council finish  # accepts {accepted}, and leaves {some(left, 'tie')} open")
+            checked = some(_answer_spot_checks(project, source / "truth.jsonl"), "spot check")
+            tell(f"  # A script, and no person, answers {checked} from source/truth.jsonl.")
         tell("  council release")
         gold_id = project.release()["gold_id"]
         for model in ("detector-a", "detector-b"):
@@ -43,6 +57,29 @@ def make_demo(folder: Path, tell: Callable[[str], object] = lambda step: None) -
         tell("  council report")
         project.report(page)
         return Demo(gold_id=gold_id, report=str(page), status=project.status())
+
+
+def _answer_spot_checks(project: Project, truth: Path) -> int:
+    """Answer each waiting check by what was really drawn in the scene, and return their number."""
+    scenes = map(json.loads, truth.read_text(encoding="utf-8").splitlines())
+    real = {s["key"]: [Box(b["label"], tuple(b["xyxy"])) for b in s["boxes"]] for s in scenes}
+    checks = {(check.key, check.id) for check in spot_checks.waiting(project)}
+    for question in list(project.questions()):
+        if (question["key"], question["id"]) in checks:
+            option = _truest_option(question, real[question["key"]], project)
+            project.answer(question, option, SCRIPTED)
+    return len(checks)
+
+
+def _truest_option(question: Question, real: list[Box], project: Project) -> int:
+    """Return the option whose boxes best fit real objects, or 0 if none of them does."""
+    fits = [0.0]
+    for option in question["options"]:
+        boxes = [Box(shown["label"], shown["xyxy"]) for shown in option]
+        pairs = pairing.pair_up(boxes, real, project.policy.alike)
+        overlaps = sum(pairing.fit(boxes[ours], real[theirs]) for ours, theirs in pairs.items())
+        fits.append(overlaps - (len(boxes) - len(pairs)))
+    return fits.index(max(fits))
 
 
 def _is_a_demo(source: Path) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from council.errors import CouncilError
-from council.quality import SETTLED, AuditCounts, Quality, ReferenceCounts
+from council.quality import SCRIPTED, SETTLED, AuditCounts, Quality, ReferenceCounts
 from council_app.settling import failed_judges, sampling
 from council_app.settling.decision_index import SETTLED_BY
 from council_app.workspace import Workspace
@@ -40,6 +40,7 @@ def quality(project: Workspace, *, blind: bool = True) -> Quality:
             unsampled=sampling.unsampled(tallies, answered),
             open_doubts=sum(tally.drops for tally in tallies if tally.kind == "unchecked"),
             withheld=len(audits.withheld(store)) if blind else 0,
+            scripted_answers=spot_checks.answers_by(store, SCRIPTED),
             audit=_audit(project),
             reference=_reference(store),
             failed_judges=failed_judges.standing(project),

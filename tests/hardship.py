@@ -31,6 +31,7 @@ FULL = re.compile("disk is full|No space left")
 COMMANDS = (
     "import source/annotations.jsonl",
     "run --replay source/cassette.jsonl",
+    "finish",
     "release",
     "export -o gold.jsonl",
     "predictions add source/detector-a.jsonl --model a",
@@ -83,7 +84,7 @@ def full_disk(demo):
             assert not list(Path().rglob(".partial-*")), (command, size)
         assert code == 0 and size, command
     with Project() as cramped, Project(demo) as roomy:
-        assert cramped.status()["methods"] == roomy.status()["methods"]
+        assert cramped.status()["gold"] == roomy.status()["gold"]
         assert len(cramped.audit_results()) == 1
     succeeds("verify")
 

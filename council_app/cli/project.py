@@ -38,7 +38,9 @@ def demo(
     """Take a sample from import to report, with no key and no network."""
     from council_app.demo import make_demo
 
-    say("The sample is 40 drawn street scenes. Its raters, judges and detectors are scripts.")
+    say(
+        "The sample is 40 drawn street scenes. Its raters, judges, reviewer and detectors are scripts."
+    )
     made = make_demo(folder, say)
     if as_json:
         show_json(made)

@@ -27,6 +27,7 @@ SETTLED_BY = {
     "unanimous": "raters",
     "narrow": "raters",
     "one_annotator": "raters",
+    "unchecked": "raters",
     "whole_image_raters": "raters",
     "whole_image_judges": "judges",
 }

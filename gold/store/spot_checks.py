@@ -207,5 +207,10 @@ def undone_answers(store: Store, kind: Kind) -> int:
     return int(undone)
 
 
+def answers_by(store: Store, reviewer: str) -> int:
+    query = "SELECT count(*) FROM answers WHERE reviewer = ? AND undone_at IS NULL"
+    return int(store.db.execute(query, (reviewer,)).fetchone()[0])
+
+
 def _council(seats: Sequence[Seat]) -> str:
     return digest(sorted(map(str, voters(seats))))

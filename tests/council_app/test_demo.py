@@ -9,12 +9,12 @@ def lines(name):
     return [json.loads(line) for line in (SAMPLE / name).read_text().splitlines()]
 
 
-def test_the_demo_reaches_every_route_but_review(demo, cli):
+def test_the_demo_leaves_questions_to_try(demo, cli):
     status = cli("status", "-C", demo, "--json").json
-    assert list(status["methods"].values()) == [12, 3, 2, 12, 0, 1, 6, 2, 2, 0, 0, 0]
+    assert list(status["methods"].values()) == [11, 2, 0, 4, 0, 1, 5, 2, 0, 15, 0, 0]
     assert status["populations"]["control"]["GT-001"] == 1
-    assert status["gold"] == {"images": 32, "positives": 28, "negatives": 4}
-    assert (status["awaiting_ballots"], status["to_review"], status["questions"]) == (0, 6, 6)
+    assert status["gold"] == {"images": 33, "positives": 29, "negatives": 4}
+    assert (status["awaiting_ballots"], status["to_review"], status["questions"]) == (0, 5, 5)
     assert status["cost_usd"] == 0
     assert (demo / "report.html").is_file()
 
@@ -41,3 +41,12 @@ def test_the_demo_keeps_out_of_a_folder_in_use(project, cli):
     code, _, err = cli("demo", project.folder)
     assert (code, "holds other files" in err) == (2, True)
     assert not (project.folder / "source").exists()
+
+
+def test_the_demo_finishes_and_says_everywhere_that_a_script_answered(cli, tmp_path):
+    _, out, err = cli("demo", folder := tmp_path / "demo")
+    assert "council finish  # accepts 1 suggestion" in err
+    (card,) = folder.glob("releases/*/README.md")
+    for text in (" ".join(out.split()), card.read_text(), (folder / "report.html").read_text()):
+        assert "a script stood in for the person in 21 answers" in text
+        assert "random spot checks" in text

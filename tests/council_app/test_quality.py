@@ -274,11 +274,24 @@ def test_finish_warns_if_it_expects_to_do_worse_than_the_failed_judges(project, 
     assert (result.json["worse_than_judges"], "wrong more often" in result.err) == (warns, warns)
 
 
-def test_a_spot_check_does_not_change_how_many_images_the_judges_settled(demo):
-    with Project(demo) as project:
-        before = project.report()["judges"]
-        settings(project, "trust_judges = true\n" + project.settings_path.read_text())
-        answer_checks(project, wrong=60)
-        after = project.report()["judges"]
-    assert after["overruled"]["by_answer"] > before["overruled"]["by_answer"]
-    assert (after["images"], after["settled"]) == (before["images"], before["settled"])
+def test_a_spot_check_does_not_change_how_many_images_the_judges_settled(project):
+    """The judges removed one outline in favour of another, which the person then drops."""
+    settings(project, "")
+    fill(project, case([HERE], [(0, 0, 100, 40)]))
+    vote(project, "street", *[ballot(p1="redundant p2", p2="keep")] * 3)
+    assert project.report()["judges"]["settled"] == 1
+    answer_checks(project, wrong=1)
+    judges = project.report()["judges"]
+    assert (judges["images"], judges["settled"], judges["overruled"]["by_answer"]) == (1, 1, 1)
+
+
+def test_one_annotator_is_sampled_and_open_doubts_are_left_out(project):
+    settings(project, "spot_checks = 3")
+    fill(project, *(case([HERE], key=f"alone-{n}") for n in range(9)), case([AWAY], key="doubted"))
+    seen = [{"label": "graffiti", "xyxy": HERE, "score": 0.9}]
+    project.challenge({f"alone-{n}": seen for n in range(9)} | {"doubted": seen}, model="detr")
+    answer_checks(project)
+    found = quality(project)
+    assert (found["boxes"], found["open_doubts"]) == ({"raters": 7, "reviewer": 3}, 2)
+    assert found["wrong"]["by_kind"]["one_annotator"]["decisions"] == 6
+    assert found["wrong"]["not_covered"] == {"unchecked": 1}

@@ -47,7 +47,7 @@ def worked(demo):
 
 
 def derived(project):
-    refresh(project)
+    list(project.questions())  # This settles the images, and ranks the questions.
     store = project.store
     return list(verdicts.gold_lines(store)), verdicts.tallies(store), questions.counts(store)
 

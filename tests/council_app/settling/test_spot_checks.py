@@ -6,6 +6,7 @@ import pytest
 from council import Box
 from council_app.reviewing import answer, open_questions, undo_answers
 from council_app.settling import refresh, spot_checks
+from gold.store import SCHEMA
 from tests.factories import AWAY, HERE, ballot, case, fill, review, vote
 
 LOOSE = (0, 0, 100, 60)
@@ -134,3 +135,17 @@ def test_answers_that_were_not_drawn_at_random_are_not_counted(project):
     answer(project, question, 0, "Ada")  # The judges got there first, and the person still wins.
     assert [line["boxes"] for line in project.gold() if line["key"] == "open"] == [[]]
     assert rates(project) == []
+
+
+def test_checks_that_format_2_drew_still_count(project):
+    set_size(project, 2)
+    judged(project, 5, KEEP, KEEP, KEEP)
+    for question in open_questions(project):
+        answer(project, question, 1, "Ada")
+    before = spot_checks.figures(project)
+    migration = (SCHEMA / "3" / "45_spot_checks.sql").read_text()
+    tables = "decisions", "decision_counts", "spot_checks", "failed_judges"
+    as_before = "".join(f"DROP TABLE {table};" for table in tables) + "CREATE TABLE disputes (key);"
+    project.store.db.executescript(as_before + migration)
+    refresh(project)
+    assert (spot_checks.figures(project), before["answered"]) == (before, 2)
