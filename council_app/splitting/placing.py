@@ -1,7 +1,7 @@
 """Deciding the split of each image that waits for one. Nothing here reads or writes the project."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from council_app.splitting import shares
@@ -31,8 +31,10 @@ def place(
     `linked` is the user's decision on the images that link two splits: a split, or `TOGETHER`.
     """
     splits = {row.key: row.split for row in rows if row.is_placed}
-    is_first, held, free = not splits, dict[str, list[str]](), []
-    for group, beside in _waiting_groups(rows, ties):
+    is_first, free = not splits, []
+    # With the links themselves held out, the other frames of their videos can go where they belong.
+    held = {} if is_first else _direct_links(rows, ties)
+    for group, beside in _waiting_groups(rows, _without(rows, ties, held), held):
         stated = [row.split for row in group if row.is_stated]
         sides = beside.union(stated)
         if not sides:
@@ -51,12 +53,28 @@ def place(
         if row.key in splits:
             by_split[splits[row.key]].append(row)
     splits |= shares.deal(free, by_split, plan.shares, plan.seed)
-    divided = [keys for keys in groups if len({splits[key] for key in keys if key in splits}) > 1]
-    return Placement(splits, {} if linked else held, sum(map(len, groups)), divided)
+    held = {key: sides for key, sides in held.items() if key not in splits}
+    going_out = _whole_groups(rows, _without(rows, ties, held)) if held else groups
+    divided = [keys for keys in going_out if len({splits[key] for key in keys}) > 1]
+    return Placement(splits, held, sum(map(len, groups)), divided)
+
+
+def _direct_links(rows: Sequence[SplitRow], ties: Sequence[Tie]) -> dict[str, list[str]]:
+    """Find the waiting images that are themselves tied to two splits, with those splits."""
+    sides = defaultdict(set)
+    for tie in ties:
+        if placed := {rows[n].split for n in tie if rows[n].is_placed}:
+            for row in (rows[n] for n in tie if not rows[n].is_placed):
+                sides[row.key].update(placed, [row.split] if row.is_stated else ())
+    return {key: sorted(names) for key, names in sides.items() if len(names) > 1}
+
+
+def _without(rows: Sequence[SplitRow], ties: Sequence[Tie], keys: Collection[str]) -> Sequence[Tie]:
+    return [[n for n in tie if rows[n].key not in keys] for tie in ties] if keys else ties
 
 
 def _waiting_groups(
-    rows: Sequence[SplitRow], ties: Sequence[Tie]
+    rows: Sequence[SplitRow], ties: Sequence[Tie], held: Collection[str]
 ) -> list[tuple[list[SplitRow], set[str]]]:
     """Group the waiting images, and give each group the splits of the placed images that it touches.
 
@@ -66,7 +84,7 @@ def _waiting_groups(
     numbers = components(len(rows), waiting_in)
     groups: dict[int, tuple[list[SplitRow], set[str]]] = defaultdict(lambda: ([], set()))
     for row, number in zip(rows, numbers, strict=True):
-        if not row.is_placed:
+        if not row.is_placed and row.key not in held:
             groups[number][0].append(row)
     for tie, waiting in zip(ties, waiting_in, strict=True):
         if waiting:

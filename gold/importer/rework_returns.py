@@ -48,12 +48,18 @@ def _returned_paths(
     """Return the positions of the PATHs that have our tag, or hold only images sent for rework."""
     if intake.options.as_gold or intake.options.ignore_stored:
         return set()
-    suspects = {n for n, context in enumerate(contexts) if context.format in LISTS_EVERY_TASK}
+    suspects = {n for n, context in enumerate(contexts) if _lists_every_task(context)}
     tagged = {n for n in suspects if contexts[n].is_rework}
     if not suspects or not (sent := outgoing.sent_for_rework(intake.store)):
         return tagged
     with_others = {n for image in images if image.key not in sent for n, _ in image.entries}
     return tagged | (suspects - with_others)
+
+
+def _lists_every_task(context: ReadContext) -> bool:
+    if context.format == "csv":  # There, it is a rater's name on a row that shows that they looked.
+        return not any(work.annotator for entry in context.entries for work in entry.works)
+    return context.format in LISTS_EVERY_TASK
 
 
 def _is_blank(work: Work) -> bool:

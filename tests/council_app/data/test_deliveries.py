@@ -1,11 +1,15 @@
 """A vendor's later deliveries: one person under two names, and the work of each import."""
 
+import random
+from contextlib import suppress
+
 import pytest
 
 from council import Box
 from council.errors import CouncilError, NotFoundError
+from council_app import Project
 from council_app.settling import refresh
-from gold.store import cases, verdicts
+from gold.store import cases, rater_names, verdicts
 from tests import factories
 from tests.gold.formats.samples import Inputs, noted
 
@@ -172,3 +176,31 @@ def test_after_one_raters_import_the_next_step_names_challenge(inputs, project, 
     for rater, is_named in {"ada": True, "bo": False}.items():
         path = inputs.write(f"{rater}.csv", f"{HEADER}a.jpg,{rater},cat,1,1,50,50,900,200\n")
         assert ("council challenge" in cli("import", path, "-C", project.folder).err) == is_named
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_renames_between_imports_can_be_undone(inputs, project, tmp_path, seed):
+    rng, latest = random.Random(seed), {}
+    with Project.init(tmp_path / "never renamed") as plain:
+        for step in range(8):
+            pairs = rng.sample(
+                [(image, name) for image in "abc" for name in ("1", "2", "x", "y")], 3
+            )
+            rows = [f"{image} {name} {10 * step + n}" for n, (image, name) in enumerate(pairs)]
+            deliver(inputs, f"{step}.csv", *rows)
+            plain.import_paths(inputs.folder / f"{step}.csv")
+            latest |= {pair: 10 * step + n for n, pair in enumerate(pairs)}
+            old = rng.choice(rater_names.current(project.store))
+            with suppress(CouncilError):
+                project.rename_rater(old, rng.choice(["1", "2", "x", "y", "new"]))
+            present, wanted = rater_names.present_names(rater_names.renames(project.store)), {}
+            for (image, name), x in sorted(latest.items(), key=lambda item: item[1]):
+                wanted.setdefault(image, {})[present.get(name, name)] = x
+            assert work(inputs) == wanted
+            assert {r["name"] for r in project.list_raters()["raters"]} >= set().union(
+                *wanted.values()
+            )
+            project.export(tmp_path / "gold.jsonl")
+        while present := rater_names.present_names(rater_names.renames(project.store)):
+            project.rename_rater(*reversed(rng.choice(sorted(present.items()))))
+        assert list(cases.every(project.store)) == list(cases.every(plain.store))

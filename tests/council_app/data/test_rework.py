@@ -118,3 +118,11 @@ def test_a_table_of_one_raters_images_comes_back_filled_in(filled, cli, tmp_path
     assert "did not make" in cli(*command).err
     import_paths(filled, tmp_path / "t.csv")
     assert raters_of(filled) == {"agreed": 2, "alone": 1, "disputed": 3}
+
+
+def test_untouched_rows_are_no_votes_when_the_column_of_names_was_deleted(filled, tmp_path):
+    export_rework(filled, path := tmp_path / "cleo.csv", format="csv")
+    path.write_text(
+        path.read_text("utf-8").replace("annotator,", "").replace(",,,,,,", ",,,,,"), "utf-8"
+    )
+    assert import_paths(filled, path)["changed"] == 0

@@ -202,7 +202,7 @@ def linked(project):
     """A later frame of the training video is also a copy of the test image."""
     fill(project, *frames([0], range(3), split="train"), labelled("still", split="test"))
     split(project)
-    fill(project, *frames([0], [3]), labelled("other"))
+    fill(project, *frames([0], [3, 4]), labelled("other"))
     shutil.copy(*(pictures.path_of(project.store, key) for key in ("still", "0-3")))
     return project
 
@@ -211,6 +211,7 @@ def test_a_later_image_that_links_two_splits_is_held_out(linked, caplog):
     before = splits_of(linked)
     assert exported(linked).keys() == sealed(linked).keys() == before.keys() - {"0-3"}
     assert "'0-3' goes with images in test and train" in caplog.text
+    assert "In several splits" not in caplog.text
     release = linked.release()
     assert release["left_out"]["reasons"] == {"links_two_splits": 1}
     assert releasing.verify(release["path"])["ok"]
