@@ -1,5 +1,6 @@
 """One set of labels, held against a detector. Each disagreement is a question."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, Self
 
@@ -12,7 +13,7 @@ from council.policy import Policy
 from council.rules import CURRENT, Rules
 
 BEYOND_LIMIT, FAINT = "beyond_limit", "faint"
-"""Why a doubt is not asked: `--limit` leaves it out, or its detection is not credible either."""
+"""Why a doubt is not asked: `--limit` leaves it out, and it may also be too faint to count."""
 
 
 class Doubt(Model):
@@ -27,7 +28,7 @@ class Doubt(Model):
     asked: bool = True
     """False when it lies beyond the limit on questions."""
     faint: bool = False
-    """Its detection is not credible. It counts as a doubt only if it is asked."""
+    """Its detection is not credible, or confirms the box. It counts only if it is asked."""
 
 
 class Challenge(Model):
@@ -78,23 +79,44 @@ def find_objects(
         if doubt and doubt.kind == "label" and rules.version >= 3:
             # The two labels may have been merged, or paired, since the challenge was made.
             doubt = None if policy.alike(box, _machine_box(challenge, doubt)) else doubt
-        if doubt is None:
+        if doubt is None or (doubt.faint and not doubt.asked):
             by, unchecked = box.settled_by or "raters", n in challenge.unchecked
             found.candidates = [replace(human, settled_by=by, unchecked=unchecked)]
             found.decided_by, found.decided = "raters", (0,)
-        elif doubt.kind == "label" or doubt.kind == "outline":
-            seen = _machine_box(challenge, doubt)
-            if doubt.kind == "label":
-                seen = replace(box, label=seen.label, source="machine", support=0)
-            found.candidates.append(seen)
-            found.supporters.append([])
-            found.kind, found.options, found.rivals = doubt.kind, ((0,), (1,)), ((0, 1),)
-        objects.append(_in_doubt(found, challenge, doubt) if doubt else found)
+        else:
+            found = _in_doubt(found, challenge, doubt)
+        objects.append(found)
     for doubt in challenge.doubts:
         if doubt.box is None:
             missed = ImageObject([], [_machine_box(challenge, doubt)], [[]])
             objects.append(_in_doubt(missed, challenge, doubt))
     return sorted(objects, key=lambda found: content(found.candidates[0]))
+
+
+def faint_outlines(
+    case: Case, challenge: Challenge, objects: Sequence[ImageObject]
+) -> list[ImageObject]:
+    """Return the questions that could yet be asked about boxes which the detector confirms.
+
+    Such a box is settled, so that the docket owes nothing to what comes to be asked. Its question
+    has the ID of its object, on which the answer then lies.
+    """
+    doubts = [d for d in challenge.doubts if d.faint and not d.asked and d.box is not None]
+    if not doubts:
+        return []
+    drawn = challenged_boxes(case) or []
+    settled = {id(one.members[0][1]): one for one in objects if one.decided_by == "raters"}
+    questions = []
+    for doubt in doubts:
+        if (one := settled.pop(id(drawn[doubt.box or 0]), None)) is None:
+            continue
+        question = replace(one, decided_by=None, decided=(), _id=one.id)
+        question = _in_doubt(question, challenge, doubt)
+        # An answer that was given without the detector's box, as in a spot check, closes it unasked.
+        offered = question.candidates[-1].xyxy
+        if not one.answer or any(box.xyxy == offered for box in one.answer.shown):
+            questions.append(question)
+    return questions
 
 
 def _machine_box(challenge: Challenge, doubt: Doubt) -> Box:
@@ -103,6 +125,12 @@ def _machine_box(challenge: Challenge, doubt: Doubt) -> Box:
 
 
 def _in_doubt(one: ImageObject, challenge: Challenge, doubt: Doubt) -> ImageObject:
+    if doubt.kind == "label" or doubt.kind == "outline":
+        seen = _machine_box(challenge, doubt)
+        if doubt.kind == "label":
+            seen = replace(one.members[0][1], label=seen.label, source="machine", support=0)
+        one.candidates, one.supporters = [*one.candidates, seen], [*one.supporters, []]
+        one.kind, one.options, one.rivals = doubt.kind, ((0,), (1,)), ((0, 1),)
     one.likelihood = doubt.likelihood
     if doubt.detection is not None:
         one.score = challenge.detections[doubt.detection].score

@@ -43,7 +43,7 @@ def merge_labels(case: Case, policy: Policy) -> Case:
 def rename_results(verdict: Verdict, policy: Policy) -> None:
     """The gold and the objects take the present names. The docket keeps those that ballots hold."""
     verdict.boxes = policy.renamed(verdict.boxes)
-    for found in verdict.objects:
+    for found in (*verdict.objects, *verdict.faint):
         found.id = found.id  # It follows from the stored names, so it is fixed before they change.
         found.candidates = policy.renamed(found.candidates)
         found.members = [(rater, policy.renamed([box])[0]) for rater, box in found.members]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from council import by_object
 from council.ballots import Ballots
 from council.cases import Case
-from council.challenge import Challenge
+from council.challenge import Challenge, faint_outlines
 from council.methods import TOO_FEW, Method
 from council.objects.model import QuestionAnswer
 from council.objects.suggestions import AcceptedSuggestion
@@ -44,6 +44,7 @@ def resolve(
         verdict.challenge = challenge
     elif challenge is not None:
         verdict = by_object.check(case, challenge, policy, ballots, answers, rules)
+        verdict.faint = [*verdict.faint, *faint_outlines(case, challenge, verdict.objects)]
     elif (early := _without_comparing(case)) is not None:
         verdict = early
         if answers and not lapsed and _lost_its_raters(case, early, policy, rules):

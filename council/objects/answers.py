@@ -245,7 +245,9 @@ def _as_gold(obj: ImageObject, answer: QuestionAnswer, kept: Box, policy: Policy
             if pairing.fit(kept, drawn, policy.objects.overlap)
             and any(policy.alike(drawn, one) for one in labelled)
         }
-        box = replace(kept, support=len(raters))
+        # A detector's outline stays the detector's, however close to the one person's it lies.
+        is_a_machines = kept.source == "machine" and not kept.support and len(obj.members) == 1
+        box = replace(kept, support=0 if is_a_machines else len(raters))
     if answer.on_difficult:
         box = replace(box, attributes=marked(box.attributes, difficult=is_difficult(kept)))
     return replace(box, label=kept.label, settled_by="reviewer", unchecked=False, chance=None)

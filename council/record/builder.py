@@ -251,8 +251,8 @@ def _of_challenge(case: Case, held: Challenge, gold: Sequence[Box]) -> EditSumma
 def _add_open_doubts(summary: EditSummary, verdict: Verdict) -> None:
     if open_doubts := sum(not one.settled_by for one in verdict.objects):
         summary["detector"]["open_doubts"] = open_doubts
-    # A person may have been asked about a detection that lay beyond the limit at first.
-    if any(x.answer and x.likelihood is not None and not x.members for x in verdict.objects):
+    # A person may have kept a detection that lay beyond the limit at first.
+    if summary["detector"]["machine_boxes"]:
         summary["scope"] = MACHINE_SCOPE
 
 

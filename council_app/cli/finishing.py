@@ -57,7 +57,7 @@ def finish(
 
 def _show(result: FinishResult) -> None:
     if not (accepted := result["accepted"]):
-        show("No suggestion was accepted." if result["left_open"] else "No question is open.")
+        show("No question takes its suggestion." if result["left_open"] else "No question is open.")
         return
     verb = "Would accept" if result["dry_run"] else "Accepted"
     show(

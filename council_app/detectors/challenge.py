@@ -62,7 +62,7 @@ class ChallengeResult(TypedDict):
     kinds: dict[str, int]
     beyond_limit: int
     faint: int
-    """Detections on nothing that are neither credible nor asked. A higher limit asks them."""
+    """Detections that raise no doubt, and are not asked about. A higher limit asks them."""
     unchecked_boxes: int
     blind_labels: list[str]
     ballots_set_aside: int
@@ -131,7 +131,7 @@ def challenge(
         questions=len(asked),
         kinds={kind: counts[kind] for kind in KINDS},
         beyond_limit=len(beyond),
-        faint=max(len(doubts.faint) - sum(doubt.faint for _, doubt in asked), 0),
+        faint=max(len(doubts.faint.found) - sum(doubt.faint for _, doubt in asked), 0),
         unchecked_boxes=sum(len(one.unchecked) for one in made.values()),
         blind_labels=doubts.blind,
         ballots_set_aside=set_aside,

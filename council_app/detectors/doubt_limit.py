@@ -44,7 +44,8 @@ def earlier_work(
     worked_on, derive, earlier = detectors.worked_on(project.store), Deriver(project), {}
     for case, drawn in images:
         if case.key in worked_on and (old := (verdict := derive(case.key).verdict).challenge):
-            places = {one.candidates[0].xyxy for one in verdict.objects if one.answer}
+            asked = (*verdict.objects, *verdict.faint)
+            places = {x.candidates[0].xyxy for x in asked if x.answer and x.likelihood is not None}
             answered = {
                 identity
                 for identity, d in _by_identity(old).items()
@@ -59,7 +60,7 @@ def faint_candidates(
     doubts: Doubts, detections: Boxes, earlier: Mapping[str, EarlierWork], limit: int | None
 ) -> list[RankedDoubt]:
     """Return the faint detections that may come to be asked, and those that have been."""
-    rows, wanted = doubts.faint, np.arange(len(doubts.faint)) < RESERVE * (limit or 0)
+    rows, wanted = doubts.faint.found, np.arange(len(doubts.faint.found)) < RESERVE * (limit or 0)
     worked_on = {
         (key, seen[1])
         for key, work in earlier.items()
@@ -70,8 +71,14 @@ def faint_candidates(
     for n in np.flatnonzero(np.isin(detections.image[rows], images)).tolist():
         key, xyxy = detections.keys[detections.image[rows[n]]], detections.xyxy[rows[n]].tolist()
         wanted[n] |= (key, tuple(xyxy)) in worked_on
-    chosen = zip(rows[wanted].tolist(), doubts.faint_likelihood[wanted].tolist(), strict=True)
-    return [RankedDoubt("missed", None, row, likelihood) for row, likelihood in chosen]
+    doubted = {doubt.drawn for doubt in doubts.ranked}
+    return [
+        RankedDoubt("outline", box, row, chance)
+        if box >= 0
+        else RankedDoubt("missed", None, row, chance)
+        for row, box, chance in zip(*(c[wanted].tolist() for c in doubts.faint), strict=True)
+        if box not in doubted
+    ]
 
 
 def apply(

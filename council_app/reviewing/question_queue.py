@@ -16,7 +16,7 @@ from council_app.reviewing.question_view import ImageQuestions, Question
 from council_app.settling import Deriver, spot_checks, suggesting
 from council_app.settling.run_lock import keep_up
 from council_app.workspace import Workspace
-from gold.store import answers, audits, holds, pictures, questions
+from gold.store import answers, audits, holds, pictures, questions, suggestions
 from gold.store.questions import QuestionGroup, QuestionRow, Stage
 from gold.store.spot_checks import Check
 
@@ -91,12 +91,16 @@ class _Queue:
     ) -> Iterator[QuestionRow]:
         """Yield questions and spot checks in order, for a reviewer who has so many `in_hand`.
 
-        The checks that `finish` drew come first. The others are spread among the questions.
+        After `finish` the checks come first, its own ahead. Until then they are spread out.
         """
         groups, present = self.of_label(label) if label else None, self.policy.present
         checks = [c for c in self.checks if not label or present(c.label) == present(label)]
-        first = [_as_row(check) for check in checks if check.kind == "suggestion"]
-        spread = [_as_row(check) for check in checks if check.kind != "suggestion"]
+        first, spread = [], list(map(_as_row, checks))
+        if suggestions.any_accepted(self.store):
+            first, spread = (
+                [_as_row(c) for c in sorted(checks, key=lambda c: c.kind != "suggestion")],
+                [],
+            )
         left = sum(n for group, n in self.sizes().items() if groups is None or group in groups)
         yield from filter(wanted, first)
         yield from _mixed(

@@ -93,7 +93,8 @@ class ImageQuestions:
         outcome = derive(key)
         self.verdict, self._store = outcome.verdict, derive.store
         self._case, self._review = outcome.evidence.case, outcome.evidence.review
-        self.objects = {one.id: one for one in (*self.verdict.objects, *self.verdict.faint)}
+        faint = [one for one in self.verdict.faint if (key, one.id) not in spot_checks]
+        self.objects = {one.id: one for one in (*self.verdict.objects, *faint)}
         self._frame = frame(derive.store, outcome.evidence.case, "", None)
         self._size = self._frame["width"], self._frame["height"]
         if None in self._size and self._frame["picture"] and picture.path:
@@ -129,7 +130,8 @@ class ImageQuestions:
 
     def answer_keeping(self, about: ImageObject | None, kept: Iterable[Box]) -> QuestionAnswer:
         """Make the answer that keeps these boxes in place of an object, or adds them with none."""
-        return answer_about(self.verdict.objects, about, kept, self._case, self._review)
+        others = [one for one in self.verdict.objects if not about or one.id != about.id]
+        return answer_about(others, about, kept, self._case, self._review)
 
     def answered_by(self, obj: ImageObject) -> str | None:
         """Return who gave the answer that stands on an object, or else who reviewed the image."""
@@ -180,12 +182,12 @@ class ImageQuestions:
                 self._policy.renamed(self._review.boxes) if self._review else ()
             )
         ]
-        in_question = {id(obj) for obj in (found, *found.repeats)}
+        in_question = {obj.id for obj in (found, *found.repeats)}
         near = [
             other
             for other in (*self.verdict.objects, *reviewed)
             if geometry.intersection(region, other.candidates[0].xyxy)
-            and id(other) not in in_question
+            and other.id not in in_question
         ]
 
         def distance(other: ImageObject) -> float:

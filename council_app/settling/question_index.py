@@ -31,11 +31,12 @@ def rows(outcome: Outcome) -> list[QuestionRow]:
     reasons = {one.reason for one in asked}
     stage = Stage.BEFORE_JUDGES if AWAITING_BALLOTS in reasons else Stage.READY
     stage = Stage.NO_PICTURE if reasons & _UNSEEN else stage
-    beyond = [one for one in verdict.objects if one.reason == BEYOND_LIMIT and not one.answer]
+    beyond = [one for one in verdict.objects if one.reason == BEYOND_LIMIT] + [*verdict.faint]
     return looks + [
         QuestionRow(own_stage, 0, key, one.id, one.candidates[0].label, "", len(one.options) == 1)
-        for own_stage, objects in ((stage, asked), (Stage.NOT_ASKED, [*beyond, *verdict.faint]))
+        for own_stage, objects in ((stage, asked), (Stage.NOT_ASKED, beyond))
         for one in objects
+        if not one.answer
     ]
 
 

@@ -39,6 +39,10 @@ def accepted(store: Store, key: str) -> list[AcceptedSuggestion]:
     ]
 
 
+def any_accepted(store: Store) -> bool:
+    return store.db.execute("SELECT 1 FROM accepted_suggestions").fetchone() is not None
+
+
 def all_accepted(store: Store) -> dict[Name, Accepted]:
     rows = store.db.execute("SELECT * FROM accepted_suggestions")
     return {(key, question): Accepted(*rest) for key, question, *rest in rows}

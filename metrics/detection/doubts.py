@@ -31,6 +31,8 @@ NEARBY = 0.1
 TIGHT = 0.7
 """A match under this IoU is doubted too, where fewer than `UNUSUAL` of such matches are."""
 UNUSUAL = 0.1
+SAME = 0.85
+"""From this IoU on, a detection has no other outline to offer."""
 BLIND, ENOUGH = 0.25, 5
 """The detector cannot see a label if it finds under this share of at least so many boxes."""
 EXAMPLES = 20_000
@@ -45,15 +47,25 @@ class RankedDoubt(NamedTuple):
     likelihood: float
 
 
+class Faint(NamedTuple):
+    """The detections that raise no doubt but may show an error, with the most promising first.
+
+    One lies on nothing and is not credible, or confirms a box that it does not coincide with.
+    """
+
+    found: Ints
+    drawn: Ints
+    """The row of the box that it confirms, or -1."""
+    likelihood: Floats
+
+
 class Doubts(NamedTuple):
     ranked: list[RankedDoubt]
     """The doubts, with the likeliest error first. No box is in two of them."""
     matches: Matches
     blind: list[str]
     """Labels that the person drew and the detector cannot see."""
-    faint: Ints
-    """The rows of the detections on nothing that are not credible, the most credible first."""
-    faint_likelihood: Floats
+    faint: Faint
 
 
 def find_doubts(
@@ -109,10 +121,21 @@ def find_doubts(
         *_listed("missed", None, extra, _odds(p_object_in_context[extra])),
     ]
     doubts.sort(key=lambda doubt: -doubt.likelihood)
-    faint = np.flatnonzero(matches.spurious & ~on_a_box & ~credible)
-    faint = faint[np.argsort(-p_object[faint], kind="stable")]
-    unseen = [drawn.labels[n] for n in np.flatnonzero(blind).tolist()]
-    return Doubts(doubts, matches, unseen, faint, _likelihood(_odds(p_object_in_context[faint])))
+    doubted = [doubt.drawn for doubt in doubts if doubt.drawn is not None]
+    confirms = matches.hit & ~np.isin(matches.truth, doubted) & ~blind[found.label]
+    faint = _faint(matches, confirms, ~on_a_box & ~credible, p_object, p_object_in_context)
+    return Doubts(doubts, matches, [drawn.labels[n] for n in np.flatnonzero(blind).tolist()], faint)
+
+
+def _faint(
+    matches: Matches, confirms: Flags, is_weak: Flags, by_score: Floats, in_context: Floats
+) -> Faint:
+    """A confirmation is worth less, the weaker the detection is and the less the two boxes share."""
+    rows = np.flatnonzero(confirms & (matches.iou < SAME) | matches.spurious & is_weak)
+    on_a_box, slack = confirms[rows], (1 - by_score[rows]) * (1 - matches.iou[rows])
+    order = np.argsort(-np.where(on_a_box, slack, by_score[rows]), kind="stable")
+    likelihood = _likelihood(np.where(on_a_box, slack, _odds(in_context[rows])))
+    return Faint(rows[order], np.where(on_a_box, matches.truth[rows], -1)[order], likelihood[order])
 
 
 def suspects(gold: Boxes, found: Boxes, doubts: Iterable[RankedDoubt]) -> list[Suspect]:

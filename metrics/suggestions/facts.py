@@ -103,7 +103,7 @@ def describe(
     if questions := [one for one in objects if one.decided_by != "raters"]:
         kept = reviewed or [() if x.settled_by == "suggestion" else x.kept for x in objects]
         around = iter(_surroundings(objects, kept, questions, policy))
-        drawn = sum(bool(one.members) for one in objects)
+        drawn = sum(bool(one.members) and one.reason != FAINT for one in objects)
         for one, boxes in zip(objects, kept, strict=True):
             if one.decided_by != "raters":
                 persons = boxes if reviewed or one.answer else None
@@ -167,7 +167,7 @@ def _surroundings(
         (ours, box), iou, inside, crowding, barred, clashes = boxes[i], 0.0, 0.0, 0.0, False, []
         for j, value in near.items():
             theirs, other = boxes[j]
-            if theirs is ours:
+            if theirs is ours or (FAINT in (ours.reason, theirs.reason) and theirs.id == ours.id):
                 continue
             if j >= count:
                 shared = geometry.intersection(box.xyxy, other.xyxy)
@@ -243,6 +243,9 @@ def _add_candidate(
         stances[rater] = 1
     for name, stance in zip(raters, stances, strict=True):
         tables["backers"] += name, stance
+    # Between raters, it is how well their boxes fit. Of a doubt, it is how well the two rivals do.
+    rivals = one.candidates[0].xyxy, one.candidates[-1].xyxy
+    tightness = sum(sorted(fits)) / len(raters) if raters else geometry.iou(*rivals)
     scores = one.scores or [None] * len(one.votes)
     for seat, (choice, score) in enumerate(zip(one.votes, scores, strict=True)):
         vote = 0 if choice is None else 1 if n in choice else -1
@@ -252,7 +255,7 @@ def _add_candidate(
         code(box.label),
         box.support or 0,
         *_size_and_shape(box),
-        sum(sorted(fits)) / max(len(raters), 1),
+        tightness,
         *around[:4],
         len(raters),
         len(one.votes),

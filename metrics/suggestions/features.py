@@ -101,6 +101,10 @@ class Features:
             (np.log1p(self._asked("neighbours")), 0.7),
         ):
             yield Term(changes * value, 0, spread, kind)
+        # Each rival has weights of its own for how far apart they lie, and for the detector's score.
+        rival = 2 * is_first + (kind == 3)
+        yield Term(has_rival * (boxes["tightness"] - 0.6), 0, 4, rival)
+        yield Term(has_rival * _logit(score) * scored, 0, 0.4, rival)
 
     def _asked(self, column: str) -> Floats:
         """Return a column of the questions, with one row for each of their candidates."""
