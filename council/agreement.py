@@ -31,7 +31,7 @@ def given_ratings(raters: Iterable[Annotation], policy: Policy) -> dict[str, lis
 
 
 def ratings_agree(given: dict[str, list[int]]) -> bool:
-    return all(max(values) - min(values) <= 1 for values in given.values() if values)
+    return not [values for values in given.values() if values and max(values) - min(values) > 1]
 
 
 def midpoints(given: dict[str, list[int]]) -> Ratings:

@@ -10,7 +10,7 @@ from council.cases import Box, Case, ExistingGold, Ratings, boxes_digest
 from council.methods import AWAITING_BALLOTS, DIFFICULT_CONFLICT, TOO_FEW, Method
 from council.objects import judging
 from council.objects.after_review import newcomers_objects
-from council.objects.answers import Placed, by_id, by_place, give_ids
+from council.objects.answers import by_id, by_place, give_ids
 from council.objects.model import ImageObject, QuestionAnswer
 from council.objects.questions import find_objects
 from council.objects.suggestions import AcceptedSuggestion, apply_suggestions
@@ -19,6 +19,8 @@ from council.review import Review
 from council.rules import Rules
 from council.verdict import Verdict
 
+_outvoted, _dissent = attrgetter("outvoted"), attrgetter("dissent")
+_place_and_label = attrgetter("xyxy", "label")
 _NOT_FOR_JUDGES = {"flag": "crowd_conflict", "difficult": DIFFICULT_CONFLICT}
 """The kinds of question for which a ballot has no word, each with its reason."""
 
@@ -35,7 +37,7 @@ def settle(
     raters = case.raters
     objects = find_objects([rater.boxes for rater in raters], policy, rules)
     verdict = _ask(objects, case, policy, cast, answers, rules)
-    objects = list(verdict.objects)
+    objects = verdict.objects
     if suggestions:
         apply_suggestions(objects, suggestions, policy)
         verdict.reasons = _reasons(objects)
@@ -44,7 +46,7 @@ def settle(
     given = agreement.given_ratings(raters, policy)
     if _conclude(verdict, agreement.medians(given)):
         return verdict
-    if any(map(_someone_was_outvoted, objects)):
+    if any(map(_outvoted, objects)) or (any(map(_dissent, objects)) and _lost_a_vote(objects)):
         verdict.method_id = Method.MAJORITY
     elif policy.pairs and (mapping := _paired_labels(objects)):
         verdict.method_id, verdict.mapping = Method.LABELS_RESOLVED, mapping
@@ -55,8 +57,9 @@ def settle(
     return verdict
 
 
-def _someone_was_outvoted(obj: ImageObject) -> bool:
-    return bool(obj.outvoted or (obj.dissent and not all(one.tied for one in obj.dissent)))
+def _lost_a_vote(objects: Sequence[ImageObject]) -> bool:
+    """Say whether a rater was outvoted on an attribute. In a tie, nobody is."""
+    return not all(one.tied for obj in objects for one in obj.dissent)
 
 
 def with_too_few(
@@ -163,23 +166,23 @@ def _ask(
         return verdict
     for obj in unsettled:
         obj.reason = _NOT_FOR_JUDGES.get(obj.kind, obj.reason)
-    placed = Placed(objects, [])
+    placed = None
     if answers:
+        by_old_rules = rules.version < 3
         placed = (
-            by_id(objects, answers)
-            if rules.version < 3
-            else by_place(objects, answers, case, policy)
+            by_id(objects, answers) if by_old_rules else by_place(objects, answers, case, policy)
         )
-    objects, verdict.answers = placed.objects, placed.answers
+        objects, verdict.answers = placed.objects, placed.answers
     verdict.docket = docket = judging.draw_up(objects, raters or len(case.annotations), policy)
-    verdict.ballots = ballots = read_ballots(cast, docket) if docket else ()
+    verdict.ballots = ballots = read_ballots(cast, docket) if docket and cast else ()
     if docket and any(ballots):
         verdict.decisions = judging.decide(objects, docket, ballots, policy, rules)
     if not ballots or None in ballots:
         for obj in objects:
             if obj.proposals and not obj.settled_by:
                 obj.reason = AWAITING_BALLOTS
-    verdict.objects = placed.after_the_judges()
+    if placed:
+        verdict.objects = placed.after_the_judges()
     verdict.reasons = _reasons(verdict.objects)
     return verdict
 
@@ -192,10 +195,13 @@ def _reasons(objects: Sequence[ImageObject]) -> list[str]:
 def _conclude(verdict: Verdict, ratings: Ratings, unchecked: Sequence[Box] = ()) -> bool:
     """Gather the gold. Return whether anyone but the raters had a part, which names the method."""
     boxes, settled_by = list(unchecked), set()
-    for found in verdict.objects:
-        boxes += found.kept
-        settled_by.add(found.settled_by)
-    boxes.sort(key=attrgetter("xyxy", "label"))
+    for obj in verdict.objects:
+        if obj.decided_by == "raters" and obj.decided and not obj.answer:  # Most objects are so.
+            boxes.append(obj.candidates[0])
+        else:
+            boxes += obj.kept
+            settled_by.add(obj.settled_by)
+    boxes.sort(key=_place_and_label)
     verdict.boxes, verdict.ratings, verdict.reasons, verdict.origin = boxes, ratings, [], "rules"
     if "suggestion" in settled_by:
         verdict.method_id, verdict.origin = Method.SUGGESTED, "suggestion"

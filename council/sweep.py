@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from council.geometry import XYXY, iou
+from council.geometry import SLIVER, XYXY
 
 MANY = 600
 """From this many boxes on, the sweep is several times as fast on arrays."""
@@ -20,14 +20,19 @@ def overlaps(boxes: Sequence[XYXY]) -> list[dict[int, float]]:
         return arrays.overlaps(boxes, order)
     near: list[dict[int, float]] = [{} for _ in boxes]
     for start, i in enumerate(order, 1):
-        box = boxes[i]
-        _, top, right, bottom = box
+        left, top, right, bottom = boxes[i]
         for j in order[start:]:
-            other = boxes[j]
-            if other[0] >= right:
+            x1, y1, x2, y2 = boxes[j]
+            if x1 >= right:
                 break
-            if other[1] < bottom and other[3] > top and (value := iou(box, other)):
-                near[i][j] = near[j][i] = value
+            if y1 < bottom and y2 > top:
+                # This is `geometry.iou`, written out: calling it takes a fifth of the rules' time.
+                width = (x2 if x2 < right else right) - x1
+                height = (y2 if y2 < bottom else bottom) - (y1 if y1 > top else top)
+                if width > SLIVER and height > SLIVER:
+                    shared = width * height
+                    both = (right - left) * (bottom - top) + (x2 - x1) * (y2 - y1)
+                    near[i][j] = near[j][i] = shared / (both - shared)
     return near
 
 

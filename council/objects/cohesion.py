@@ -12,13 +12,21 @@ CONTAINED_IF_APART = 0.8
 """This share is enough for two boxes that hardly overlap, and so cannot be of one object."""
 
 
-def held_apart(drawing: Drawing, camp: Sequence[int]) -> Iterator[tuple[int, int]]:
+def holding_together(drawing: Drawing, camp: list[int]) -> list[int]:
+    """Return a camp without the boxes that only a go-between holds in it."""
+    if len(camp) < 3 or drawing.version < 3:
+        return camp
+    apart = {i for pair in _held_apart(drawing, camp) for i in pair}
+    return [i for i in camp if i not in apart] if apart else camp
+
+
+def _held_apart(drawing: Drawing, camp: Sequence[int]) -> Iterator[tuple[int, int]]:
     """Yield each pair of a camp's boxes that do not match, and that only a go-between joins.
 
     A box around two people matches the box of each, and a plain box matches any two polygons
     within its bounds. Neither shows that those two are of one object.
     """
-    floor, near = drawing.policy.objects.overlap - geometry.TOLERANCE, drawing.near
+    floor, near = drawing.floor, drawing.near
     for i, j in drawing.pairs_below(camp[1:], floor):
         if not any(
             near[i].get(k, 0.0) >= floor
@@ -45,7 +53,7 @@ def take_apart(
     Returns the groups that it makes, and each go-between with the two boxes that it spans.
     """
     places, near = drawing.places, drawing.near
-    for i, j in held_apart(drawing, camp):
+    for i, j in _held_apart(drawing, camp):
         if geometry.iou(places[i], places[j]) < JOIN_IOU:
             wide = [k for k in members if k not in (i, j) and _is_go_between(drawing, k, i, j)]
             first, second = [i], [j]

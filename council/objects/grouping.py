@@ -1,9 +1,9 @@
 """Rule 1: group the raters' boxes into objects, with at most one box from each rater."""
 
 import json
-from collections.abc import Iterator, Sequence
-from itertools import combinations
-from operator import attrgetter, itemgetter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, combinations
+from operator import itemgetter
 from typing import Any
 
 from council import geometry, overlap, sweep
@@ -14,7 +14,10 @@ from council.rules import CURRENT, Rules
 JOIN_IOU = 0.25
 """Two groups of boxes join when the mean IoU of their boxes is this or more."""
 
-_first, _has_shape, _attributes = itemgetter(0), attrgetter("has_shape"), attrgetter("attributes")
+MANY_RATERS, MOST_DENSE = 100, 2000
+"""From so many raters on, up to so many plain boxes are measured in one array."""
+
+_first = itemgetter(0)
 
 
 def content(box: Box) -> tuple[Any, ...]:
@@ -32,6 +35,7 @@ class Drawing:
 
     __slots__ = (
         "boxes",
+        "floor",
         "has_attributes",
         "near",
         "owner",
@@ -46,6 +50,8 @@ class Drawing:
         self, by_rater: Sequence[Sequence[Box]], policy: Policy, rules: Rules = CURRENT
     ) -> None:
         self.policy, self.raters, self.version = policy, len(by_rater), rules.version
+        self.floor = policy.objects.overlap - geometry.TOLERANCE
+        """The IoU at which two raters drew an object alike."""
         rows = [(box.xyxy, box, rater) for rater, boxes in enumerate(by_rater) for box in boxes]
         if len(set(map(_first, rows))) < len(rows):
             # Where two raters drew the very same box, the rest of their work says whose is first.
@@ -57,25 +63,62 @@ class Drawing:
         self.owner: Sequence[int]
         self.places: Sequence[geometry.XYXY]
         self.places, self.boxes, self.owner = zip(*rows, strict=True) if rows else ((), (), ())
-        self.near = sweep.overlaps(self.places)
+        self.shaped = self.has_attributes = False
+        """The second says that there are some to vote on. Earlier rules took the central box's."""
+        for box in self.boxes:
+            if box.polygon or box.rotated or box.mask:
+                self.shaped = True
+            if box.attributes and rules.version >= 3:
+                self.has_attributes = True
+        self.near: Sequence[dict[int, float]] | Mapping[int, dict[int, float]]
         """For each box, its IoU with every other whose bounds it overlaps."""
-        self.shaped = any(map(_has_shape, self.boxes))
-        self.has_attributes = self.version >= 3 and any(map(_attributes, self.boxes))
-        """Whether there are attributes to vote on. Earlier rules took the most central box's."""
-        if self.shaped:
-            self._measure_shapes()
+        self.measure()
 
-    def _measure_shapes(self) -> None:
-        boxes, owner = self.boxes, self.owner
-        for i, near in enumerate(self.near):
+    def measure(self) -> None:
+        """Fill `near`. Two raters' shapes are compared by their true regions."""
+        self.near, boxes, owner = sweep.overlaps(self.places), self.boxes, self.owner
+        for i, near in enumerate(self.near) if self.shaped else ():
             for j in near if boxes[i].has_shape else ():
                 if i < j and owner[i] != owner[j]:
                     near[j] = self.near[j][i] = overlap.iou(boxes[i], boxes[j])
+
+    def closest_pairs(self, floor: float, head: Sequence[int]) -> Iterable[tuple[float, int, int]]:
+        """Give the IoU and the positions of each two raters' boxes at `floor`, the closest first.
+
+        A pair may be left out if its boxes have come to share a `head` while this was read.
+        """
+        near, owner = self.near, self.owner
+        pairs = [
+            (value, i, j)
+            for i, rater in enumerate(owner)
+            for j, value in near[i].items()
+            if i < j and value >= floor and rater != owner[j]
+        ]
+        pairs.sort(key=_first, reverse=True)
+        return pairs
+
+    def total_overlap(self, ours: Sequence[int], theirs: Sequence[int]) -> float:
+        """Add up the IoUs of each of our boxes with each of theirs."""
+        near = self.near
+        return sum([near[i].get(j, 0.0) for i in ours for j in theirs])
+
+    def matches_among(self, members: Sequence[int], floor: float) -> list[tuple[int, float]]:
+        """For each of these boxes, count the others at `floor` with it, and add up those IoUs."""
+        matches = []
+        for near in map(self.near.__getitem__, members):
+            fits = [value for j in members if (value := near.get(j, 0.0)) >= floor]
+            matches.append((len(fits), sum(fits)))
+        return matches
 
     def pairs_below(self, members: Sequence[int], floor: float) -> Iterator[tuple[int, int]]:
         """Yield each pair of these boxes whose IoU is under `floor`."""
         near = self.near
         return ((i, j) for i, j in combinations(members, 2) if near[i].get(j, 0.0) < floor)
+
+    def touch_others(self, groups: Sequence[list[int]]) -> bool:
+        """Say whether any box of these groups overlaps one that is in none of them."""
+        ours = set(chain(*groups))
+        return not all(ours.issuperset(self.near[i]) for i in ours)
 
     def same_label(self, i: int, j: int) -> bool:
         """Whether two boxes have one label, or an accepted pair."""
@@ -83,17 +126,21 @@ class Drawing:
         return a == b or self.policy.accepts(a, b)
 
 
+def drawing_of(by_rater: Sequence[Sequence[Box]], policy: Policy, rules: Rules) -> Drawing:
+    """Make an image's drawing, on arrays where a crowd of raters has drawn a few plain boxes each."""
+    if len(by_rater) >= MANY_RATERS:
+        boxes = [box for theirs in by_rater for box in theirs]
+        if MANY_RATERS <= len(boxes) <= MOST_DENSE and not any(box.has_shape for box in boxes):
+            from council.objects.dense import DenseDrawing  # It loads NumPy.
+
+            return DenseDrawing(by_rater, policy, rules)
+    return Drawing(by_rater, policy, rules)
+
+
 def group_boxes(drawing: Drawing) -> list[list[int]]:
     """Each object's boxes, by their positions in the drawing. The closest boxes join first."""
-    near, owner = drawing.near, drawing.owner
+    boxes, owner = drawing.boxes, drawing.owner
     floor = min(JOIN_IOU, drawing.policy.objects.overlap) - geometry.TOLERANCE
-    pairs = [
-        (value, i, j)
-        for i, others in enumerate(near)
-        for j, value in others.items()
-        if i < j and value >= floor and owner[i] != owner[j]
-    ]
-    pairs.sort(key=_first, reverse=True)
     members = [[i] for i in range(len(owner))]
     raters = [1 << rater for rater in owner]
     head = list(range(len(owner)))
@@ -104,9 +151,13 @@ def group_boxes(drawing: Drawing) -> list[list[int]]:
         if (size := len(ours) * len(theirs)) > 1:
             if (attempt := (a, b, size)) in refused:
                 return
-            if sum([near[i].get(j, 0.0) for i in ours for j in theirs]) < floor * size:
+            if drawing.total_overlap(ours, theirs) < floor * size:
                 refused.add(attempt)
                 return
+        if len(ours) < len(
+            theirs
+        ):  # The smaller group moves, or a crowd would take quadratic time.
+            a, b, ours, theirs = b, a, theirs, ours
         for i in theirs:
             head[i] = a
         ours += theirs
@@ -115,9 +166,9 @@ def group_boxes(drawing: Drawing) -> list[list[int]]:
 
     # Boxes under one label, or an accepted pair, join first.
     across_labels = []
-    for value, i, j in pairs:
+    for value, i, j in drawing.closest_pairs(floor, head):
         if not raters[head[i]] & raters[head[j]]:
-            if drawing.same_label(i, j):
+            if boxes[i].label == boxes[j].label or drawing.same_label(i, j):
                 join(head[i], head[j])
             elif value >= geometry.MATCH_FLOOR:
                 across_labels.append((i, j))

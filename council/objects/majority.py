@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import filterfalse
+from operator import itemgetter
 from typing import Any
 
 from council import geometry, overlap
@@ -34,7 +35,7 @@ def spanning(drawing: Drawing, groups: Sequence[list[int]]) -> dict[int, list[in
         for i in members:
             drawn_by[i] = raters
     # Only a box that touches an object which some rater lacks can span it.
-    touching = {j for i, near in enumerate(drawing.near) if drawn_by[i] != everyone for j in near}
+    touching = {j for i, by in enumerate(drawn_by) if by != everyone for j in drawing.near[i]}
     for members in groups:
         for i in filter(touching.__contains__, members):
             box, rater = boxes[i], 1 << owner[i]
@@ -68,25 +69,21 @@ def _parts_of(box: Box, i: int, theirs: list[int], drawing: Drawing) -> list[int
 
 def largest_camp(drawing: Drawing, members: Sequence[int]) -> Camp:
     """The most boxes under one label and crowd flag that all match one box among them."""
-    if len(members) < 2:
-        return list(members)
-    floor = drawing.policy.objects.overlap - geometry.TOLERANCE
-    if len(members) > 2:
-        return _search_for_camp(drawing, members, floor)
+    if len(members) != 2:
+        return _search_for_camp(drawing, members, drawing.floor) if members[1:] else list(members)
     i, j = members  # The commonest case, and a fifth of the engine's time if it were searched.
-    matched = drawing.near[i].get(j, 0.0) >= floor and drawing.same_label(i, j)
-    return [i, j] if matched and drawing.boxes[i].crowd == drawing.boxes[j].crowd else [i]
+    a, b = drawing.boxes[i], drawing.boxes[j]
+    alike = a.crowd == b.crowd and (a.label == b.label or drawing.same_label(i, j))
+    return [i, j] if alike and drawing.near[i].get(j, 0.0) >= drawing.floor else [i]
 
 
 def _search_for_camp(drawing: Drawing, members: Sequence[int], floor: float) -> Camp:
-    best: tuple[int, float] = (0, 0.0)
+    best: tuple[int, float] = (-1, 0.0)
     camp: Camp = []
     for alike in _by_label_and_flag(drawing, members):
-        for centre in alike:
-            near = drawing.near[centre]
-            fits = [value for j in alike if (value := near.get(j, 0.0)) >= floor]
-            if (rank := (len(fits) + 1, sum(fits))) > best:
-                best, camp = rank, [centre, *alike]
+        ranks = drawing.matches_among(alike, floor)
+        if (rank := max(ranks)) > best:
+            best, camp = rank, [alike[ranks.index(rank)], *alike]
     near = drawing.near[camp[0]]
     return [camp[0]] + [j for j in camp[1:] if near.get(j, 0.0) >= floor]
 
@@ -108,20 +105,11 @@ def _by_label_and_flag(drawing: Drawing, members: Sequence[int]) -> list[Sequenc
     return sets
 
 
-def _sound_camp(drawing: Drawing, members: Sequence[int]) -> Camp:
-    """Return the largest camp, without the boxes that only a go-between holds in it."""
-    camp = largest_camp(drawing, members)
-    if len(camp) < 3 or drawing.version < 3:
-        return camp
-    apart = {i for pair in cohesion.held_apart(drawing, camp) for i in pair}
-    return [i for i in camp if i not in apart] if apart else camp
-
-
 def camps(drawing: Drawing, members: Sequence[int]) -> list[Camp]:
     """Divide an object's boxes into camps, taking the largest each time."""
     divided = []
     while members:
-        divided.append(camp := _sound_camp(drawing, members))
+        divided.append(camp := cohesion.holding_together(drawing, largest_camp(drawing, members)))
         members = list(filterfalse(set(camp).__contains__, members))
     return divided
 
@@ -131,7 +119,11 @@ def settle(
 ) -> ImageObject | None:
     """Apply rule 2 to one group of boxes. Return None where the raters do not settle it."""
     counted = list(filterfalse(spans.__contains__, members)) if spans else members
-    if len(counted) < needed or (size := len(camp := _sound_camp(drawing, counted))) < needed:
+    if len(counted) < needed:
+        return None
+    if (size := len(camp := largest_camp(drawing, counted))) > 2:
+        size = len(camp := cohesion.holding_together(drawing, camp))
+    if size < needed:
         return None
     if 2 * size <= len(counted):
         _, runner_up, *_ = camps(drawing, counted)
@@ -142,9 +134,9 @@ def settle(
     drawn, supporters, close = [], [], 1
     for i in members:
         drawn.append((owner[i], boxes[i]))
-        if i in camp:
-            supporters.append(owner[i])
-            close += near.get(i, 0.0) >= geometry.MATCH_FLOOR
+    for i in camp:
+        supporters.append(owner[i])
+        close += near.get(i, 0.0) >= geometry.MATCH_FLOOR
     supporters.sort()
     found = ImageObject(drawn, [box], [supporters], "raters", (0,), close < needed)
     if drawing.has_attributes:
@@ -170,7 +162,11 @@ def _outvoted(drawing: Drawing, members: list[int], camp: Camp) -> list[tuple[Ki
 def gold_box(drawing: Drawing, camp: Camp, settled_by: SettledBy | None = None) -> Box:
     """Make a camp's box by rule 3: the median of the sides, or else one shape as it was drawn."""
     central = drawing.boxes[camp[0]]
-    xyxy = geometry.median(list(map(drawing.places.__getitem__, camp)))
+    xyxy = (
+        geometry.median(itemgetter(*camp)(drawing.places))
+        if len(camp) > 1
+        else geometry.median([central.xyxy])
+    )
     if drawing.shaped:
         central = _outline_to_take(drawing, camp, xyxy)
         xyxy = central.xyxy if central.has_shape else xyxy

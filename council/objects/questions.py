@@ -9,7 +9,7 @@ from council.cases import Box
 from council.identity import identity
 from council.objects import cohesion, majority, twins
 from council.objects.attributes import DIFFICULT, is_difficult, marked
-from council.objects.grouping import JOIN_IOU, Drawing, group_boxes
+from council.objects.grouping import JOIN_IOU, Drawing, drawing_of, group_boxes
 from council.objects.majority import Camp
 from council.objects.model import Choice, ImageObject, Kind
 from council.policy import Policy
@@ -30,7 +30,7 @@ def find_objects(
     by_rater: Sequence[Sequence[Box]], policy: Policy, rules: Rules = CURRENT
 ) -> list[ImageObject]:
     """Rules 1 to 4: every object that somebody drew, settled by the raters or else a question."""
-    drawing = Drawing(by_rater, policy, rules)
+    drawing = drawing_of(by_rater, policy, rules)
     groups = group_boxes(drawing)
     everyone_drew_all = len(groups) * drawing.raters == len(drawing.boxes)
     spans = {} if everyone_drew_all else majority.spanning(drawing, groups)
@@ -54,7 +54,7 @@ def find_objects(
         objects = _with_twins_asked(drawing, objects, made_of, spans, needed)
     for obj in objects if drawing.has_attributes else ():
         _ask_if_difficult(obj)
-    if unsettled or drawing.version >= 3:
+    if unsettled or len(objects) < len(groups):
         objects.sort(key=_leftmost)
     return objects
 
@@ -92,7 +92,10 @@ def _with_twins_asked(
     needed: int,
 ) -> list[ImageObject]:
     """Ask "one object or two?" wherever two objects coincide and no majority drew both."""
-    if not (pairs := twins.find_twins(objects, needed)):
+    lacked = (groups for groups in made_of if len(groups) > 1 or len(groups[0]) < drawing.raters)
+    if not any(map(drawing.touch_others, lacked)) or not (
+        pairs := twins.find_twins(objects, needed)
+    ):
         return objects
     now, gone = list(objects), set()
     for together in twins.to_ask_together(objects, pairs):

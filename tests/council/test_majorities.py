@@ -9,6 +9,8 @@ from council import Box, Policy, Review, resolve
 from council.cases import boxes_digest
 from council.challenge import Challenge, Doubt
 from council.evidence import Evidence
+from council.objects import grouping
+from council.objects.dense import DenseDrawing
 from council.record import build
 from council.rules import CURRENT, SECOND
 from tests.factories import AWAY, HERE, NEARLY, ballot, case, entry
@@ -222,3 +224,17 @@ def test_a_review_that_changes_only_a_shape_or_a_flag_is_an_edit(change):
     )
     assert record([HERE], [AWAY], review=review)["kind"] == "edited"
     assert record([HERE], [AWAY], review=review, rules=SECOND)["kind"] == "accepted"
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_crowd_of_raters_is_settled_on_arrays_as_it_would_be_without(seed, monkeypatch):
+    rng = random.Random(seed)
+
+    def near(xyxy):
+        return Box(rng.choice("aaaab"), tuple(side + rng.randrange(-12, 13, 4) for side in xyxy))
+
+    raters = [[near(x) for x in (HERE, LEFT, RIGHT, AWAY) if rng.random() < 0.6] for _ in range(15)]
+    plainly = settle(*raters)
+    monkeypatch.setattr(grouping, "MANY_RATERS", 2)
+    assert isinstance(grouping.drawing_of(raters, OBJECTS, CURRENT), DenseDrawing)
+    assert settle(*raters) == plainly
