@@ -42,8 +42,10 @@ class Desk:
                 holds.take(self.store, self.holder, [key])
         self.check(key, edit.version)
 
-    def discard_draft(self, key: str) -> None:
-        reviews.clear_draft(self.store, key, self.holder.reviewer, blind=self.blind)
+    def discard_draft(self, key: str, age: float | None = None) -> None:
+        """Forget the draft. A request with an `age` may come late, and spares another tab's."""
+        of_tab = None if age is None else self.holder.tab
+        reviews.clear_draft(self.store, key, self.holder.reviewer, blind=self.blind, of_tab=of_tab)
 
     def complete(
         self, key: str, edit: Edit, age: float | None, save: Callable[[], Result]

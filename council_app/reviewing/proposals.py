@@ -1,7 +1,8 @@
 """The boxes that the editor offers for one image. The rules say which are of one object."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from itertools import product
 from typing import Literal, NamedTuple
 
 from typing_extensions import TypedDict
@@ -56,6 +57,7 @@ def offer(case: Case, verdict: Verdict, policy: Policy, reopened: Collection[str
     ]
     for proposal in proposals:
         proposal["flagged"] = proposal["state"] == "open" and proposal["number"] in flagged
+    _oppose_repeats(objects, proposals)
     if not by_object:  # Stored drafts know these boxes by their numbers on the docket.
         numbers = {proposal["id"]: str(proposal["number"]) for proposal in proposals}
         for proposal in proposals:
@@ -63,6 +65,18 @@ def offer(case: Case, verdict: Verdict, policy: Policy, reopened: Collection[str
             proposal["rivals"] = [numbers[rival] for rival in proposal["rivals"]]
     names = [[f"o{n}" for n in theirs] for theirs in homes(case, objects, policy)]
     return Offer(_in_order(proposals, case.height), names)
+
+
+def _oppose_repeats(objects: Sequence[ImageObject], proposals: list[OfferedBox]) -> None:
+    """Make a box a rival of the settled one that it repeats, so that Keep does not double that."""
+    by_id = defaultdict[str, list[OfferedBox]](list)
+    for proposal in proposals:
+        by_id[proposal["id"].rpartition(".")[0]].append(proposal)
+    for obj in objects:
+        settled = [proposal for other in obj.repeats for proposal in by_id[other.id]]
+        for ours, theirs in product(by_id[obj.id], settled):
+            ours["rivals"].append(theirs["id"])
+            theirs["rivals"].append(ours["id"])
 
 
 def _candidates(found: ImageObject, name: str, raters: int, reopened: bool) -> Iterator[OfferedBox]:

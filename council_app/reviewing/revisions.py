@@ -51,8 +51,10 @@ def save_draft(
     desk_of(project, reviewer, tab).save_draft(key, edit, age)
 
 
-def discard_draft(project: Workspace, key: str, reviewer: str) -> None:
-    desk_of(project, reviewer).discard_draft(key)
+def discard_draft(
+    project: Workspace, key: str, reviewer: str, *, tab: str = "", age: float | None = None
+) -> None:
+    desk_of(project, reviewer, tab).discard_draft(key, age)
 
 
 def complete(

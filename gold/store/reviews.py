@@ -214,10 +214,13 @@ def save_draft(
     return saved.rowcount > 0
 
 
-def clear_draft(store: Store, key: str, reviewer: str, *, blind: bool = False) -> None:
-    """Other people's drafts of the image stay."""
+def clear_draft(
+    store: Store, key: str, reviewer: str, *, blind: bool = False, of_tab: str | None = None
+) -> None:
+    """Delete one person's draft. With `of_tab`, it stays unless that tab was the last to save it."""
     store.db.execute(
-        "DELETE FROM drafts WHERE (key, reviewer, blind) = (?, ?, ?)", (key, reviewer, blind)
+        "DELETE FROM drafts WHERE (key, reviewer, blind, tab) = (?, ?, ?, coalesce(?, tab))",
+        (key, reviewer, blind, of_tab),
     )
 
 

@@ -45,9 +45,11 @@ def save_audit_draft(
 
 
 @router.delete("/draft", status_code=204)
-def discard_audit_draft(project: Served, key: Key, reviewer: Reviewer) -> None:
+def discard_audit_draft(
+    project: Served, key: Key, reviewer: Reviewer, tab: Tab = "", age: Age = None
+) -> None:
     """Forget an unfinished answer, or a change to one that was given."""
-    tasks.desk_of(project, reviewer).discard_draft(key)
+    tasks.desk_of(project, reviewer, tab).discard_draft(key, age)
 
 
 @router.get("/answers")

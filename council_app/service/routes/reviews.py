@@ -129,9 +129,11 @@ def save_draft(
 
 
 @router.delete("/review/draft", status_code=204)
-def discard_draft(project: Served, key: Key, reviewer: Reviewer) -> None:
+def discard_draft(
+    project: Served, key: Key, reviewer: Reviewer, tab: Tab = "", age: Age = None
+) -> None:
     """Forget this reviewer's draft of the image."""
-    reviewing.discard_draft(project, key, reviewer)
+    reviewing.discard_draft(project, key, reviewer, tab=tab, age=age)
 
 
 @router.post("/review/complete")

@@ -118,3 +118,10 @@ def test_a_draft_wins_over_an_answer_that_it_knew_and_follows_one_that_was_undon
     project.undo_answers("Cy")
     draft = reviewing.task(project, "street", "Ada")["draft"]
     assert (LOW in {box.xyxy for box in draft.boxes}, len(draft.undecided)) == (False, 1)
+
+
+def test_a_tab_that_undid_its_changes_discards_only_its_own_draft(project):
+    reviewing.save_draft(project, "street", edit_of(project, NEW), "Ada", tab="at home")
+    for tab, stays in [("at work", True), ("at home", False)]:
+        reviewing.discard_draft(project, "street", "Ada", tab=tab, age=60)
+        assert bool(reviewing.task(project, "street", "Ada")["draft"]) == stays

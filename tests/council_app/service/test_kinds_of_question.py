@@ -64,3 +64,12 @@ def test_the_editor_keeps_a_box_that_a_second_look_added_to_a_review(project, vi
     project.answer(question, 1, "Ben")
     ada.page.goto(f"{ada.url}/editor?image=street")
     ada.shows("Save: 2 boxes", "#finish")
+
+
+@pytest.mark.parametrize(("key", "boxes"), [("y", 1), ("Shift+Y", 1), ("k", 2)])
+def test_the_editor_doubles_a_settled_object_only_when_told_to(project, visit, key, boxes):
+    fill(project, case([HERE, NEARLY], [HERE]))
+    ada = visit()
+    ada.press(f"{key} Enter")
+    ada.shows("Nothing left", "#empty")
+    assert len(gold(project)) == boxes
