@@ -89,7 +89,7 @@ def _checks_of(derive: Deriver, key: str, names: Collection[_Name]) -> Iterator[
                 if vote is not None
             }
         shown = about.id, about.candidates[0].label, len(about.options) == 1
-        yield Check(key, kind, draw, *shown, bool(about.decided), wrong, seats)
+        yield Check(key, kind, draw, *shown, wrong, seats)
 
 
 def figures(project: Workspace, *, blind: bool = True) -> SpotChecks:

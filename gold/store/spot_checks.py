@@ -47,8 +47,6 @@ class Check(NamedTuple):
     id: str
     label: str
     yes_or_no: bool
-    kept: bool
-    """Whether the decision keeps a box."""
     wrong: bool | None
     """None until a person has answered."""
     seats: dict[str, bool]
@@ -166,7 +164,7 @@ def take_outdated(store: Store) -> set[tuple[str, str | None, bytes | str]]:
 
 def put(store: Store, checks: Iterable[Check]) -> None:
     store.db.executemany(
-        "REPLACE INTO spot_checks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 1, 0)",
+        "REPLACE INTO spot_checks VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1, 0)",
         [(*check[:-1], json.dumps(check.seats)) for check in checks],
     )
 
@@ -208,6 +206,7 @@ def undone_answers(store: Store, kind: Kind) -> int:
 
 
 def answers_by(store: Store, reviewer: str) -> int:
+    """Count a reviewer's answers, to checks or to other questions, that were not undone."""
     query = "SELECT count(*) FROM answers WHERE reviewer = ? AND undone_at IS NULL"
     return int(store.db.execute(query, (reviewer,)).fetchone()[0])
 

@@ -149,3 +149,13 @@ def test_checks_that_format_2_drew_still_count(project):
     project.store.db.executescript(as_before + migration)
     refresh(project)
     assert (spot_checks.figures(project), before["answered"]) == (before, 2)
+
+
+def test_a_removed_images_check_is_replaced(project):
+    set_size(project, 3)
+    fill(project, *(case([HERE], [HERE], key=f"agreed-{n}") for n in range(9)))
+    gone = spot_checks.waiting(project)[0].key
+    project.remove_images([gone])
+    keys = [question["key"] for question in open_questions(project)]
+    assert (len(keys), gone in keys) == (3, False)
+    assert project.status()["quality"]["boxes"] == {"raters": 8}

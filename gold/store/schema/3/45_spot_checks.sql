@@ -50,7 +50,6 @@ CREATE TABLE spot_checks (
     id TEXT NOT NULL,
     label TEXT NOT NULL DEFAULT '',
     yes_or_no INTEGER NOT NULL DEFAULT 0,
-    kept INTEGER NOT NULL DEFAULT 0,
     wrong INTEGER,              -- null until it is answered
     seats TEXT NOT NULL DEFAULT '{}',  -- JSON: whether each seat that took a side was wrong
     live INTEGER NOT NULL DEFAULT 0,
