@@ -1,24 +1,29 @@
-"""The object rules alone, beside weighted box fusion and, for polygons, Datumaro's merge.
+"""The rules alone, beside weighted box fusion and, for polygons, Datumaro's merge.
 
 Each side is timed in processes of its own, on the merging alone, and gets the best of three.
 """
 
+import json
 import random
 import sys
 import time
 from collections.abc import Iterator
+from itertools import islice, product
 from pathlib import Path
+from statistics import median
 
 from benchmarks import crowds, generate
 from benchmarks.harness import Bench, Row, best_of, process
+from benchmarks.simulated_judges import Judge
 from council import Box, Case, Policy, resolve
+from council_app import Project
 
 PEER = Path(__file__).with_name("peer_main.py")
 OBJECTS = Policy(agreement="objects")
 
 
-def ours(source: Path, tries: int = 3) -> float:
-    command = sys.executable, "-m", "benchmarks.bench_engine", source
+def ours(source: Path, tries: int = 3, agreement: str = "objects") -> float:
+    command = sys.executable, "-m", "benchmarks.bench_engine", source, agreement
     return min(float(process(*command).stdout) for _ in range(tries))
 
 
@@ -57,11 +62,34 @@ def polygons(bench: Bench, lvis: Path, images: int) -> Path:
     return path
 
 
+def one_answer(folder: Path) -> float:
+    """Return the median seconds that `Project.answer` takes on an image with 1,000 questions."""
+    cells = product(range(0, 800, 20), range(0, 500, 20))
+    case = crowds.as_case("dense", [[Box("a", (x, y, x + 15, y + 15)) for x, y in cells], []])
+    with Project.init(folder) as project:
+        project.import_cases([case])
+        times = []
+        for question in list(islice(project.questions(), 25)):
+            start = time.perf_counter()
+            project.answer(question, 1, "Ada")
+            times.append(time.perf_counter() - start)
+    return median(times)
+
+
 def run(bench: Bench) -> Iterator[Row]:
     for raters in (2, 9):
         source = generate.write(bench.work, generate.Shape(raters=raters), pictures=False)
+        peer = "box fusion", theirs(bench, "fusion", source), "≥ 2"
         what = f"`resolve` on 12,000 images with {raters} raters"
-        yield Row(what, ours(source), "s", "box fusion", theirs(bench, "fusion", source), "≥ 2")
+        yield Row(f"{what}, object by object", ours(source), "s", *peer)
+        yield Row(f"{what}, published routes and ballots", ours(source, 3, "images"), "s", *peer)
+    case = crowded(500, 1, 100)
+    seconds = best_of(5, lambda: resolve(case, policy=OBJECTS))
+    yield Row(
+        "One object that 500 raters were asked to draw", 1000 * seconds, "ms", target="≤ 24 ms"
+    )
+    what = "One answer on an image with 1,000 questions"
+    yield Row(what, 1000 * one_answer(bench.work / "answers"), "ms", target="≤ 13 ms")
     for raters, objects, side in ((100, 50, 1000), (2, 5000, 4000)):
         case = crowded(raters, objects, side)
         seconds = best_of(3, lambda case=case: resolve(case, policy=OBJECTS))
@@ -75,10 +103,22 @@ def run(bench: Bench) -> Iterator[Row]:
             yield Row(f"The same, {images:,} images", ours(polygons(bench, lvis, images), 1), "s")
 
 
-if __name__ == "__main__":
+def _time_resolve(source: Path, agreement: str) -> float:
+    """The published routes also read and count three ballots on each disputed image."""
     import council.regions  # noqa: F401 - the peers' libraries are loaded before their clocks too
 
-    cases = [Case.model_validate_json(line) for line in Path(sys.argv[1]).read_bytes().splitlines()]
+    cases = [Case.model_validate_json(line) for line in source.read_bytes().splitlines()]
+    policy, rng, ballots = Policy(agreement=agreement), random.Random(0), {}
+    for case in cases if agreement == "images" else ():
+        if docket := resolve(case).docket:
+            judge = Judge(case.raters[0].boxes, wrong=0.1, unsure=0.05)
+            ballots[case.key] = [json.dumps(judge.vote(docket, rng)) for _ in range(3)]
     start = time.perf_counter()
-    gold = [resolve(case, policy=OBJECTS).boxes for case in cases]
-    print(time.perf_counter() - start)
+    gold = [resolve(case, ballots.get(case.key), policy).boxes for case in cases]
+    seconds = time.perf_counter() - start
+    assert any(gold)
+    return seconds
+
+
+if __name__ == "__main__":
+    print(_time_resolve(Path(sys.argv[1]), sys.argv[2]))

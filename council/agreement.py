@@ -43,7 +43,8 @@ def medians(given: dict[str, list[int]]) -> Ratings:
     """For each scale, the rounded median of values within 1 of each other, and else the lowest."""
     ratings: Ratings = dict.fromkeys(given)
     for scale, values in given.items():
-        if values := sorted(values):
+        if values:
+            values = sorted(values)
             middle = (values[len(values) // 2] + values[(len(values) - 1) // 2]) / 2
             ratings[scale] = round(middle) if values[-1] - values[0] <= 1 else values[0]
     return ratings

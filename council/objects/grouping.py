@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, combinations
+from itertools import combinations
 from operator import itemgetter
 from typing import Any
 
@@ -115,10 +115,11 @@ class Drawing:
         near = self.near
         return ((i, j) for i, j in combinations(members, 2) if near[i].get(j, 0.0) < floor)
 
-    def touch_others(self, groups: Sequence[list[int]]) -> bool:
-        """Say whether any box of these groups overlaps one that is in none of them."""
-        ours = set(chain(*groups))
-        return not all(ours.issuperset(self.near[i]) for i in ours)
+    def touch_others(self, members: Sequence[int]) -> bool:
+        """Say whether any of these boxes overlaps one that is not among them."""
+        if len(members) == 1:
+            return bool(self.near[members[0]])
+        return not all(map(set(members).issuperset, map(self.near.__getitem__, members)))
 
     def same_label(self, i: int, j: int) -> bool:
         """Whether two boxes have one label, or an accepted pair."""

@@ -32,8 +32,11 @@ def find_objects(
     """Rules 1 to 4: every object that somebody drew, settled by the raters or else a question."""
     drawing = drawing_of(by_rater, policy, rules)
     groups = group_boxes(drawing)
-    everyone_drew_all = len(groups) * drawing.raters == len(drawing.boxes)
-    spans = {} if everyone_drew_all else majority.spanning(drawing, groups)
+    # No box spans or repeats another, unless an object that some rater lacks touches a second one.
+    entangled = False
+    for members in groups:
+        entangled = entangled or (len(members) < drawing.raters and drawing.touch_others(members))
+    spans = majority.spanning(drawing, groups) if entangled else {}
     objects, unsettled, settings = [], [], policy.objects
     needed, fewest = settings.needed(drawing.raters), min(settings.drop_below, drawing.raters)
     made_of: list[_Groups] = []
@@ -47,10 +50,13 @@ def find_objects(
             made_of.append([members])
         else:
             unsettled += _without_go_betweens(drawing, members, spans)
-    for asked in _link(drawing, unsettled, spans) if unsettled else ():
+    doubts = (
+        _link(drawing, unsettled, spans) if entangled or spans else [[one] for one in unsettled]
+    )
+    for asked in doubts:
         objects.append(_question(drawing, asked, spans))
         made_of.append(asked)
-    if drawing.version >= 3 and not everyone_drew_all and len(objects) > 1:
+    if entangled and drawing.version >= 3:
         objects = _with_twins_asked(drawing, objects, made_of, spans, needed)
     for obj in objects if drawing.has_attributes else ():
         _ask_if_difficult(obj)
@@ -92,10 +98,7 @@ def _with_twins_asked(
     needed: int,
 ) -> list[ImageObject]:
     """Ask "one object or two?" wherever two objects coincide and no majority drew both."""
-    lacked = (groups for groups in made_of if len(groups) > 1 or len(groups[0]) < drawing.raters)
-    if not any(map(drawing.touch_others, lacked)) or not (
-        pairs := twins.find_twins(objects, needed)
-    ):
+    if not (pairs := twins.find_twins(objects, needed)):
         return objects
     now, gone = list(objects), set()
     for together in twins.to_ask_together(objects, pairs):
@@ -134,8 +137,8 @@ def _link(
     drawing: Drawing, groups: list[list[int]], spans: Mapping[int, list[int]]
 ) -> list[list[list[int]]]:
     """Gather the groups that are one doubt: a box with its parts, or two takes on one object."""
-    if len(groups) == 1:
-        return [groups]
+    if len(groups) <= 1:
+        return [[group] for group in groups]
     boxes, owner = drawing.boxes, drawing.owner
     home = {i: n for n, members in enumerate(groups) for i in members}
     asked = [[n] for n in range(len(groups))]
