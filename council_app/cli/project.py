@@ -101,15 +101,18 @@ def explain(
 
 
 def show_census(census: Census) -> None:
-    """Only the rows that have something in them."""
-    from council import outlook
-    from council.quality import judges_notice, sentences
-    from council_app.settling.status import one_more_rater
+    """Print the counts of images, then what is left to do, how good the gold is, and the cost."""
+    if census["images"]:
+        _show_images(census)
+        _show_standing(census)
+    else:
+        show("The project has no images yet.")
+
+
+def _show_images(census: Census) -> None:
+    """Print the tables of images, without their empty rows."""
     from metrics.census import not_gold
 
-    if not census["images"]:
-        show("The project has no images yet.")
-        return
     gold, controls = census["gold"], census["populations"].get("control", {})
     rows: list[tuple[str, int]] = [("Gold", gold["images"])]
     for method in GOLD_METHODS:
@@ -122,6 +125,13 @@ def show_census(census: Census) -> None:
         show_table(["Why unresolved", "Images"], reasons)
     if gold["negatives"]:
         show(f"Gold with no box, since nothing is there: {some(gold['negatives'], 'image')}.")
+
+
+def _show_standing(census: Census) -> None:
+    from council import outlook
+    from council.quality import judges_notice, sentences
+    from council_app.settling.status import one_more_rater
+
     if census["questions"]:
         show(f"Open questions: {census['questions']:,}.")
     if accepted := census["suggestions"]["accepted"]:
@@ -130,7 +140,7 @@ def show_census(census: Census) -> None:
         show(outlook.sentence(census["suggestions"]))
     if unanswered := census["spot_checks"]["unanswered"]:
         show(f"Spot checks to answer: {unanswered:,}.")
-    if gold["images"]:
+    if census["gold"]["images"]:
         show(" ".join(sentences(census["quality"])))
     failed = census["quality"]["failed_judges"]
     for line in filter(None, [failed and judges_notice(failed), one_more_rater(census)]):
