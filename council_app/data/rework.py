@@ -38,7 +38,9 @@ _COLUMNS = ("image", "width", "height", "annotator", "label", "xmin", "ymin", "x
 _MARKS: dict[str, tuple[outputs.Mark, ...]] = {
     # Label Studio's own export of the finished tasks repeats `meta`, and must not be replaced.
     "label-studio": (re.compile(rb'\A\[\n{"data":.*"meta":{"council":"rework"}},?\n'),),
-    "cvat": (b"<meta><task><name>rework</name>",),
+    "cvat": (
+        re.compile(rb"(?s)\A(?!.*<(box|polygon|mask|tag) ).*<meta><task><name>rework</name>"),
+    ),
     # A table is ours to replace only for as long as nobody has filled in a row.
     "csv": (re.compile(f"\\A\ufeff{','.join(_COLUMNS)}\r\n(.*,,,,,,\r\n)*\\Z".encode()),),
 }

@@ -31,18 +31,7 @@ def place(
     `linked` is the user's decision on the images that link two splits: a split, or `TOGETHER`.
     """
     splits = {row.key: row.split for row in rows if row.is_placed}
-    is_first, free = not splits, []
-    # With the links themselves held out, the other frames of their videos can go where they belong.
-    held = {} if is_first else _direct_links(rows, ties)
-    for group, beside in _waiting_groups(rows, _without(rows, ties, held), held):
-        stated = [row.split for row in group if row.is_stated]
-        sides = beside.union(stated)
-        if not sides:
-            free.append(group)
-        elif len(sides) == 1 or is_first:
-            splits |= dict.fromkeys([row.key for row in group], _commonest([*beside, *stated]))
-        else:
-            held |= dict.fromkeys([row.key for row in group], sorted(sides))
+    held, free = _follow_groups(rows, ties, splits)
     groups = _whole_groups(rows, ties)
     if linked == TOGETHER:
         _bring_together(groups, splits, held)
@@ -57,6 +46,29 @@ def place(
     going_out = _whole_groups(rows, _without(rows, ties, held)) if held else groups
     divided = [keys for keys in going_out if len({splits[key] for key in keys}) > 1]
     return Placement(splits, held, sum(map(len, groups)), divided)
+
+
+def _follow_groups(
+    rows: Sequence[SplitRow], ties: Sequence[Tie], splits: dict[str, str]
+) -> tuple[dict[str, list[str]], list[list[SplitRow]]]:
+    """Add to `splits` each waiting image whose group has a split already.
+
+    It returns the images that link two splits, and the groups that are free to go anywhere. In the
+    first split nothing is held: a group whose files state several splits takes the commonest.
+    """
+    is_first, free = not splits, []
+    # With the links themselves held out, the other frames of their videos can go where they belong.
+    held = _direct_links(rows, ties)
+    for group, beside in _waiting_groups(rows, _without(rows, ties, held), set(held)):
+        keys, stated = [row.key for row in group], [row.split for row in group if row.is_stated]
+        sides = beside.union(stated)
+        if not sides:
+            free.append(group)
+        elif len(sides) == 1 or is_first:
+            splits |= dict.fromkeys(keys, _commonest([*beside, *stated]))
+        else:
+            held |= dict.fromkeys(keys, sorted(sides))
+    return held, free
 
 
 def _direct_links(rows: Sequence[SplitRow], ties: Sequence[Tie]) -> dict[str, list[str]]:

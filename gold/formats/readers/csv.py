@@ -13,7 +13,7 @@ from gold.formats.splits import split_named
 from gold.formats.tables import HEADERS, Table, has_rows_of_boxes, is_blank, is_table
 from gold.formats.writers.base import safe_name
 
-_FRAME_NUMBER = re.compile(r"[0-9]{1,15}(\.0*)?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([., \xa0\u202f'’]\d{3})+")
 _EXTRAS = ("score", "crowd", "difficult", "source", "track_id")
 # Open Images writes -1 where it does not know.
 _YES = {"-1": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
@@ -139,9 +139,18 @@ def _fields(row: Mapping[str, str]) -> CaseFields:
         fields["population"] = row["population"].lower()
     if row.get("split"):
         fields["split"] = split_named(row["split"])
-    if _FRAME_NUMBER.fullmatch(row.get("frame", "")):  # Such a column may also hold a file's name.
-        fields["frame"] = int(float(row["frame"]))
+    if row.get("frame") and (frame := _frame_number(row["frame"])) is not None:
+        fields["frame"] = frame
     return fields
+
+
+def _frame_number(cell: str) -> int | None:
+    """Read a whole number. A column named `frame` may hold something else, such as a file's name."""
+    try:
+        number = float(re.sub(r"\D", "", cell) if _THOUSANDS.fullmatch(cell) else cell)
+    except ValueError:
+        return None
+    return int(number) if number.is_integer() and 0 <= number < 1e15 else None
 
 
 def _number(table: Table, cell: str | None, what: str) -> float | None:

@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from council.errors import CouncilError
 from council_app.data.imports import import_paths
 from council_app.data.rework import export_rework
 from gold.store import cases
@@ -82,6 +83,14 @@ def test_an_untouched_cvat_task_is_no_vote_and_a_tagged_one_is(filled, tmp_path)
     assert [entry["count"] for entry in ledger["left_out"] if "untouched" in entry["cause"]] == [2]
     assert raters_of(filled) == before | {"disputed": 3}
     assert [label["name"] for label in filled.labels()["labels"]] == ["graffiti"]
+
+
+def test_tasks_that_somebody_has_filled_in_are_not_replaced(filled, tmp_path):
+    for _ in range(2):
+        export_rework(filled, path := tmp_path / "rework.xml", format="cvat")
+    path.write_text(path.read_text().replace("</image>", '<tag label="nothing here"/></image>'))
+    with pytest.raises(CouncilError, match="did not make"):
+        export_rework(filled, path, format="cvat")
 
 
 def test_untouched_tasks_that_come_back_as_coco_replace_nobodys_work(filled, tmp_path):

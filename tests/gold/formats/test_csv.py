@@ -171,12 +171,18 @@ def test_a_class_number_gives_way_to_its_name(inputs, names, labels):
 
 @pytest.mark.parametrize("columns", ["sequence,frame", "Video ID,frame_index"])
 def test_a_frames_video_and_number_are_read(inputs, columns):
-    rows = ["a.jpg,NA,,ada", "a.jpg,v1,,bo", "1.jpg,v1,1.0,ada", "1.jpg,v2,1,ada", "b.jpg,,x,ada"]
+    rows = [
+        "a.jpg,NA,,ada",
+        "a.jpg,v1,,bo",
+        "1.jpg,v1,1.0,ada",
+        "1.jpg,v2,1 200,ada",
+        "b.jpg,,x,ada",
+    ]
     text = "".join(f"{row},cat,1,1,50,50\n" for row in rows)
     inputs.read("a.csv", f"image,{columns},rater,label,xmin,ymin,xmax,ymax\n{text}")
     assert {key: (case.sequence, case.frame) for key, case in inputs.cases.items()} == {
         "a.jpg": ("v1", None),
         "b.jpg": (None, None),
         "v1/1.jpg": ("v1", 1),
-        "v2/1.jpg": ("v2", 1),
+        "v2/1.jpg": ("v2", 1200),
     }
