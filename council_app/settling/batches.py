@@ -13,7 +13,7 @@ from council.methods import Method
 from council.pictures import JudgePicture
 from council_app.settling import decision_index, loading
 from council_app.settling.judge_picture import size_problem
-from council_app.settling.rows import Context, Settled, settle_image
+from council_app.settling.rows import Context, Settled, settle_image, settle_images
 from council_app.workspace import Workspace
 from gold import workers
 from gold.store import ballots, cases, outgoing, pictures, questions, suggestions, verdicts
@@ -86,7 +86,7 @@ def _load_stale(project: Workspace, context: Context) -> Iterator[_Loaded]:
 
 
 def _apply_rules(context: Context, batch: _Loaded) -> list[Settled]:
-    return [settle_image(context, image) for image in batch.images]
+    return settle_images(context, batch.images)
 
 
 def _brought_up_to_date(

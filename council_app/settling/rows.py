@@ -14,6 +14,7 @@ from council.outcome import Outcome, is_one_rater_short, settle
 from council.policy import Policy
 from council_app.settling import decision_index, question_index
 from council_app.settling.loading import DocketHashes
+from gold import workers
 from gold.records import encode
 from gold.store import verdicts
 from gold.store.evidence import StoredImage
@@ -45,24 +46,44 @@ class Settled(NamedTuple):
     stated_size: tuple[int | None, int | None]
 
 
+def settle_images(context: Context, images: Sequence[StoredImage]) -> list[Settled]:
+    return [one for some in workers.in_handfuls(images) for one in _settle(context, some)]
+
+
 def settle_image(context: Context, image: StoredImage) -> Settled:
-    policy, evidence = context.policy, image.parse(context.seats, context.excluded)
-    outcome = unreviewed = settle(evidence, policy)
-    case, verdict, gold = evidence.case, outcome.verdict, None
-    if verdict.method_id == Method.REVIEWED:
-        unreviewed = settle(replace(evidence, review=None), policy)
-    if verdict.is_gold and case.population != "control":
-        gold = encode(record.build(outcome.evidence, verdict, policy, context.pseudonyms))
-    return Settled(
-        _row(outcome, policy),
-        gold,
-        question_index.rows(outcome),
-        question_index.facts_of(outcome, unreviewed, policy),
-        decision_index.of_image(outcome, unreviewed, policy),
-        unreviewed.verdict.docket is not None,
-        DocketHashes.of(unreviewed),
-        (case.width, case.height),
+    return _settle(context, [image])[0]
+
+
+def _settle(context: Context, images: Sequence[StoredImage]) -> list[Settled]:
+    """Take each step for all the images, and then the next. The steps are the fields of `Settled`."""
+    policy = context.policy
+    evidence = [image.parse(context.seats, context.excluded) for image in images]
+    outcomes = [settle(one, policy) for one in evidence]
+    unreviewed = [
+        settle(replace(one, review=None), policy)
+        if outcome.verdict.method_id == Method.REVIEWED
+        else outcome
+        for one, outcome in zip(evidence, outcomes, strict=True)
+    ]
+    pairs = list(zip(outcomes, unreviewed, strict=True))
+    columns = (
+        [_row(outcome, policy) for outcome in outcomes],
+        [_record(outcome, context) for outcome in outcomes],
+        [question_index.rows(outcome) for outcome in outcomes],
+        [question_index.facts_of(*pair, policy) for pair in pairs],
+        [decision_index.of_image(*pair, policy) for pair in pairs],
+        [outcome.verdict.docket is not None for outcome in unreviewed],
+        [DocketHashes.of(outcome) for outcome in unreviewed],
+        [(one.case.width, one.case.height) for one in evidence],
     )
+    return list(map(Settled._make, zip(*columns, strict=True)))
+
+
+def _record(outcome: Outcome, context: Context) -> bytes | None:
+    evidence, verdict = outcome.evidence, outcome.verdict
+    if not verdict.is_gold or evidence.case.population == "control":
+        return None
+    return encode(record.build(evidence, verdict, context.policy, context.pseudonyms))
 
 
 def _row(outcome: Outcome, policy: Policy) -> verdicts.Row:

@@ -31,8 +31,8 @@ class Counting:
         self._raters: set[str | None] = set()
         self._seats = SeatChecks(terms.seats, by_spelling=terms.rules.version < 3)
 
-    def add(self, derived: Derived, sha256: str | None) -> None:
-        (evidence, record, is_imported), groups = derived, self._groups
+    def add(self, derived: Derived) -> None:
+        (evidence, record, sha256, is_imported), groups = derived, self._groups
         case, method = evidence.case, method_of(record)
         self._images[method, case.population, bool(record["boxes"])] += 1
         self._totals["pictures"] += sha256 is not None

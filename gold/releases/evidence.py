@@ -1,5 +1,6 @@
 """The evidence in a release, and the one way from it to a record: sealing and verifying share it."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, Self
 
 from council import record
@@ -14,6 +15,7 @@ from council.policy import Policy
 from council.record import GoldRecord
 from council.review import Review
 from council.rules import FIRST, Rules
+from council.verdict import Verdict
 from gold.releases.manifest import Manifest
 
 
@@ -92,14 +94,34 @@ class SealedEvidence(Model):
 class Derived(NamedTuple):
     evidence: Evidence
     record: GoldRecord
+    sha256: str | None
     is_imported: bool
     """The record is the one that came with the input, and no rule here has checked it."""
 
 
-def derive(entry: SealedEvidence, terms: Terms) -> Derived:
-    """The record that follows from an entry. Where none does, the error says why."""
-    evidence, shown = entry.as_evidence(terms), entry.shown
-    verdict = evidence.resolve(terms.policy)
+def derive(lines: Sequence[bytes], terms: Terms) -> list[Derived]:
+    """Return the record that follows from each of some lines of evidence.jsonl.
+
+    If any line gives none, a `ValidationError` or a `CouncilError` says why.
+    """
+    entries = [SealedEvidence.model_validate_json(line) for line in lines]
+    evidence = [entry.as_evidence(terms) for entry in entries]
+    verdicts = [one.resolve(terms.policy) for one in evidence]
+    for entry, verdict in zip(entries, verdicts, strict=True):
+        _require_gold(entry, verdict, terms)
+    return [
+        Derived(
+            one,
+            record.build(one, verdict, terms.policy),
+            entry.sha256,
+            is_imported=verdict.origin == "existing_gold",
+        )
+        for entry, one, verdict in zip(entries, evidence, verdicts, strict=True)
+    ]
+
+
+def _require_gold(entry: SealedEvidence, verdict: Verdict, terms: Terms) -> None:
+    shown = entry.shown
     if shown and verdict.docket:
         picture = shown.image if terms.redacted else entry.pixels or entry.sha256 or ""
         if part := shown.differs_in(Shown.of(verdict.docket, picture)):
@@ -109,5 +131,3 @@ def derive(entry: SealedEvidence, terms: Terms) -> Derived:
         raise CouncilError(f"its evidence gives no gold ({why})")
     if verdict.method_id not in terms.rules.gold_methods:
         raise CouncilError(f"the release's rules have no method {verdict.method_id}")
-    built = record.build(evidence, verdict, terms.policy)
-    return Derived(evidence, built, verdict.origin == "existing_gold")

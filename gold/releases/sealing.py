@@ -17,7 +17,7 @@ from gold.privacy import Json, PrivacyFilter
 from gold.records import encode
 from gold.releases import SealedImage, card, line_digest
 from gold.releases.counts import Counting, count_left_out
-from gold.releases.evidence import SealedEvidence, Terms, derive
+from gold.releases.evidence import Terms, derive
 from gold.releases.manifest import FORMAT, Counts, LeftOutCounts, LeftOutImage, Manifest
 from gold.releases.publishing import Publisher
 from gold.store import Store, cases, outgoing, verdicts
@@ -126,14 +126,15 @@ def _seal(publisher: Publisher, public: Terms, images: Sequence[StoredImage]) ->
     privacy.withheld, counting = Counter(), Counting(public)
     lines = list(map(publisher._replace(privacy=privacy).line, images))
     records, listed = [], []
-    for line in lines:
+    for some in workers.in_handfuls(lines):
         # The record is derived from the published line, so what is sealed always verifies.
-        entry = SealedEvidence.model_validate_json(line)
-        derived = derive(entry, public)
-        counting.add(derived, entry.sha256)
-        records.append(record := encode(derived.record) + b"\n")
-        image = SealedImage(entry.case.key, entry.sha256, line_digest(record), line_digest(line))
-        listed.append(encode(image) + b"\n")
+        for line, derived in zip(some, derive(some, public), strict=True):
+            counting.add(derived)
+            records.append(record := encode(derived.record) + b"\n")
+            digests = line_digest(record), line_digest(line)
+            listed.append(
+                encode(SealedImage(derived.record["key"], derived.sha256, *digests)) + b"\n"
+            )
     return _Part(b"".join(records), b"".join(lines), b"".join(listed), counting, privacy.withheld)
 
 

@@ -27,7 +27,7 @@ from gold.releases import (
     line_digest,
 )
 from gold.releases.counts import Counting, count_left_out
-from gold.releases.evidence import SealedEvidence, Terms, derive
+from gold.releases.evidence import Derived, Terms, derive
 from gold.releases.manifest import Manifest, read_manifest
 
 _Line = tuple[str, str | None]
@@ -160,30 +160,41 @@ def _check(
     terms: Terms, pictures: Path | None, rows: Sequence[tuple[bytes, bytes, bytes]]
 ) -> _Checked | None:
     """Check a batch of images. Returns None if a line is not the one that images.jsonl lists."""
-    checked = problems, counting, keys = _Checked([], Counting(terms), [])
+    images = []
     for listed, line, evidence in rows:
         image = _read_image(listed)
         digests = line_digest(line), line_digest(evidence)
         if not (image and line and evidence) or (image.record, image.evidence) != digests:
             return None
-        try:
-            entry = SealedEvidence.model_validate_json(evidence)
-            derived = derive(entry, terms)
-        except (ValidationError, CouncilError) as error:
-            cause = describe(error) if isinstance(error, ValidationError) else str(error)
-            problems.append(Problem(key=image.key, file=EVIDENCE, problem=cause))
+        images.append(image)
+    checked = problems, counting, keys = _Checked([], Counting(terms), [])
+    handfuls = workers.in_handfuls([evidence for _, _, evidence in rows])
+    results = (result for lines in handfuls for result in _derived_or_why_not(lines, terms))
+    for image, (_, line, _), derived in zip(images, rows, results, strict=True):
+        if isinstance(derived, str):
+            problems.append(Problem(key=image.key, file=EVIDENCE, problem=derived))
             continue
-        keys.append(key := entry.case.key)
-        counting.add(derived, entry.sha256)
+        case = derived.evidence.case
+        keys.append(case.key)
+        counting.add(derived)
         if (record := encode(derived.record) + b"\n") != line:
             cause = f"its evidence gives another record: {_first_difference(record, line)}"
             problems.append(Problem(key=image.key, file=GOLD, problem=cause))
-        elif (image.key, image.sha256) != (key, entry.sha256):
+        elif (image.key, image.sha256) != (case.key, derived.sha256):
             cause = "its key or picture is not the evidence's"
-            problems.append(Problem(key=key, file=IMAGES, problem=cause))
+            problems.append(Problem(key=case.key, file=IMAGES, problem=cause))
         if pictures and image.sha256:
-            problems += _picture(pictures / (entry.case.image or key), image)
+            problems += _picture(pictures / (case.image or case.key), image)
     return checked
+
+
+def _derived_or_why_not(lines: Sequence[bytes], terms: Terms) -> Sequence[Derived | str]:
+    try:
+        return derive(lines, terms)
+    except (ValidationError, CouncilError) as error:
+        if len(lines) > 1:
+            return [_derived_or_why_not([line], terms)[0] for line in lines]
+        return [describe(error) if isinstance(error, ValidationError) else str(error)]
 
 
 def _left_out_agrees(folder: Path, manifest: Manifest) -> bool:
