@@ -113,7 +113,7 @@ def test_the_card_says_what_was_not_checked_and_what_was_dropped(objects_project
 @pytest.mark.parametrize(
     ("key", "old", "new"),
     [
-        ("answered", '"question":"', '"question":"0'),
+        ("answered", '400.0],"support"', '399.0],"support"'),
         ("checked", '"unchecked":[0]', '"unchecked":[]'),
         ("checked", '"checked":"', '"checked":"0'),
         ("found", '"detection":0', '"box":5,"detection":0'),
@@ -157,7 +157,7 @@ def test_diff_names_answers_and_splits(filled):
     releasing.release(filled)
     found = releasing.diff(filled, before)
     (change,) = found["history"]
-    assert found["changed"][0]["what"] == ["GT-001 became GT-010", "−1 graffiti", "its split"]
+    assert found["changed"][0]["what"] == ["−1 graffiti", "its split", "GT-001 became GT-010"]
     assert found["changed"][0]["why"] == [
         f"it was given a split (change {change['number']})",
         "a person answered a question",
@@ -182,7 +182,9 @@ def test_renames_exclusions_and_removals_are_sealed_and_cited(objects_project, c
     assert releasing.verify(releasing.locate(project, None).folder)["ok"]
     found = releasing.diff(project, before)
     rename, exclude, remove = (change["number"] for change in found["history"])
-    assert [row["why"] for row in found["changed"] + found["removed"]] == [
+    assert [
+        row["why"] for kind in ("changed", "new_evidence", "removed") for row in found[kind]
+    ] == [
         [f"litter was renamed a rubbish (change {rename})"],
         [f"rater-3 was excluded (change {exclude})"],
         f"it was removed (change {remove})",

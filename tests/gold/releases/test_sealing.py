@@ -27,7 +27,7 @@ def test_a_release_holds_the_current_gold_and_says_what_it_left_out(project):
     assert release.id == sealed["gold_id"] == release.folder.name
     assert [line.rstrip() for line in release.lines()] == list(verdicts.gold_lines(project.store))
     assert [record["key"] for record in release.records()] == GOLD
-    assert list(sealed["methods"].values()) == [2, 1, 1, 1, 1, 1, 0, 0, 0]
+    assert list(sealed["methods"].values()) == [2, 1, 1, 1, 1, 1, 0, 0, 0, 0]
     assert sealed["left_out"] == {
         "unresolved": 1,
         "unusable": 1,
