@@ -32,6 +32,7 @@ class GoldBoxRow(TypedDict):
     method_id: str
     settled_by: str | None
     support: int | None
+    chance: float | None
     source: str | None
     unchecked: bool
     crowd: bool
@@ -70,6 +71,7 @@ def _gold_boxes(project: Workspace) -> Iterator[GoldBoxRow]:
                 method_id=image["edit_summary"]["resolution"]["method_id"],
                 settled_by=box.get("settled_by"),
                 support=box.get("support"),
+                chance=box.get("chance"),
                 source=box.get("source"),
                 unchecked=box.get("unchecked", False),
                 crowd=box.get("crowd", False),

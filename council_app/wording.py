@@ -20,13 +20,6 @@ def some(count: int, noun: str) -> str:
     return f"{count:,} {noun}{ending}"
 
 
-def left_out(unresolved: int, unusable: int, controls: int) -> str:
-    """Empty if no image is."""
-    kinds = {"unresolved": unresolved, "unusable": unusable, "kept aside as control": controls}
-    counts = [f"{images:,} {kind}" for kind, images in kinds.items() if images]
-    return f"Left out: {listed(counts)}." if counts else ""
-
-
 def leaves_out(gold: int, unresolved: int, unusable: int, controls: int) -> str:
     """Say how many labelled images the gold leaves out. The line is empty if it has them all."""
     kinds = {"unresolved": unresolved, "unusable": unusable, "kept aside as control": controls}

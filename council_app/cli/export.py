@@ -122,16 +122,16 @@ def export(
 def _show_export(exported: Exported) -> None:
     from gold.privacy import describe
 
-    where = ", ".join(exported["files"])
+    left, where = exported["left_out"], ", ".join(exported["files"])
+    gold = exported["images"] + left["no_size"] + len(exported["held"])
+    if line := wording.leaves_out(gold, left["unresolved"], left["unusable"], left["controls"]):
+        show(line)
     show(
         f"Wrote {some(exported['images'], 'image')} and {some(exported['boxes'], 'box')} "
         f"to {where}, as {exported['format']}."
     )
     if len(exported["splits"]) > 1:
         show(f"Splits: {', '.join(f'{n:,} {split}' for split, n in exported['splits'].items())}.")
-    left = exported["left_out"]
-    if line := wording.left_out(left["unresolved"], left["unusable"], left["controls"]):
-        show(line)
     if held := exported["held"]:
         show(f"Held out for linking two splits: {some(len(held), 'image')}, such as {held[0]}.")
     for what, count in exported["changed"].items():

@@ -272,6 +272,7 @@ def _gold_set(project: Workspace, source: _Source, spool: Spool, kind: ExportFor
         labels=numbers,
         splits=sorted(spool.splits),
         shapes=frozenset(spool.shapes),
+        has_suggestions=spool.suggested > 0,
         definitions={x: text for x in labels if (text := policy.definition(x))},
         scales={scale: controls.get(scale, scale) for scale in policy.ratings},
         image_ids=image_ids,

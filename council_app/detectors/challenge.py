@@ -23,7 +23,6 @@ from council_app.wording import some
 from council_app.workspace import Workspace
 from gold.predictions import runs, segmentations
 from gold.predictions.files import FileOptions, Predictions
-from gold.predictions.raw import quoted
 from gold.predictions.truth import is_ignored
 from gold.store import detectors, labels
 from metrics.detection.doubts import KINDS, Doubts, RankedDoubt, find_doubts
@@ -96,7 +95,9 @@ def challenge(
     covered = _covered(singles, found, unnamed)
     if not covered:
         raise CouncilError("the predictions name no image that has one annotation or imported gold")
-    drawn = drawn.on([case.key for case, _ in covered], _labels(model, drawn, found))
+    # A project that has no label yet takes the detector's, or every image would pass unseen.
+    compared = drawn.labels or used(found.labels, found.label)
+    drawn = drawn.on([case.key for case, _ in covered], compared)
     found = _clipped(found.on(drawn.keys, drawn.labels), [case for case, _ in covered])
     if not any(box.has_shape for _, boxes in covered for box in boxes):
         found = replace(found, shape=None)  # Gold of plain boxes gains no outlines.
@@ -149,18 +150,6 @@ def _singles(project: Workspace) -> _Singles:
             "project has none that a person has not reviewed"
         )
     return singles
-
-
-def _labels(model: str, drawn: Boxes, found: Boxes) -> Sequence[str]:
-    """Return the labels to compare: the project's, or the detector's if the project has none."""
-    if not drawn.labels:
-        return used(found.labels, found.label)
-    if len(found) and set(drawn.labels).isdisjoint(used(found.labels, found.label)):
-        raise CouncilError(
-            f"{model} says none of the project's labels, so it can check nothing. It says "
-            f"{quoted(used(found.labels, found.label))}, and the project has {quoted(drawn.labels)}"
-        )
-    return drawn.labels
 
 
 def _doubts(model: str, covered: _Singles, drawn: Boxes, found: Boxes, policy: Policy) -> Doubts:

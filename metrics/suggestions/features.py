@@ -180,7 +180,8 @@ def _sums(groups: Ints, values: Floats, size: int = 0) -> Floats:
 def _record(hits: Floats, tries: Floats) -> Floats:
     """Return each rater's log odds of a hit, less those of all raters together."""
     usual = (hits.sum() + 1) / (tries.sum() + 2)
-    return _logit((hits + RECORD_PRIOR * usual) / (tries + RECORD_PRIOR)) - _logit(usual)
+    own = (hits + RECORD_PRIOR * usual) / (tries + RECORD_PRIOR)
+    return (_logit(own) - _logit(usual)).clip(-2, 2)
 
 
 def _logit(chance: Floats, nearest: float = 1e-4) -> Floats:

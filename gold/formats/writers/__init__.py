@@ -29,6 +29,8 @@ class ExportFormat(NamedTuple):
     """Whether it is the gold records themselves, which need no writer."""
     has_card: bool = False
     """Whether it holds a release's card, so that the gold must be sealed first."""
+    marks_suggestions: bool = True
+    """Whether it can say of a box that a suggestion settled it."""
     needs_splits: bool = False
     """Whether a trainer reads it, and fails without images to train and to validate on."""
 
@@ -76,6 +78,7 @@ _TABLE = (
         ("shape",),
         needs_size=True,
         numbers="classes",
+        marks_suggestions=False,
         needs_splits=True,
     ),
     ExportFormat(

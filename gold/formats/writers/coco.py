@@ -4,7 +4,15 @@ from typing import IO
 
 from council.cases import Box
 from council.overlap import area
-from gold.formats.writers.base import AS_MASK, ExportImage, GoldSet, is_flagged, to_json, xywh
+from gold.formats.writers.base import (
+    AS_MASK,
+    ExportImage,
+    GoldSet,
+    is_flagged,
+    suggestion_of,
+    to_json,
+    xywh,
+)
 
 
 def write(gold: GoldSet, stream: IO[str]) -> None:
@@ -68,4 +76,4 @@ def _annotation(gold: GoldSet, id_: int, image: ExportImage, box: Box) -> dict[s
     if box.attributes or box.track_id:
         track = {"track_id": box.track_id} if box.track_id else {}
         annotation["attributes"] = (box.attributes or {}) | track
-    return annotation
+    return annotation if box.chance is None else annotation | suggestion_of(box)

@@ -12,15 +12,18 @@ def write(gold: GoldSet, stream: IO[str]) -> None:
 
 
 def _rows(gold: GoldSet) -> Iterator[list[object]]:
+    marks = ("settled_by", "chance") if gold.has_suggestions else ()
     yield [
         *("image", "width", "height", "label", "xmin", "ymin", "xmax", "ymax", "iscrowd"),
         *("key", "population", "split", "method_id", *map(cell, gold.scales)),
+        *marks,
     ]
     for image in gold.images():
         start = cell(image.name), image.width, image.height
         ratings = map(image.ratings.get, gold.scales)
         end = cell(image.key), image.population, cell(image.split), image.method_id, *ratings
         for box in image.boxes:
-            yield [*start, cell(box.label), *map(number, box.xyxy), int(box.crowd), *end]
+            own = (box.settled_by, box.chance) if marks else ()
+            yield [*start, cell(box.label), *map(number, box.xyxy), int(box.crowd), *end, *own]
         if not image.boxes:
-            yield [*start, *[None] * 6, *end]
+            yield [*start, *[None] * 6, *end, *[None] * len(marks)]

@@ -11,7 +11,14 @@ from typing import IO
 
 from council.cases import Box
 from gold.formats.writers import markup
-from gold.formats.writers.base import AS_MASK, ExportImage, GoldSet, is_flagged, number
+from gold.formats.writers.base import (
+    AS_MASK,
+    ExportImage,
+    GoldSet,
+    is_flagged,
+    number,
+    suggestion_of,
+)
 
 NO_FRAME = 10**9
 """IDs from here on are no task's frames, so a wrong name is an error and not a wrong picture."""
@@ -92,6 +99,8 @@ def _shape(gold: GoldSet, box: Box, group: int) -> str:
         f'label="{markup.text(box.label)}" source="{_SOURCES.get(box.source or "", "file")}" '
         f'occluded="{is_flagged(box, "occluded"):d}"'
     )
+    if box.chance is not None:
+        common += "".join(f' {name}="{value}"' for name, value in suggestion_of(box).items())
     if box.polygon or box.mask:
         tag, places = _outline(gold, box, group)
         return "".join(f"    <{tag} {common} {place}>{inner}</{tag}>\n" for place in places)

@@ -70,6 +70,10 @@ def _row(gold: GoldSet, image: ExportImage) -> dict[str, object]:
         "area": [area(box) if box.area is None else box.area for box in boxes],
         "iscrowd": [box.crowd for box in boxes],
     }
+    if gold.has_suggestions:
+        # With no null, the types that `datasets` learns from the first rows hold for them all.
+        objects["settled_by"] = [box.settled_by or "" for box in boxes]
+        objects["chance"] = [-1.0 if box.chance is None else box.chance for box in boxes]
     if gold.shapes:
         objects["segmentation"] = [_polygons(gold, box) for box in boxes]
     return {
@@ -100,6 +104,8 @@ def _features(gold: GoldSet) -> list[dict[str, object]]:
         {"name": "area", "list": "float64"},
         {"name": "iscrowd", "list": "bool"},
     ]
+    if gold.has_suggestions:
+        objects += [{"name": "settled_by", "list": "string"}, {"name": "chance", "list": "float64"}]
     if gold.shapes:
         objects.append({"name": "segmentation", "list": {"list": {"list": "float64"}}})
     columns = {"image": "image" if gold.picture else "string", "key": "string"}

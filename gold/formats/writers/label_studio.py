@@ -7,7 +7,7 @@ from urllib.parse import quote
 from council.cases import Box
 from council.shapes import corners
 from gold.formats.writers import markup
-from gold.formats.writers.base import AS_MASK, JOINED, ExportImage, GoldSet, to_json
+from gold.formats.writers.base import AS_MASK, JOINED, ExportImage, GoldSet, suggestion_of, to_json
 
 Region = tuple[str, str, dict[str, object]]
 """The control's name, its type, and the value."""
@@ -62,6 +62,7 @@ def _results(gold: GoldSet, image: ExportImage) -> Iterator[dict[str, object]]:
             control, kind, value = _outline(gold, box, width, height)
         else:
             control, kind, value = _rectangle(box, width, height)
+        notes = [f"{name}: {mark}" for name, mark in suggestion_of(box).items()]
         yield {
             "id": f"box{n}",
             "type": kind,
@@ -71,6 +72,7 @@ def _results(gold: GoldSet, image: ExportImage) -> Iterator[dict[str, object]]:
             "original_height": height,
             "image_rotation": 0,
             "value": value | {kind: (box.label,)},
+            **({"meta": {"text": notes}} if notes else {}),
         }
     for scale, rating in image.ratings.items():
         if rating is not None:

@@ -10,7 +10,14 @@ from PIL import Image
 
 from council.cases import Box
 from gold.formats.writers import outlines
-from gold.formats.writers.base import AS_MASK, AS_POLYGON, Folder, GoldSet, split_folder
+from gold.formats.writers.base import (
+    AS_MASK,
+    AS_POLYGON,
+    Folder,
+    GoldSet,
+    split_folder,
+    suggestion_of,
+)
 
 
 def write(gold: GoldSet, path: Path) -> None:
@@ -40,7 +47,13 @@ def _shapes(gold: GoldSet, box: Box, group: int) -> Iterator[dict[str, object]]:
     changed = gold.losses.changed
     changed["boxes' attributes other than true or false, left out"] += len(flags) < len(given)
     changed[AS_POLYGON] += box.rotated is not None
-    common = {"label": box.label, "group_id": None, "description": "", "flags": flags}
+    common: dict[str, object] = {
+        "label": box.label,
+        "group_id": None,
+        "description": "",
+        "flags": flags,
+    }
+    common |= suggestion_of(box)
     if not box.has_shape:
         yield common | {"shape_type": "rectangle", "points": [box.xyxy[:2], box.xyxy[2:]]}
     elif outlines.needs_mask(box):

@@ -23,6 +23,8 @@ _NO_PLACE = {
     "track_id": "boxes' track IDs, left out",
 }
 
+_UNMARKED = "boxes that a suggestion settled, written like any other"
+
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(ExportImage).decode
 
@@ -41,7 +43,7 @@ class Spool:
         self.shapes: set[str] = set()
         self.changed: Counter[str] = Counter()
         """Counts what the format has no place for."""
-        self.boxes = self.no_size = 0
+        self.boxes = self.no_size = self.suggested = 0
 
     def add(self, image: ExportImage) -> None:
         """Add an image. If the format needs a size that the image lacks, it is only counted."""
@@ -58,6 +60,9 @@ class Spool:
         self.boxes += len(image.boxes)
         for box in image.boxes:
             self.labels.add(box.label)
+            if box.chance is not None:
+                self.suggested += 1
+                self.changed[_UNMARKED] += not self._export.marks_suggestions
             shaped = box.has_shape
             if shaped:
                 self.shapes.update(shape for shape in _SHAPES if getattr(box, shape))

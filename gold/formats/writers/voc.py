@@ -6,7 +6,14 @@ from pathlib import Path
 
 from council.cases import Box
 from gold.formats.writers import markup
-from gold.formats.writers.base import Folder, GoldSet, is_flagged, number, split_folder
+from gold.formats.writers.base import (
+    Folder,
+    GoldSet,
+    is_flagged,
+    number,
+    split_folder,
+    suggestion_of,
+)
 
 _FLAGS = ("truncated", "occluded", "difficult")
 
@@ -34,12 +41,14 @@ def _object(box: Box, offset: int) -> str:
     x1, y1, x2, y2 = box.xyxy
     # VOC has no crowds. Its scorers ignore a difficult box, as COCO's do a crowd.
     difficult = box.crowd or is_flagged(box, "difficult")
+    marks = "".join(f"    <{tag}>{value}</{tag}>\n" for tag, value in suggestion_of(box).items())
     return (
         f"  <object>\n    <name>{markup.text(box.label)}</name>\n"
         f"    <truncated>{is_flagged(box, 'truncated'):d}</truncated>"
         f"<occluded>{is_flagged(box, 'occluded'):d}</occluded><difficult>{difficult:d}</difficult>\n"
         f"    <bndbox><xmin>{number(x1 + offset)}</xmin><ymin>{number(y1 + offset)}</ymin>"
-        f"<xmax>{number(x2)}</xmax><ymax>{number(y2)}</ymax></bndbox>\n{_more(box)}  </object>\n"
+        f"<xmax>{number(x2)}</xmax><ymax>{number(y2)}</ymax></bndbox>\n"
+        f"{_more(box)}{marks}  </object>\n"
     )
 
 

@@ -221,3 +221,73 @@ def test_a_detector_that_agrees_with_nothing_makes_no_gold(objects_project):
     with pytest.raises(CouncilError, match="hardly any box"):
         objects_project.challenge(dict.fromkeys(keys, seen(AWAY)), model="m")
     assert not gold(objects_project)
+
+
+def test_every_image_is_gold_at_once_and_open_doubts_are_counted(labelled, cli):
+    labelled.challenge(FOUND, model="m", limit=1)
+    assert labelled.finish()["accepted"] == 0
+    doubted = gold(labelled)["outline"]
+    assert [(tuple(box["xyxy"]), box["unchecked"]) for box in doubted["boxes"]] == [(NARROW, True)]
+    labelled.release()
+    for model in "ab":
+        labelled.add_predictions(FOUND, model=model)
+    assert labelled.score("a")["coverage"]["open_doubts"] == 4
+    assert "4 open doubts" in cli("gate", "a", "--champion", "b", "-C", labelled.folder).out
+
+
+def test_the_limit_is_really_asked_and_the_answers_choose_what_is(project):
+    """Every image has a faint detection, and only the tall ones are objects."""
+    shapes = {"tall": (300, 300, 330, 390), "wide": (300, 300, 390, 330)}
+    faint = {
+        f"{n} {shape}": [*seen(HERE), {"label": "graffiti", "xyxy": xyxy, "score": 0.05}]
+        for n in range(40)
+        for shape, xyxy in shapes.items()
+    }
+    fill(project, *(case([HERE], key=key) for key in faint), with_pictures=False)
+    assert project.challenge(faint, model="m", dry_run=True)["questions"] == 0
+    assert project.challenge(faint, model="m", limit=45)["questions"] == 45
+    errors = []
+    while questions := project.next_questions("Ada"):
+        assert project.status()["questions"] == 45 - len(errors)
+        errors.append(questions[0]["key"].endswith("tall"))
+        project.answer(questions[0], int(errors[-1]), "Ada")
+    assert (len(errors), sum(errors)) == (45, 40)
+    for limit in (None, 45, 75):
+        project.challenge(faint, model="m", limit=limit)
+        assert sum(len(record["boxes"]) for record in gold(project).values()) == 80 + 40
+    assert len(list(project.questions())) == 30
+
+
+def test_a_confirmed_box_can_be_asked_about_and_take_the_detector_s_outline(project, cli):
+    sides = {f"{size} {n}": side for size, side in (("big", 400), ("small", 50)) for n in range(20)}
+    faint = {key: seen((0, 0, side, 0.8 * side)) for key, side in sides.items()}
+    fill(project, *(case([(0, 0, x, x)], key=key) for key, x in sides.items()), with_pictures=False)
+    project.challenge(faint, model="m", limit=10)
+    at_first = {question["key"] for question in project.questions()}
+    assert len(at_first) == 10 and without_doubt(project) == faint.keys() - at_first
+    while questions := project.next_questions("Ada"):
+        # The big boxes, which are asked first, are right as drawn.
+        project.answer(questions[0], 1 if questions[0]["key"] in at_first else 2, "Ada")
+    boxes = [record["boxes"] for record in gold(project).values()]
+    redrawn = [box for (box,) in boxes if box["xyxy"][2] != box["xyxy"][3]]
+    assert {(box["source"], box["support"]) for box in redrawn} == {("machine", 0)}
+    project.release()
+    assert cli("verify", "-C", project.folder).code == 0
+    project.challenge(faint, model="m")
+    assert [record["boxes"] for record in gold(project).values()] == boxes
+
+
+def test_a_project_with_no_box_takes_the_detector_s_labels(project):
+    keys = [f"image {n}" for n in range(50)]
+    fill(project, *(case([], key=key) for key in keys), with_pictures=False)
+    result = project.challenge(dict.fromkeys(keys, seen(HERE, label="person")), model="m")
+    assert (result["agreed"], result["kinds"]["missed"], without_doubt(project)) == (0, 50, set())
+    side_with_the_detector(project)
+    assert {record["labels"][0] for record in gold(project).values()} == {"person"}
+    assert "person" in str(project.labels())
+
+
+def test_a_detector_that_says_none_of_the_labels_checks_nothing(project):
+    fill(project, case([HERE], key="a"), case([], key="b"))
+    with pytest.raises(CouncilError, match="none of its labels"):
+        project.challenge({key: seen(HERE, label="person") for key in "ab"}, model="m")
