@@ -128,6 +128,13 @@ def _match(known: list[JoinedImage], number: int, entry: ImageEntry) -> JoinedIm
     if len(matches) != 1:
         closest = names.closest(name, {image.name for image in free})
         matches = [image for image in free if image.name in closest]
+    _refuse_ambiguous(matches, number, entry)
+    return matches[0] if matches else None
+
+
+def _refuse_ambiguous(matches: list[JoinedImage], number: int, entry: ImageEntry) -> None:
+    """Stop if the entry could name two images, or if its PATH has another name for the one."""
+    name = entry.name
     if len(matches) > 1:
         raise ambiguous(name, sorted(image.key or image.name for image in matches), *entry.at)
     for image in matches:
@@ -135,7 +142,6 @@ def _match(known: list[JoinedImage], number: int, entry: ImageEntry) -> JoinedIm
             same_file = entry.picture and entry.picture == other.picture
             if n == number and not (same_file and names.closest(name, [other.name])):
                 raise ambiguous(image.picture or image.name, sorted([other.name, name]), *entry.at)
-    return matches[0] if matches else None
 
 
 def _are_namesakes(image: JoinedImage, entry: ImageEntry) -> bool:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from council.cases import Case
 from gold import images
 from gold.files import digest_of
 from gold.formats import names
@@ -12,28 +13,33 @@ from gold.importer.intake import Intake
 from gold.importer.join_by_name import JoinedImage
 from gold.store import cases
 from gold.store.pictures import GONE, stamp_of
+from gold.store.staging import Staging
 
 
 def join_copies(
-    intake: Intake, found: list[JoinedImage], owners_of: Callable[[JoinedImage], set[str]]
+    intake: Intake, joined: list[JoinedImage], owners_of: Callable[[JoinedImage], set[str]]
 ) -> list[JoinedImage]:
     """Join the images that are new to the project with any other that is the same picture."""
-    staging = intake.staging
-    paths = {number for image in found for number, _ in image.entries}
-    if all(image.key for image in found) or (len(paths) < 2 and staging.is_empty()):
-        return found
-    by_key = {image.key: image for image in found if image.key}
-    for key, name in staging.names():
-        by_key.setdefault(key, JoinedImage(name, key))
-    for key, path in dict(staging.pictures()).items():
-        if key in by_key:
-            by_key[key].picture = by_key[key].picture or path
-    everything = [*by_key.values(), *(image for image in found if not image.key)]
+    paths = {number for image in joined for number, _ in image.entries}
+    if all(image.key for image in joined) or (len(paths) < 2 and intake.staging.is_empty()):
+        return joined
+    everything = _with_known_images(intake.staging, joined)
     for grouping in (_by_original_name, _by_bytes):
         for first, *others in grouping([i for i in everything if i.key or i.entries]):
             if others and not others[0].key:
                 _join(intake, first, others, owners_of, same_bytes=grouping is _by_bytes)
     return [image for image in everything if image.entries]
+
+
+def _with_known_images(staging: Staging, joined: list[JoinedImage]) -> list[JoinedImage]:
+    """List every image that the project has, and after them the new ones."""
+    by_key = {image.key: image for image in joined if image.key}
+    for key, name in staging.names():
+        by_key.setdefault(key, JoinedImage(name, key))
+    for key, path in dict(staging.pictures()).items():
+        if key in by_key:
+            by_key[key].picture = by_key[key].picture or path
+    return [*by_key.values(), *(image for image in joined if not image.key)]
 
 
 def _by_original_name(candidates: Sequence[JoinedImage]) -> list[list[JoinedImage]]:
@@ -86,11 +92,8 @@ def _join(
 
     Two names in one PATH, frames of a video, and two pictures by one person are not joined.
     """
-    group = [first, *others]
-    paths = [number for image in group for number in {n for n, _ in image.entries}]
     old = cases.find(intake.store, first.key, with_excluded=True) if first.key else None
-    is_video = any("frame" in entry.fields for image in group for _, entry in image.entries)
-    if len(set(paths)) < len(paths) or is_video or (old and old.frame is not None):
+    if _must_stay_apart([first, *others], old):
         return
     people = owners_of(first) | set(owners(old) if old else ())
     sizes = {entry.size for _, entry in first.entries} | {old and (old.width, old.height)}
@@ -108,11 +111,23 @@ def _join(
             continue
         intake.ledger.note("images joined: one picture under two names", example)
         people |= theirs
-        first.other_names += [image.name, *image.other_names]
-        first.copies += [entry.picture for _, entry in image.entries if entry.picture]
-        first.entries = sorted([*first.entries, *image.entries], key=lambda found: found[0])
-        image.entries = []
-        if not first.key and not same_bytes and not (first.picture or image.picture):
-            first.other_names.append(first.name)
-            first.name = names.before_renaming(first.name)
-        first.picture = first.picture or image.picture
+        _absorb(first, image, same_bytes=same_bytes)
+
+
+def _must_stay_apart(group: Sequence[JoinedImage], old: Case | None) -> bool:
+    """Say whether one PATH has two of these images, or any of them is a video's frame."""
+    paths = [number for image in group for number in {n for n, _ in image.entries}]
+    is_video = any("frame" in entry.fields for image in group for _, entry in image.entries)
+    return len(set(paths)) < len(paths) or is_video or bool(old and old.frame is not None)
+
+
+def _absorb(first: JoinedImage, copy: JoinedImage, *, same_bytes: bool) -> None:
+    """Give `first` the copy's names and entries, and its picture if it has none."""
+    first.other_names += [copy.name, *copy.other_names]
+    first.copies += [entry.picture for _, entry in copy.entries if entry.picture]
+    first.entries = sorted([*first.entries, *copy.entries], key=lambda numbered: numbered[0])
+    copy.entries = []
+    if not first.key and not same_bytes and not (first.picture or copy.picture):
+        first.other_names.append(first.name)
+        first.name = names.before_renaming(first.name)
+    first.picture = first.picture or copy.picture

@@ -58,10 +58,8 @@ class Merge:
         self, old: tuple[Annotation, ...], new: tuple[Annotation, ...]
     ) -> tuple[list[Annotation], list[Annotation]]:
         """The old ones that stay, and the new ones that count."""
-        # Unsigned ones may have new IDs if a whole team's are given, or their file is read again.
         is_team = sum(not annotation.annotator for annotation in new) > 1
-        unsigned = [a for a in old if not a.annotator and owner(a) not in self.image.read]
-        unsigned = [a for a in unsigned if is_team or self._is_from_same_files(owner(a))]
+        unsigned = self._may_be_renumbered(old, is_team=is_team)
         earlier = pair(old, new, self.renames, renumbered=unsigned)
         kept, fresh, stored_ids = list(old), [], []
         for annotation, before in zip(new, earlier, strict=True):
@@ -83,6 +81,14 @@ class Merge:
             self.dropped = [owner(a) for a in kept if a in unsigned]
             kept = [a for a in kept if a not in unsigned]
         return kept, fresh
+
+    def _may_be_renumbered(self, old: tuple[Annotation, ...], *, is_team: bool) -> list[Annotation]:
+        """Return the unsigned annotations that may come with new IDs.
+
+        They may if a whole team's annotations are given, or if their own file is read again.
+        """
+        unsigned = [a for a in old if not a.annotator and owner(a) not in self.image.read]
+        return [a for a in unsigned if is_team or self._is_from_same_files(owner(a))]
 
     def _is_from_same_files(self, name: str) -> bool:
         origin, author = self.origins.get(name), self.source.author
