@@ -1,1 +1,1 @@
-"""Agreement and method reports, prediction runs, scoring, audits and the gate."""
+"""This package computes figures on raters, judges, detectors and audits, and does no I/O."""

@@ -1,4 +1,4 @@
-"""The table of methods by population, the reasons for review, and the cost."""
+"""The census counts images by method and population, the reasons for review, and the cost."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -34,27 +34,27 @@ class SeatCost(TypedDict):
 class Census(TypedDict):
     images: int
     methods: dict[str, int]
-    """Images by method, controls included."""
+    """This counts the images by method, controls included."""
     populations: dict[str, dict[str, int]]
-    """The same, for each population."""
+    """This has the same counts for each population."""
     gold: GoldCounts
-    """What a release would hold: no unusable, unresolved or control image."""
+    """This counts what a release would hold, which is no unusable, unresolved or control image."""
     gold_by_population: dict[str, GoldCounts]
     reasons: dict[str, int]
-    """Unresolved images by reason. One image can have several."""
+    """This counts the unresolved images by reason. One image can have several reasons."""
     awaiting_ballots: int
     to_review: int
     questions: int
-    """Those still open. Spot checks are counted apart, and so are those that `finish` settled."""
+    """This counts the open questions, without spot checks and those that `finish` settled."""
     suggestions: Suggestions
     one_more_rater: dict[str, int]
-    """The unresolved images that one more rater could settle, by how many raters they have."""
+    """This counts the images that one more rater could settle, by how many raters they have."""
     spot_checks: SpotChecks
     quality: Quality
     cost_usd: float
     cost_by_seat: list[SeatCost]
     calibration_usd: float
-    """This part of those two was spent by `judges calibrate`."""
+    """`judges calibrate` spent this much. It is included in `cost_usd` and `cost_by_seat`."""
 
 
 def take_census(
@@ -125,7 +125,7 @@ def _by_seat(spending: Iterable[Spending]) -> list[SeatCost]:
 
 
 def not_gold(census: Census) -> dict[str, int]:
-    """The images outside the gold, each counted once, without the kinds of which there are none."""
+    """Count the images outside the gold by kind, each once. Kinds with no image are left out."""
     controls = census["populations"].get("control", {})
     left = {
         METHODS[method].title.lower(): census["methods"][method] - controls.get(method, 0)

@@ -1,4 +1,4 @@
-"""Logistic regression with a normal prior, so that a handful of examples moves it only a little.
+"""This logistic regression has a normal prior, so a handful of examples moves it only a little.
 
 SciPy is imported on first use: loading it would add a third to a plain `score`.
 """
@@ -11,7 +11,8 @@ from council.arrays import Flags, Floats, Ints
 
 
 def fit(terms: Any, outcome: Flags, prior: Floats, rising: int = 0) -> Floats:
-    """A weight for each column of `terms`, which may be sparse. The first `rising` stay positive."""
+    """Fit a weight to each column of `terms`, which may be sparse. The first `rising` stay
+    positive."""
     from scipy.optimize import minimize
 
     def loss(weights: Floats) -> tuple[float, Floats]:

@@ -1,4 +1,4 @@
-"""Sharing a sample among strata, and estimating from it how many errors remain in all of them.
+"""This module shares a sample among strata, and estimates from it how many errors remain.
 
 The interval follows Korn and Graubard: it is the exact interval of a simple random sample that
 would be as precise as the stratified one.
@@ -16,23 +16,23 @@ SMOOTHING = 2.0
 
 
 class Claim(NamedTuple):
-    """What one stratum asks of a sample."""
+    """A claim describes one stratum to `share_out`."""
 
     size: int
     doubt: float
-    """The error rate that is expected before anything is checked."""
+    """This error rate is expected before anything is checked."""
     least: int = 0
 
 
 class Stratum(NamedTuple):
-    """Decisions that were sampled together, and what people have found among them."""
+    """A stratum counts decisions that were sampled together, and the errors found among them."""
 
     size: int
     checked: int
-    """The random sample, which must not be empty."""
+    """This is the size of the random sample, which must not be empty."""
     errors: int
     mended: int = 0
-    """Those outside the sample that a person has looked at since it was drawn."""
+    """Since the sample was drawn, a person has looked at this many decisions outside it."""
     mended_errors: int = 0
 
     @property
@@ -85,10 +85,10 @@ def remaining_errors(strata: Sequence[Stratum]) -> Estimate:
     rate = sum(s.unchecked * s.errors / s.checked for s in strata) / unchecked
     trials = _effective_trials(strata, rate)
     low, high = clopper_pearson(min(rate, 1.0) * trials, trials)
-    found, remaining = sum(s.mended_errors for s in strata), sum(s.remaining for s in strata)
+    mended, remaining = sum(s.mended_errors for s in strata), sum(s.remaining for s in strata)
     # Errors are whole, which matters where few decisions remain.
     predicted = rate * unchecked, math.floor(low * unchecked), math.ceil(high * unchecked)
-    return Estimate(*(min(max(errors - found, 0), remaining) for errors in predicted))
+    return Estimate(*(min(max(errors - mended, 0), remaining) for errors in predicted))
 
 
 def _effective_trials(strata: Sequence[Stratum], rate: float) -> float:

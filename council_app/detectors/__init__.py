@@ -1,1 +1,1 @@
-"""Prediction runs: adding, scoring, gating and refining them."""
+"""These modules add prediction runs, score and refine them, and check labels against them."""

@@ -1,4 +1,4 @@
-"""From a detector's file to boxes on the gold's own images and labels."""
+"""This module turns a detector's file into boxes on the gold's own images and labels."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -16,21 +16,25 @@ from metrics.detection.matching import match
 log = logging.getLogger("council.scoring")
 
 SAMPLE = 20_000
-"""How many of the highest-scored detections are used to choose between readings of a file."""
+"""This many of the highest-scored detections are used to choose between readings of a file."""
 FEWEST_BOXES = 20
 """With fewer boxes than this, a poor fit to the gold may be chance, and gives no warning."""
 
 
 def former_names(labels: Sequence[str], *policies: Policy) -> dict[str, str]:
-    """Maps every earlier or later name of a renamed label to that label."""
-    found: dict[str, str] = {}
+    """Map every earlier or later name of a renamed label to that label."""
+    label_of: dict[str, str] = {}
     for policy in policies:
-        now = [policy.present(label) for label in labels]
-        sole = {name: x for name, x in zip(now, labels, strict=True) if now.count(name) == 1}
+        present_names = [policy.present(label) for label in labels]
+        sole = {
+            name: x
+            for name, x in zip(present_names, labels, strict=True)
+            if present_names.count(name) == 1
+        }
         for name in (*policy.renames, *policy.renames.values()):
             if name not in labels and policy.present(name) in sole:
-                found.setdefault(name, sole[policy.present(name)])
-    return found
+                label_of.setdefault(name, sole[policy.present(name)])
+    return label_of
 
 
 def join(
@@ -39,7 +43,7 @@ def join(
     gold: Boxes,
     other_names: Mapping[str, str] | None = None,
 ) -> tuple[Boxes, RawPredictions]:
-    """The boxes, and the reading that gave them.
+    """Choose how to read a file, and return its boxes with the reading that gave them.
 
     A file that can be read in several ways is read in the usual one, unless another fits the
     gold over twice as well. If one fits only somewhat better, the file is refused.
@@ -76,21 +80,21 @@ def _best(joined: list[tuple[Boxes, RawPredictions]], gold: Boxes) -> tuple[Boxe
     raise InputError(usual.file, None, f"it can be read in two ways. Say which: {ways}")
 
 
-def _aligned_sample(gold: Boxes, found: Boxes) -> list[Boxes]:
-    if found.score is not None and len(found) > SAMPLE:
-        found = found.take(np.argpartition(-found.score, SAMPLE)[:SAMPLE])
-    return aligned(gold, replace(found, shape=None))
+def _aligned_sample(gold: Boxes, detections: Boxes) -> list[Boxes]:
+    if detections.score is not None and len(detections) > SAMPLE:
+        detections = detections.take(np.argpartition(-detections.score, SAMPLE)[:SAMPLE])
+    return aligned(gold, replace(detections, shape=None))
 
 
-def format_warnings(gold: Boxes, found: Boxes) -> list[str]:
-    """Signs that a file was not read as its maker meant."""
-    gold, found = _aligned_sample(gold, found)
-    if min(len(gold), len(found)) < FEWEST_BOXES:
+def format_warnings(gold: Boxes, detections: Boxes) -> list[str]:
+    """Return warnings of any signs that a file was not read as its maker meant."""
+    gold, detections = _aligned_sample(gold, detections)
+    if min(len(gold), len(detections)) < FEWEST_BOXES:
         return []
-    placed, labelled = (int(match(gold, found, by_label=by).hit.sum()) for by in (False, True))
-    if placed < len(gold) / 2 and (found.xyxy[:, 2:] > 2 * found.xyxy[:, :2]).all():
+    placed, labelled = (int(match(gold, detections, by_label=by).hit.sum()) for by in (False, True))
+    if placed < len(gold) / 2 and (detections.xyxy[:, 2:] > 2 * detections.xyxy[:, :2]).all():
         return ["the boxes are far too large. Check that the file gives a size, not two corners"]
-    if placed < 0.02 * min(len(gold), len(found)):
+    if placed < 0.02 * min(len(gold), len(detections)):
         return ["hardly any box lies on a gold box. Check the file's image IDs and coordinates"]
     if placed >= FEWEST_BOXES and labelled < 0.3 * placed:
         return ["most boxes that lie on gold have another label. Check the order of the classes"]

@@ -1,4 +1,4 @@
-"""Gold that the scored model helped to make, as a judge or as a detector. It may flatter the model."""
+"""Gold may flatter a model that helped to make it, as a judge or as a detector."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -17,19 +17,22 @@ from metrics.detection.scorecard import Scorecard
 
 class Dependence(TypedDict):
     judges: list[str]
-    """The names under which it sat on the council."""
+    """The model sat on the council under these names."""
     detectors: list[str]
-    """The names under which it was used in a challenge."""
+    """The model was used in a challenge under these names."""
     council_images: int
     checked_images: int
     machine_boxes: int
-    """The gold boxes that it drew itself."""
+    """The model drew this many of the gold's boxes itself."""
     untouched: ScoreSummary
     without_its_ballot: ScoreSummary | None
 
 
 def measure(project: Workspace, run: runs.Run, card: Scorecard) -> Dependence | None:
-    """None unless the run's model, or one that it was derived from, had a part in this gold."""
+    """Measure the part that a run's model had in this gold, or return None if it had none.
+
+    The models of the runs that it was derived from count too.
+    """
     truth = card.truth
     judges, detectors = _roles(project, run, truth)
     if not judges and not detectors:
@@ -66,7 +69,7 @@ def warnings(project: Workspace, run: runs.Run, truth: Truth) -> Iterator[str]:
 
 
 def _roles(project: Workspace, run: runs.Run, truth: Truth) -> tuple[list[str], list[str]]:
-    """The names under which the run's model was a judge, and a detector in a challenge."""
+    """Return the names under which a run's model was a judge, and those it had in a challenge."""
     models = list(_models(project, run))
     detectors = {image.detector for image in truth.images if image.detector}
     return same_models(models, truth.judges), same_models(models, detectors)
@@ -98,7 +101,10 @@ def _same_family(*names: str) -> bool:
 
 
 def _resolved_without(release: releases.Release, judges: Collection[str]) -> set[str]:
-    """The images with ballots that get the same gold when these judges abstain, at one quorum."""
+    """Return the keys of the judged images that get the same gold if these judges abstain.
+
+    The quorum stays as it was.
+    """
     policy, keys = release.policy, set()
     for evidence in release.evidence():
         if not any(evidence.ballots):

@@ -1,4 +1,4 @@
-"""Scoring a results file against a COCO file, with no project."""
+"""This module scores a results file against a COCO file, with no project."""
 
 from collections.abc import Collection
 from os import PathLike
@@ -25,7 +25,7 @@ def score_files(
     iou: float | None = None,
     max_dets: int | None = None,
 ) -> ScoreFigures:
-    """The figures that `Project.score` gives, for COCO results, JSON Lines or CSV."""
+    """Return the figures that `Project.score` gives, for COCO results, JSON Lines or CSV."""
     settings = ScoringSettings().but(score_threshold=score_threshold, iou=iou, max_dets=max_dets)
     card, *other = open_files([results] if against is None else [results, against], gold, settings)
     figures = card.figures(extras)
@@ -42,7 +42,7 @@ def open_files(
         raise InputError(gold, "images", "there are none")
     images, cards = {image.key: image for image in truth.images}, []
     for path in results:
-        found, _ = join(Reader(images, ids).read(path, {}), images, truth.boxes)
-        found = found.on(truth.boxes.keys).ranked()
-        cards.append(Scorecard(truth.on(truth.images, found.labels), found, settings))
+        detections, _ = join(Reader(images, ids).read(path, {}), images, truth.boxes)
+        detections = detections.on(truth.boxes.keys).ranked()
+        cards.append(Scorecard(truth.on(truth.images, detections.labels), detections, settings))
     return cards

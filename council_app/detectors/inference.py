@@ -1,4 +1,4 @@
-"""Running any Python detector over a release's pictures, and storing what it says."""
+"""This module runs any Python detector over a release's pictures, and stores its output."""
 
 import inspect
 import sys
@@ -44,30 +44,33 @@ def infer(
     """
     truth, params = prediction_runs.truth_of(project, release), dict(params or {})
     paths = _pictures(project, releases.find(project.store, truth.gold_id))
-    found = Collector(f"the output of {model}")
+    collector = Collector(f"the output of {model}")
     with redirect_stdout(sys.stderr):
         detect = _load(detector) if isinstance(detector, str) else detector
         for done, (key, path) in enumerate(paths.items(), 1):
-            at, picture = Place(found.file, f"image {key!r}"), images.load(path)
+            at, picture = Place(collector.file, f"image {key!r}"), images.load(path)
             try:
-                said = list(detect(picture, **params))
+                answer = list(detect(picture, **params))
             except Exception as error:
                 raise CouncilError(f"{model} failed on {key!r}: {_describe(error)}") from error
             try:
-                boxes = msgspec.convert(plain(said), list[Detection])
+                boxes = msgspec.convert(plain(answer), list[Detection])
             except (ValueError, TypeError, AttributeError) as error:
                 raise at.error(f"{error}. It must be a list of {{label, xyxy, score}}") from error
-            found.add(key, at, [b for b in boxes if b.score is None or not 0 <= b.score < FLOOR])
+            collector.add(
+                key, at, [b for b in boxes if b.score is None or not 0 <= b.score < FLOOR]
+            )
             advance(done, len(paths))
     known = {image.key: image for image in truth.images}
     other_names = alignment.former_names(truth.boxes.labels, truth.policy, project.policy)
-    kept, _ = alignment.join([found.named()], known, truth.boxes, other_names)
+    kept, _ = alignment.join([collector.named()], known, truth.boxes, other_names)
     code_sha = code_sha or _hash_of(detect)
     return prediction_runs.store(project, truth, kept, model, code_sha, {"floor": FLOOR} | params)
 
 
 def _pictures(project: Workspace, release: releases.Release) -> dict[str, Path]:
-    """All are checked first: an image that was passed over would count as missed."""
+    """Return each picture's path, having checked them all, since a skipped image counts
+    as missed."""
     paths = {}
     for image in release.images():
         now = pictures.current(project.store, image.key)
@@ -99,7 +102,7 @@ def _load(name: str) -> Detector:
 
 
 def _run(file: str) -> ModuleType:
-    """Under a name of its own, since `detect.py` or `test.py` may be taken."""
+    """Load a Python file under a module name of our own, since `detect` or `test` may be taken."""
     loader = SourceFileLoader("_detector", str(Path(file).resolve()))
     module = sys.modules[loader.name] = ModuleType(loader.name)
     module.__file__ = loader.path
@@ -115,7 +118,7 @@ def _hash_of(detector: Detector) -> str | None:
 
 
 def _describe(error: Exception) -> str:
-    """With the place, since the fault is in the user's own code."""
+    """Describe an exception with its file and line, since the fault is in the user's own code."""
     place = extract_tb(error.__traceback__)[-1]
     ours = place.filename == __file__ or place.filename.startswith("<")
     where = "" if ours else f" ({place.filename}, line {place.lineno})"

@@ -1,4 +1,4 @@
-"""Adding prediction runs to a project: from a file, from a callable, or from imported proposals."""
+"""A prediction run is added to a project from a file, or rebuilt from imported proposals."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict, Unpack
@@ -20,7 +20,7 @@ from gold.store import cases, coco_ids
 from metrics.detection.scorecard import score_warnings
 
 AddedRun = dict[str, Any]
-"""A run's row, with `new`, `gold_images`, `without_predictions` and `warnings`."""
+"""This is a run's row, plus `new`, `gold_images`, `without_predictions` and `warnings`."""
 
 
 class Origins(TypedDict):
@@ -64,7 +64,10 @@ def add(
 
 
 def reader_of(project: Workspace, known: Sequence[TruthImage] = ()) -> Reader:
-    """For every image of the project. Those that are `known`, as from a release, count as given."""
+    """Make a reader of predictions that knows every image and COCO ID of the project.
+
+    The images in `known`, such as a release's, take the place of the project's with the same key.
+    """
     store, present = project.store, project.policy.present
     images = {row[0]: TruthImage(*row) for row in cases.names_and_sizes(store)}
 
@@ -90,27 +93,28 @@ def reconstruct(
     project: Workspace, *, model: str = "reconstructed", release: str | None = None
 ) -> AddedRun:
     """Store the boxes that imports mark as a machine's proposals, as a run without scores."""
-    found, proposals = releases.find(project.store, release), dict[str, list[Box]]()
-    for entry in found.evidence():
+    sealed, proposals = releases.find(project.store, release), dict[str, list[Box]]()
+    for entry in sealed.evidence():
         kept = proposals[entry.case.key] = []
-        for one in filter(None, (*entry.case.raters, entry.case.gold)):
+        for annotation in filter(None, (*entry.case.raters, entry.case.gold)):
             # Raters who confirmed one proposal each hold a copy of it.
             kept += [
                 Box(box.label, box.xyxy)
-                for box in found.policy.renamed(one.boxes)
+                for box in sealed.policy.renamed(annotation.boxes)
                 if box.source == "machine"
                 and not any(
                     k.label == box.label and iou(k.xyxy, box.xyxy) >= MATCH_FLOOR for k in kept
                 )
             ]
     if not any(proposals.values()):
-        raise CouncilError(f"no box of release {found.id} is marked as a machine's proposal")
-    truth = truth_of(project, found.id)
+        raise CouncilError(f"no box of release {sealed.id} is marked as a machine's proposal")
+    truth = truth_of(project, sealed.id)
     return store(project, truth, Boxes.of(proposals), model, None, {"reconstructed": True})
 
 
 def provenance(project: Workspace, release: str | None = None) -> Provenance:
-    """How many gold boxes confirm a machine's proposal, were drawn, or are of unknown origin."""
+    """Count the gold boxes that confirm a machine's proposal, were drawn, or have no
+    known origin."""
     return provenance_of(truth_of(project, release))
 
 
@@ -145,7 +149,7 @@ def store(
     params: Mapping[str, Any] | None,
     order: Sequence[str] = (),
 ) -> AddedRun:
-    """A run covers its release, and any other image that it names.
+    """Store boxes as a run, which covers its whole release and any other image that it names.
 
     Equal scores on two images count in order of key, unless the file gives an `order` of its own.
     """
@@ -170,7 +174,7 @@ def store(
 
 
 def _plain(params: dict[str, Any]) -> dict[str, Any]:
-    """As they will be read back, since the run's ID is a hash of them."""
+    """Return the parameters as JSON will give them back, since the run's ID is a hash of them."""
     try:
         return msgspec.json.decode(msgspec.json.encode(params), type=dict[str, Any])
     except (TypeError, ValueError, OverflowError) as error:

@@ -1,4 +1,4 @@
-"""The promotion gate: two stored runs in, a decision out."""
+"""The promotion gate decides whether one stored run may replace another."""
 
 import logging
 from typing import TypedDict
@@ -20,13 +20,13 @@ class _Named(TypedDict):
     challenger: str
     champion: str
     gold_id: str
-    """The release on which both are scored."""
+    """Both runs are scored on this release."""
     coverage: coverage.Coverage
 
 
 class GateResult(GateDecision, _Named):
     warnings: list[str]
-    """Such as that a model helped to make the gold. They do not refuse."""
+    """A warning, such as that a model helped to make the gold, never refuses a promotion."""
 
 
 def gate(
@@ -57,10 +57,12 @@ def gate(
     except scores.NotCoveredError as error:
         return GateResult(**named, warnings=[], **not_comparable(str(error)))
     dependent = [
-        text for one in opened for text in dependence.warnings(project, one.run, one.truth)
+        text
+        for opened_run in opened
+        for text in dependence.warnings(project, opened_run.run, opened_run.truth)
     ]
     warnings = list(dict.fromkeys(opened[0].left_out + dependent))
-    cards = [one.card(project.settings.scoring).headline for one in opened]
+    cards = [opened_run.card(project.settings.scoring).headline for opened_run in opened]
     if all(card.by_shapes for card in cards):
         cards = [card.closest for card in cards]
         log.info(

@@ -1,4 +1,4 @@
-"""`refine`: store what a step makes of prediction runs, and score it beside them."""
+"""`refine` stores what a step makes of prediction runs, and scores it beside them."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -46,7 +46,7 @@ class Refinement(TypedDict):
     findings: Findings
     learned_on: int
     scored_on: int
-    """The number of images scored. Neither this step nor an earlier one learnt from them."""
+    """This many images were scored. Neither this step nor an earlier one learnt from them."""
     score_threshold: float
     before: list[BriefScores]
     after: BriefScores
@@ -65,7 +65,7 @@ def refine(
     loaded = [runs.load(folder, run) for run in parents]
     by_key = {image.key: image for image in truth.images}
     truth = truth.on([by_key[key] for key in loaded[0].keys if key in by_key])
-    gold, *found = aligned(truth.boxes, *loaded)
+    gold, *detections = aligned(truth.boxes, *loaded)
 
     scorable = scores.open_runs(project, [parents[0].run_id], truth=truth)[0].truth.images
     learnt_before = {key for run in parents for key in run.learned_on}
@@ -78,7 +78,7 @@ def refine(
         raise CouncilError(f"{step} would have no image to be scored on that was not learnt from")
 
     held_out, read_grey = gold.on(scored), partial(_read_grey, project, by_key)
-    given = StepInput(found, truth.images, gold.on(sorted(train)), held_out, read_grey)
+    given = StepInput(detections, truth.images, gold.on(sorted(train)), held_out, read_grey)
     boxes, findings = chosen(given)
     used = chosen.model_dump(mode="json") | ({"learn_on": learn_on} if learn_on else {})
     run, new = runs.derive(folder, step, parents, used, boxes, learned_on=sorted(train))
@@ -92,7 +92,9 @@ def refine(
         learned_on=len(run.learned_on),
         scored_on=len(scored),
         score_threshold=project.settings.scoring.score_threshold,
-        before=[_scores(project, *pair, held_out) for pair in zip(parents, found, strict=True)],
+        before=[
+            _scores(project, *pair, held_out) for pair in zip(parents, detections, strict=True)
+        ],
         after=_scores(project, run, boxes, held_out),
     )
 
@@ -107,7 +109,7 @@ def _read_grey(
 
 
 def grey_levels(path: Path, size: tuple[int, int], height: int) -> Floats:
-    """A picture that is `height` pixels tall, shrunk to `size`."""
+    """Load a picture that is `height` pixels tall as grey levels, shrunk to `size`."""
     picture = images.load(path, size[1] / height).convert("L")
     return np.asarray(picture.resize(size, Resampling.BOX), float)
 
@@ -125,14 +127,14 @@ def _step(name: str, settings: Mapping[str, object], learn_on: str | None) -> St
 
 
 def _parents(project: Workspace, step: str, names: Sequence[str]) -> list[runs.Run]:
-    """The named runs, sorted, so that the order of the names does not change the new run's ID."""
-    found = sorted((runs.find(project.predictions, n) for n in names), key=lambda run: run.run_id)
-    if len(found) != 1 and not (found and STEPS[step].several_runs):
+    """Find the named runs, and sort them so that their order does not change the new run's ID."""
+    parents = sorted((runs.find(project.predictions, n) for n in names), key=lambda run: run.run_id)
+    if len(parents) != 1 and not (parents and STEPS[step].several_runs):
         wanted = "several runs" if STEPS[step].several_runs else "one run"
-        raise CouncilError(f"{step} takes {wanted}, and was given {len(found)}")
-    if len({run.run_id for run in found}) < len(found):
+        raise CouncilError(f"{step} takes {wanted}, and was given {len(parents)}")
+    if len({run.run_id for run in parents}) < len(parents):
         raise CouncilError("a run is named twice, and would agree with itself")
-    return found
+    return parents
 
 
 def _in_split(images: Sequence[TruthImage], split: str) -> set[str]:
@@ -143,7 +145,10 @@ def _in_split(images: Sequence[TruthImage], split: str) -> set[str]:
 
 
 def _half(images: Sequence[TruthImage]) -> set[str]:
-    """The keys of a fixed half of the images. Sequences stay whole, since their frames are alike."""
+    """Return the keys of a fixed half of the images.
+
+    A sequence is not divided, since its frames are alike, unless it is the only one.
+    """
     groups = [image.sequence or image.key for image in images]
     if len(set(groups)) == 1:
         return {i.key for i in sorted(images, key=lambda i: i.frame or 0)[: len(images) // 2]}

@@ -1,4 +1,4 @@
-"""Scoring a project's prediction runs against their releases."""
+"""This module scores a project's prediction runs against their releases."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from metrics.detection.scorecard import Extra, Scorecard
 
 EVERY_SPLIT = "all"
 HELD_OUT = ("validation", "test")
-"""The splits that are scored by default, in order of preference."""
+"""These splits are scored by default, in order of preference."""
 MOST_NAMED = 10
 
 
@@ -39,9 +39,9 @@ class OpenRun(NamedTuple):
     run: runs.Run
     truth: Truth
     found: Boxes
-    """Aligned with the truth's boxes."""
+    """These are the run's boxes, aligned with those of `truth`."""
     left_out: list[str]
-    """Warnings that say which gold is not scored, and why."""
+    """These warnings say which gold is not scored, and why."""
 
     def card(self, settings: ScoringSettings) -> Scorecard:
         return Scorecard(self.truth, self.found, settings)
@@ -59,7 +59,7 @@ def score(
     iou: float | None = None,
     max_dets: int | None = None,
 ) -> RunFigures:
-    """A run's figures on its own release, and with `against`, its gain over another run.
+    """Score a run, by default on its own release. `against` adds its gain over another run.
 
     `split` is the first of `validation` and `test` on which the run has boxes, and otherwise `all`.
     `extras` are any of intervals, slices, harness, hierarchy, confusion, suspects and thresholds.
@@ -68,7 +68,7 @@ def score(
     opened = open_runs(project, names, split=split, release=release, with_shapes=True)
     settings = settings_of(project, opened[0].truth.policy)
     settings = settings.but(score_threshold=score_threshold, iou=iou, max_dets=max_dets)
-    cards = [one.card(settings) for one in opened]
+    cards = [opened_run.card(settings) for opened_run in opened]
     figures = figures_of(project, opened[0], cards[0], extras)
     if against is not None:
         cards[0].add_gains(figures, cards[1], opened[1].run.run_id)
@@ -84,11 +84,12 @@ def evaluate_images(
     release: str | None = None,
     iou: float | None = None,
 ) -> list[ImageRow]:
-    """One row for each image: key, n_truth, n_predicted, matched, missed, spurious, mean_matched_iou.
+    """Return a row for each image, with the counts of a run's matches and errors.
 
-    `model_name` is a model or a run's ID, and by default the first run that was stored. Counts are
-    taken at the operating point, by shapes if both sides have them. `mean_matched_iou` is
-    None when nothing matched.
+    A row has `key`, `n_truth`, `n_predicted`, `matched`, `missed`, `spurious` and
+    `mean_matched_iou`, which is None when nothing matched. `model_name` is a model or a run's ID,
+    and by default the first run that was stored. Counts are taken at the operating point, by shapes
+    if both sides have them.
     """
     if model_name is None:
         model_name = next((run.run_id for run in runs.listed(project.predictions)), "")
@@ -99,7 +100,7 @@ def evaluate_images(
 
 
 def settings_of(project: Workspace, sealed: Policy) -> ScoringSettings:
-    """The scoring settings. Without a hierarchy, each accepted pair of labels becomes a group.
+    """Return the scoring settings. If they have no hierarchy, each accepted pair becomes a group.
 
     Gold has whichever of a pair's two names was drawn first, so a detector cannot tell them apart.
     """
@@ -114,7 +115,7 @@ def figures_of(
     project: Workspace, opened: OpenRun, card: Scorecard, extras: Collection[Extra]
 ) -> RunFigures:
     run = opened.run
-    found: RunFigures = {
+    figures: RunFigures = {
         "run_id": run.run_id,
         "model": run.model,
         "gold_id": str(card.truth.gold_id),
@@ -122,16 +123,18 @@ def figures_of(
         **card.figures(extras, project.settings.gate),
         "dependence": dependence.measure(project, run, card.headline),
     }
-    found["warnings"] += [*opened.left_out, *dependence.warnings(project, run, card.truth)]
+    figures["warnings"] += [*opened.left_out, *dependence.warnings(project, run, card.truth)]
     if run.reconstructed:
-        found["warnings"].append(
+        figures["warnings"].append(
             "the run is reconstructed from proposals that raters kept and may have corrected; "
             "those that they deleted are lost, so precision is overstated"
         )
     groups, labels = project.settings.scoring.hierarchy, card.truth.boxes.labels
     if strays := {name for members in groups.values() for name in members} - {*groups, *labels}:
-        found["warnings"].append(f"the hierarchy names {min(strays)!r}, which is no label or group")
-    return found
+        figures["warnings"].append(
+            f"the hierarchy names {min(strays)!r}, which is no label or group"
+        )
+    return figures
 
 
 def open_run(
@@ -170,8 +173,10 @@ def open_runs(
     truth = truth or truth_of(project, release or stored[0].gold_id, with_shapes=with_shapes)
     images, left_out = _of_split(truth, split, loaded)
     unseen = _not_learned_on(images, stored)
-    if seen := len(images) - len(unseen):
-        left_out.append(f"{seen:,} images are left out, because a refining step learnt from them")
+    if learnt_from := len(images) - len(unseen):
+        left_out.append(
+            f"{learnt_from:,} images are left out, because a refining step learnt from them"
+        )
     if is_default and (latest := releases.ids(project.store)[-1]) != truth.gold_id:
         left_out.append(
             f"this scores release {str(truth.gold_id)[:8]}, to which the run was added, and there is "
@@ -179,8 +184,8 @@ def open_runs(
         )
     by_key = {image.key: image for image in unseen}
     return [
-        OpenRun(run, *_aligned(run, found, truth, by_key), left_out)
-        for run, found in zip(stored, loaded, strict=True)
+        OpenRun(run, *_aligned(run, detections, truth, by_key), left_out)
+        for run, detections in zip(stored, loaded, strict=True)
     ]
 
 
@@ -192,20 +197,20 @@ def _not_learned_on(images: list[TruthImage], stored: Sequence[runs.Run]) -> lis
 
 
 def _aligned(
-    run: runs.Run, found: Boxes, truth: Truth, images: dict[str, TruthImage]
+    run: runs.Run, detections: Boxes, truth: Truth, images: dict[str, TruthImage]
 ) -> tuple[Truth, Boxes]:
     """Return the gold and a run's boxes on these images, and under one list of labels."""
-    if lacking := sorted(images.keys() - set(found.keys)):
+    if lacking := sorted(images.keys() - set(detections.keys)):
         raise NotCoveredError(
             f"run {run.run_id} lacks {some(len(lacking), 'image')} of release {truth.gold_id}: "
             f"{', '.join(map(repr, lacking[:MOST_NAMED]))}{', …' * (len(lacking) > MOST_NAMED)}. "
             "Run the detector on those too, and add its output again"
         )
-    found = found.renamed([truth.policy.present(label) for label in found.labels])
+    detections = detections.renamed([truth.policy.present(label) for label in detections.labels])
     # Equal scores count in the run's own order of images, so nothing else can change them.
-    in_order = [images[key] for key in found.keys if key in images]
-    gold = truth.on(in_order, sorted({*truth.boxes.labels, *found.labels}))
-    return gold, found.on(gold.boxes.keys, gold.boxes.labels)
+    in_order = [images[key] for key in detections.keys if key in images]
+    gold = truth.on(in_order, sorted({*truth.boxes.labels, *detections.labels}))
+    return gold, detections.on(gold.boxes.keys, gold.boxes.labels)
 
 
 def _of_split(
@@ -215,14 +220,16 @@ def _of_split(
     if split in ("val", "valid") and split not in splits:
         split = "validation"
     if not (wanted := split):
-        keys = {key for found in loaded for key in used(found.keys, found.image)}
+        keys = {key for detections in loaded for key in used(detections.keys, detections.image)}
         run_on = {image.split for image in truth.images if image.key in keys} or splits
         wanted = next((name for name in HELD_OUT if name in run_on), EVERY_SPLIT)
         wanted = min(run_on) if len(run_on) == 1 else wanted
     images = [image for image in truth.images if wanted in (image.split, EVERY_SPLIT)]
     if not images:
-        there = ", ".join([*sorted(splits), EVERY_SPLIT])
-        raise NotFoundError(f"release {truth.gold_id} has no split {wanted!r}. Choose from {there}")
+        choices = ", ".join([*sorted(splits), EVERY_SPLIT])
+        raise NotFoundError(
+            f"release {truth.gold_id} has no split {wanted!r}. Choose from {choices}"
+        )
     if split or len(splits) == 1:
         return images, []
     scored = "every split" if wanted == EVERY_SPLIT else f"the split {wanted}"

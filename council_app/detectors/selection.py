@@ -1,4 +1,4 @@
-"""`select`: choose the unlabelled images that are most worth a person's time."""
+"""`select` chooses the unlabelled images that are most worth a person's time."""
 
 import json
 from collections import Counter
@@ -28,9 +28,9 @@ from metrics.detection.selection import Clique
 class CliqueShare(TypedDict):
     labels: list[str]
     alpha: int
-    """1, and 1 for each earlier pick whose object turned out to have another label."""
+    """This is 1 plus the earlier picks whose object turned out to have another label."""
     beta: int
-    """1, and 1 for each other earlier pick that has gold."""
+    """This is 1 plus the other earlier picks that have gold."""
     images: int
 
 
@@ -46,11 +46,11 @@ class Selection(TypedDict):
     run_id: str
     pool: int
     known: int
-    """Images left out because the project already has them."""
+    """This many images were left out because the project already has them."""
     crowded: int
-    """Images left out because they have too many boxes."""
+    """This many images were left out because they have too many boxes."""
     uniform: bool
-    """No earlier pick of these cliques has gold yet, so all weigh the same."""
+    """It is true while no earlier pick of these cliques has gold, so that all weigh the same."""
     cliques: list[CliqueShare]
     picks: list[PickRow]
 
@@ -128,7 +128,7 @@ def _write_tasks(
 
 
 def _history(project: Workspace) -> Counter[tuple[Clique, bool]]:
-    """Earlier picks that now have gold, counted by clique and by whether they paid off."""
+    """Count the earlier picks that now have gold, by clique and by whether they paid off."""
     picks, gold, present = [], {}, project.policy.present
     for pick, line in detectors.finished_picks(project.store):
         record, xyxy = records.decode(line), pick.xyxy
@@ -143,7 +143,10 @@ def _history(project: Workspace) -> Counter[tuple[Clique, bool]]:
 
 
 def _posterior(clique: Clique, history: Counter[tuple[Clique, bool]]) -> tuple[int, int]:
-    """Alpha and beta. Cliques change between runs, so any that shares two labels with it counts."""
+    """Return the alpha and beta of the chance that a pick from this clique pays off.
+
+    Cliques change between runs, so every earlier one that shares two labels with this one counts.
+    """
     outcomes: Counter[bool] = Counter()
     for (earlier, paid_off), picks in history.items():
         if len(set(earlier) & set(clique)) >= 2:

@@ -1,4 +1,4 @@
-"""Why an image got its result: as data (`explain`), in words (`narrate`) and as a `picture`."""
+"""An explanation says why an image got its result: as data, in words and as a picture."""
 
 from io import BytesIO
 from os import PathLike
@@ -20,7 +20,7 @@ __all__ = ["Explanation", "explain", "narrate", "picture", "write_picture"]
 
 
 class _Displayed(dict[str, object]):
-    """An explanation that a notebook shows as its picture, and a prompt as the dict that it is."""
+    """A notebook shows this explanation as its picture, and a prompt as a plain dict."""
 
     photo: Path | None = None
 
@@ -29,28 +29,28 @@ class _Displayed(dict[str, object]):
 
 
 def explain(project: Workspace, key: str) -> Explanation:
-    """Why an image got its result, object by object and vote by vote."""
-    told = _Displayed(gather(project, key))
-    told.photo = pictures.path_of(project.store, key)
-    return cast(Explanation, told)
+    """Explain why an image got its result, object by object and vote by vote."""
+    explanation = _Displayed(gather(project, key))
+    explanation.photo = pictures.path_of(project.store, key)
+    return cast(Explanation, explanation)
 
 
-def picture(project: Workspace, told: Explanation) -> Image:
-    return draw(told, pictures.path_of(project.store, told["key"]))
+def picture(project: Workspace, explanation: Explanation) -> Image:
+    return draw(explanation, pictures.path_of(project.store, explanation["key"]))
 
 
 def write_picture(
-    project: Workspace, told: Explanation, path: str | PathLike[str] | None = None
+    project: Workspace, explanation: Explanation, path: str | PathLike[str] | None = None
 ) -> Path:
     """Write the picture as a PNG, by default in the project's `explanations` folder."""
     if path is None:
-        usual, spare = outputs.explanation_paths(project, told["key"])
+        usual, spare = outputs.explanation_paths(project, explanation["key"])
         path = (
             spare if usual.exists() and not outputs.is_ours(usual, outputs.EXPLANATION) else usual
         )
     target = outputs.check_file(project, path, outputs.EXPLANATION)
     with files.whole(target) as partial:
-        partial.write_bytes(_png(picture(project, told)))
+        partial.write_bytes(_png(picture(project, explanation)))
     return target
 
 

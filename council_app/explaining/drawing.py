@@ -1,6 +1,6 @@
-"""An explanation as a picture: the raters' boxes on the left, and the result on the right."""
+"""An explanation's picture has the raters' boxes on the left, and the result on the right."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from colorsys import hls_to_rgb
 from contextlib import suppress
 from itertools import count
@@ -11,14 +11,14 @@ from PIL import Image
 
 from council.errors import InputError
 from council.methods import GOLD_METHODS
-from council.record import BoxFields, as_box
-from council_app.explaining.facts import Explanation
+from council.record import BoxFields, Proceedings, as_box
+from council_app.explaining.facts import ExplainedObject, Explanation
 from council_app.explaining.phrases import is_a_machines, rater_names
 from gold import images
 from judges.panels.marks import COLOURS, SETTLED, TAG_HEIGHT, Mark, draw_marks, tag_picture
 
 SIDE = 800
-"""The longer side of each half."""
+"""The longer side of each half has this many pixels."""
 GAP = 8
 MOST_LABELS = 20
 """With more boxes than this, their tags would hide the picture, and are cut to their numbers."""
@@ -47,22 +47,22 @@ class _Drawn(NamedTuple):
     box: BoxFields
     number: str
     entry: str
-    """In the legend."""
+    """This names the legend's entry, which gives the box its colour."""
 
 
-def draw(told: Explanation, path: Path | None) -> Image.Image:
-    """Where the image's file is missing, the boxes are drawn on grey."""
-    photo, zoom = _photo(told, path)
-    names, numbers = rater_names(told), count(1)
-    numbered = bool(told["council"] and not told["objects"])
+def draw(explanation: Explanation, path: Path | None) -> Image.Image:
+    """Draw an explanation on the photo at `path`, or on grey if that is missing."""
+    photo, zoom = _photo(explanation, path)
+    names, numbers = rater_names(explanation), count(1)
+    numbered = bool(explanation["council"] and not explanation["objects"])
     work = [
         _Drawn(box, f"p{next(numbers)}" if numbered else "", name)
-        for name, rater in zip(names, told["raters"], strict=True)
+        for name, rater in zip(names, explanation["raters"], strict=True)
         for box in rater["boxes"]
     ]
-    result = list(_result(told))
+    result = list(_result(explanation))
     used = {drawn.entry for drawn in result}
-    legend = {told["method"]: SETTLED} | {k: c for k, c in _RESULTS.items() if k in used}
+    legend = {explanation["method"]: SETTLED} | {k: c for k, c in _RESULTS.items() if k in used}
     halves = [(work, dict(zip(names, distinct_colours(len(names)), strict=True))), (result, legend)]
     width = max(photo.width, SIDE // 2)
     legends = [_legend(colours, width) for _, colours in halves]
@@ -75,7 +75,7 @@ def draw(told: Explanation, path: Path | None) -> Image.Image:
 
 
 def distinct_colours(n: int) -> Sequence[str]:
-    """All light enough for black text."""
+    """Return `n` different colours, all light enough for black text."""
     if n <= len(COLOURS):
         return COLOURS[:n]
     wheel = (hls_to_rgb(k / n, (0.6, 0.8)[k % 2], 1) for k in range(n))
@@ -94,7 +94,7 @@ def _marks(boxes: Sequence[_Drawn], colours: dict[str, str]) -> list[Mark]:
 
 
 def _legend(colours: dict[str, str], width: int) -> Image.Image:
-    """In as many rows as it needs."""
+    """Draw a legend of this width, in as many rows as it needs."""
     placed, left, top = [], _MARGIN, _MARGIN
     for text, colour in colours.items():
         tag = tag_picture(text, colour)
@@ -108,44 +108,54 @@ def _legend(colours: dict[str, str], width: int) -> Image.Image:
     return legend
 
 
-def _result(told: Explanation) -> Iterator[_Drawn]:
-    is_gold = told["method_id"] in GOLD_METHODS
-    if told["objects"] and not (told["review"] and is_gold):
-        for number, found in enumerate(told["objects"], 1):
-            entry = _SETTLERS.get(found["settled_by"] or "")
-            if entry and found["kept"]:
-                yield from (_Drawn(b, str(number), _special(b) or entry) for b in found["kept"])
-            else:
-                state = "dropped" if entry else "undecided"
-                yield from (_Drawn(c["box"], str(number), state) for c in found["candidates"])
-    elif is_gold:
-        yield from (_Drawn(box, "", _special(box) or "gold") for box in told["boxes"])
-    elif council := told["council"]:
-        fate = {p["id"]: p["status"] for p in council["source_proposals"]}
-        for group in council["label_decisions"].values():
-            for decision in group["decisions"]:
-                fate |= dict.fromkeys(decision["proposals"], decision["outcome"])
-        boxes = [box for rater in told["raters"] for box in rater["boxes"]]
-        for box, (proposal, outcome) in zip(boxes, fate.items(), strict=True):
-            if outcome not in ("remove", "partner"):
-                yield _Drawn(
-                    box, proposal, "settled" if outcome in ("locked", "retain") else "undecided"
-                )
+def _result(explanation: Explanation) -> Iterable[_Drawn]:
+    """Return the boxes of the right half, which shows what became of the raters' work."""
+    is_gold = explanation["method_id"] in GOLD_METHODS
+    if explanation["objects"] and not (explanation["review"] and is_gold):
+        return _by_object(explanation["objects"])
+    if is_gold:
+        return [_Drawn(box, "", _special(box) or "gold") for box in explanation["boxes"]]
+    if council := explanation["council"]:
+        return _by_proposal(council, [box for rater in explanation["raters"] for box in rater["boxes"]])
+    return []
+
+
+def _by_object(objects: Sequence[ExplainedObject]) -> Iterator[_Drawn]:
+    """Yield each object's kept boxes or, if it has none, all of its candidates."""
+    for number, obj in enumerate(objects, 1):
+        entry = _SETTLERS.get(obj["settled_by"] or "")
+        if entry and obj["kept"]:
+            yield from (_Drawn(box, str(number), _special(box) or entry) for box in obj["kept"])
+        else:
+            state = "dropped" if entry else "undecided"
+            yield from (_Drawn(c["box"], str(number), state) for c in obj["candidates"])
+
+
+def _by_proposal(council: Proceedings, boxes: Sequence[BoxFields]) -> Iterator[_Drawn]:
+    """Yield those of the raters' `boxes` that still stand after a vote on the whole image."""
+    outcomes = {p["id"]: p["status"] for p in council["source_proposals"]}
+    for group in council["label_decisions"].values():
+        for decision in group["decisions"]:
+            outcomes |= dict.fromkeys(decision["proposals"], decision["outcome"])
+    for box, (proposal, outcome) in zip(boxes, outcomes.items(), strict=True):
+        if outcome not in ("remove", "partner"):
+            entry = "settled" if outcome in ("locked", "retain") else "undecided"
+            yield _Drawn(box, proposal, entry)
 
 
 def _special(box: BoxFields) -> str | None:
     return "a machine's" if is_a_machines(box) else "unchecked" if box.get("unchecked") else None
 
 
-def _photo(told: Explanation, path: Path | None) -> tuple[Image.Image, float]:
-    """The image at the size of one half, and what that multiplies its coordinates by."""
+def _photo(explanation: Explanation, path: Path | None) -> tuple[Image.Image, float]:
+    """Return the photo at the size of one half, and the factor that scales coordinates to it."""
     if path:
         with suppress(InputError):
             size, zoom = _fitted(*images.upright_size(path))
             return images.load(path, zoom).resize(size), zoom
-    drawn = [told["boxes"], *(rater["boxes"] for rater in told["raters"])]
+    drawn = [explanation["boxes"], *(rater["boxes"] for rater in explanation["raters"])]
     right, bottom = (max([99, *(b["xyxy"][n] * 1.05 for d in drawn for b in d)]) for n in (2, 3))
-    size, zoom = _fitted(told["width"] or right, told["height"] or bottom)
+    size, zoom = _fitted(explanation["width"] or right, explanation["height"] or bottom)
     return Image.new("RGB", size, "#707684"), zoom
 
 

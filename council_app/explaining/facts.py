@@ -1,4 +1,4 @@
-"""Everything that bore on one image's result. Raters appear under their pseudonyms."""
+"""This module gathers everything that bore on one image's result. Raters have pseudonyms."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal, NotRequired
@@ -25,28 +25,28 @@ class RaterWork(RaterFields):
 class ExplainedCandidate(TypedDict):
     box: BoxFields
     raters: list[int]
-    """The positions in `raters` of those who drew it so. A detector's box or imported gold has none."""
+    """These raters, by position, drew this version. A detector's box or imported gold has none."""
     proposal: str | None
-    """Its ID in `council`, if the judges were shown it."""
+    """This is the box's ID in `council`, if the judges were shown it."""
 
 
 class ExplainedObject(TypedDict):
     id: str
     settled_by: SettledBy | None
-    """None while it is an open question, for this `reason`."""
+    """It is None while the object is an open question, and `reason` then says why."""
     reason: str | None
     asked: Kind | None
-    """None where the raters settled it and nobody looked again."""
+    """It is None if the raters settled the object and nobody looked again."""
     candidates: list[ExplainedCandidate]
     outvoted: dict[Kind, list[int]]
     kept: list[BoxFields]
     settled_before_by: Literal["raters", "judges", "suggestion"] | None
-    """Whose decision a person's answer stands in place of, and what that had kept."""
+    """A person's answer replaced this decision, which had kept the boxes in `kept_before`."""
     kept_before: list[BoxFields]
     likelihood: float | None
-    """For a detector's doubt: the chance that the annotation is wrong here."""
+    """For a detector's doubt, this is the chance that the annotation is wrong here."""
     chance: float | None
-    """Where it took its suggestion: the model's own estimate that this is right."""
+    """If the object took its suggestion, this is the estimated chance that it is right."""
 
 
 class ExplainedReview(TypedDict):
@@ -79,7 +79,7 @@ class Explanation(TypedDict):
     detector: str | None
     council: Proceedings | None
     renamed: dict[str, str]
-    """The present name of each label that `council` has under the name that the judges saw."""
+    """This maps each label that `council` names as the judges saw it to its present name."""
     review: ExplainedReview | None
     picture_problem: NotRequired[str | None]
 
@@ -92,7 +92,7 @@ def gather(project: Workspace, key: str) -> Explanation:
     unreviewed = derive(key, with_review=False) if review else outcome
     before, sources = unreviewed.verdict, record.sources_of(case.raters, pseudonyms)
     everyone = {a.annotator for a in cases.get(store, key, with_excluded=True).annotations}
-    told = Explanation(
+    explanation = Explanation(
         key=key,
         width=case.width,
         height=case.height,
@@ -113,7 +113,7 @@ def gather(project: Workspace, key: str) -> Explanation:
             for source, rater in zip(sources, case.raters, strict=True)
         ],
         excluded_raters=[pseudonyms[name] for name in cases.excluded(store) if name in everyone],
-        objects=[_object(found, any(before.ballots)) for found in before.objects],
+        objects=[_object(obj, any(before.ballots)) for obj in before.objects],
         comparisons=list(comparisons(before.compared, policy)),
         semantic_mapping=[tuple(map(policy.present, labels)) for labels in before.mapping],
         detector=before.challenge.model if before.challenge else None,
@@ -122,9 +122,9 @@ def gather(project: Workspace, key: str) -> Explanation:
         review=None,
     )
     if "image_missing" in verdict.reasons:
-        told["picture_problem"] = pictures.current(store, key).problem
+        explanation["picture_problem"] = pictures.current(store, key).problem
     if review:
-        told["review"] = ExplainedReview(
+        explanation["review"] = ExplainedReview(
             revision=review.revision,
             state=review.state,
             kind=review.kind(case, policy) if verdict.is_gold else None,
@@ -133,31 +133,29 @@ def gather(project: Workspace, key: str) -> Explanation:
             method_without_review=before.method_id,
             reasons_without_review=before.reasons,
         )
-    return told
+    return explanation
 
 
 def _fields(boxes: Iterable[Box]) -> list[BoxFields]:
     return [record.box_fields(box) for box in boxes]
 
 
-def _object(found: ImageObject, judged: bool) -> ExplainedObject:
-    unnumbered = [None] * len(found.candidates)
-    proposals: Sequence[str | None] = found.proposals if judged and found.proposals else unnumbered
+def _object(obj: ImageObject, judged: bool) -> ExplainedObject:
+    unnumbered = [None] * len(obj.candidates)
+    proposals: Sequence[str | None] = obj.proposals if judged and obj.proposals else unnumbered
     return ExplainedObject(
-        id=found.id,
-        settled_by=found.settled_by,
-        reason=None if found.settled_by else found.reason,
-        asked=None if found.settled_by == "raters" else found.kind,
+        id=obj.id,
+        settled_by=obj.settled_by,
+        reason=None if obj.settled_by else obj.reason,
+        asked=None if obj.settled_by == "raters" else obj.kind,
         candidates=[
             ExplainedCandidate(box=record.box_fields(box), raters=raters, proposal=proposal)
-            for box, raters, proposal in zip(
-                found.candidates, found.supporters, proposals, strict=True
-            )
+            for box, raters, proposal in zip(obj.candidates, obj.supporters, proposals, strict=True)
         ],
-        outvoted=dict(found.outvoted),
-        kept=_fields(found.kept),
-        settled_before_by=found.decided_by if found.answer else None,
-        kept_before=_fields(found.candidates[n] for n in found.decided if found.answer),
-        likelihood=found.likelihood,
-        chance=found.chance,
+        outvoted=dict(obj.outvoted),
+        kept=_fields(obj.kept),
+        settled_before_by=obj.decided_by if obj.answer else None,
+        kept_before=_fields(obj.candidates[n] for n in obj.decided if obj.answer),
+        likelihood=obj.likelihood,
+        chance=obj.chance,
     )

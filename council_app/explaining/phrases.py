@@ -1,16 +1,16 @@
-"""What raters and boxes are called, alike in an explanation's words and in its picture."""
+"""An explanation's words and its picture name raters and boxes alike, through these functions."""
 
 from council.geometry import XYXY
 from council.record import BoxFields
 from council_app.explaining.facts import Explanation
 
 
-def rater_names(told: Explanation) -> list[str]:
-    return [rater["annotator"] or f"unnamed-{n}" for n, rater in enumerate(told["raters"], 1)]
+def rater_names(explanation: Explanation) -> list[str]:
+    return [rater["annotator"] or f"unnamed-{n}" for n, rater in enumerate(explanation["raters"], 1)]
 
 
 def is_a_machines(box: BoxFields) -> bool:
-    """No person drew it. A machine's proposal that a rater took up is that rater's."""
+    """Say whether no person drew the box. A proposal that a rater confirmed is that rater's."""
     return box.get("source") == "machine" and box.get("support") == 0
 
 

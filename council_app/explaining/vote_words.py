@@ -1,4 +1,4 @@
-"""The judges' part of an explanation, in words."""
+"""This module puts the judges' part of an explanation into words."""
 
 from collections.abc import Iterator
 
@@ -7,8 +7,8 @@ from council_app.explaining.facts import Explanation
 from council_app.explaining.phrases import place_in_words, rater_names
 
 
-def judges(told: Explanation) -> Iterator[str]:
-    seats = (told["council"] or {}).get("judges", [])
+def judges(explanation: Explanation) -> Iterator[str]:
+    seats = (explanation["council"] or {}).get("judges", [])
     if any(judge["status"] != "not_asked" for judge in seats):
         yield "Judges"
         for seat, judge in enumerate(seats):
@@ -19,18 +19,18 @@ def judges(told: Explanation) -> Iterator[str]:
 
 
 class Votes:
-    def __init__(self, told: Explanation) -> None:
-        self._told, self._council = told, told["council"] or {}
+    def __init__(self, explanation: Explanation) -> None:
+        self._explanation, self._council = explanation, explanation["council"] or {}
         self._groups = self._council.get("label_decisions", {})
         self._proposals = {p["id"]: p for p in self._council.get("source_proposals", [])}
 
     def on_labels(self) -> Iterator[str]:
-        """What each judge said of each label as a whole."""
+        """Yield what each judge said of each label as a whole."""
         for name, group in self._groups.items():
             yield from (f"  {self._label(name)}: {line}" for line in _presence(group))
 
     def on_box(self, proposal: str | None) -> Iterator[str]:
-        """Each judge's vote on one box, and what followed."""
+        """Yield each judge's vote on one box, and the decision that followed."""
         if proposal is None or not (group := self._groups.get(self._proposals[proposal]["group"])):
             return
         votes = [
@@ -47,7 +47,7 @@ class Votes:
         )
 
     def by_label(self) -> Iterator[str]:
-        """The whole vote, where whole annotations were compared and each box is one rater's."""
+        """Yield the whole vote by label, for the rules that compare whole annotations."""
         agreed = self._council.get("human_agreements")
         if agreed and agreed["locked_instances"]:
             yield "Agreed by every rater, and not put to the vote"
@@ -63,11 +63,11 @@ class Votes:
                     yield from (f"    {line}" for line in self.on_box(proposal["id"]))
 
     def _label(self, as_judged: str) -> str:
-        return self._told["renamed"].get(as_judged, as_judged)
+        return self._explanation["renamed"].get(as_judged, as_judged)
 
     def _proposal(self, proposal: SourceProposal) -> str:
-        ids = [rater["annotation_id"] for rater in self._told["raters"]]
-        name = rater_names(self._told)[ids.index(proposal["annotation_id"])]
+        ids = [rater["annotation_id"] for rater in self._explanation["raters"]]
+        name = rater_names(self._explanation)[ids.index(proposal["annotation_id"])]
         label, place = self._label(proposal["label"]), place_in_words(proposal["xyxy"])
         return f"{proposal['id']} {label} {place} by {name}"
 

@@ -1,4 +1,4 @@
-"""An explanation as lines of plain text. An indented line belongs to the one above it."""
+"""This module writes an explanation as text. An indented line belongs to the one above it."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ _HOW = {
     Method.COUNCIL: "The judges' votes decided all that was in doubt.",
     Method.REVIEWED: "A reviewer decided the whole image.",
     Method.ANSWERED: "A person answered what was in doubt.",
-    Method.DETECTOR_CHECKED: "A detector was held against its one set of labels, and doubts none.",
+    Method.DETECTOR_CHECKED: "It has one set of labels, and a detector doubts none of them.",
     Method.SUGGESTED: "Nobody answered some question, so a suggestion or the label as drawn stands.",
     Method.UNUSABLE: "It is unusable, and stays out of the gold.",
 }
@@ -45,40 +45,40 @@ _SETTLERS = {
 _MOST_PAIRS = 10
 
 
-def narrate(told: Explanation) -> list[str]:
-    lines = [f"{told['key']}: {told['method_id']} {told['method']}"]
+def narrate(explanation: Explanation) -> list[str]:
+    lines = [f"{explanation['key']}: {explanation['method_id']} {explanation['method']}"]
     for part in (_result, _raters, _pairs, vote_words.judges, _objects, _review, _gold):
-        lines += part(told)
+        lines += part(explanation)
     return lines
 
 
-def _result(told: Explanation) -> Iterator[str]:
-    if told["origin"] == "existing_gold":
+def _result(explanation: Explanation) -> Iterator[str]:
+    if explanation["origin"] == "existing_gold":
         yield "Its gold came with the input, and is kept unchanged."
-    elif how := _HOW.get(told["method_id"]):
+    elif how := _HOW.get(explanation["method_id"]):
         yield how
-    yield from (f"{REASONS[reason]} ({reason})" for reason in told["reasons"])
-    if problem := told.get("picture_problem"):
+    yield from (f"{REASONS[reason]} ({reason})" for reason in explanation["reasons"])
+    if problem := explanation.get("picture_problem"):
         yield f"The picture: {problem}."
 
 
-def _raters(told: Explanation) -> Iterator[str]:
-    if told["raters"] or told["excluded_raters"]:
+def _raters(explanation: Explanation) -> Iterator[str]:
+    if explanation["raters"] or explanation["excluded_raters"]:
         yield "Raters"
-    for name, rater in zip(rater_names(told), told["raters"], strict=True):
+    for name, rater in zip(rater_names(explanation), explanation["raters"], strict=True):
         usable = rater["report"] != "unusable"
         name += " (incomplete)" if rater["report"] == "incomplete" else ""
         yield f"  {name}: {_annotation(rater['boxes'], rater['ratings']) if usable else 'unusable'}"
-    yield from (f"  {name}: excluded" for name in told["excluded_raters"])
-    for labels in told["semantic_mapping"]:
+    yield from (f"  {name}: excluded" for name in explanation["excluded_raters"])
+    for labels in explanation["semantic_mapping"]:
         yield f"  taken as one label: {', '.join(labels)}"
-    if told["detector"]:
-        yield f"Checked by the detector {told['detector']}"
+    if explanation["detector"]:
+        yield f"Checked by the detector {explanation['detector']}"
 
 
-def _pairs(told: Explanation) -> Iterator[str]:
-    names = rater_names(told)
-    for pair in told["comparisons"][:_MOST_PAIRS]:
+def _pairs(explanation: Explanation) -> Iterator[str]:
+    names = rater_names(explanation)
+    for pair in explanation["comparisons"][:_MOST_PAIRS]:
         findings = []
         if pair["unshared_labels"]:
             findings.append(f"only one of them drew {', '.join(pair['unshared_labels'])}")
@@ -88,66 +88,66 @@ def _pairs(told: Explanation) -> Iterator[str]:
             findings.append(f"geometry {geometry} {'fails' if geometry < MATCH_IOU else 'passes'}")
         a, b = pair["raters"]
         yield f"  {names[a]} and {names[b]}: {'; '.join(findings) or 'neither drew anything'}"
-    if (more := len(told["comparisons"]) - _MOST_PAIRS) > 0:
+    if (more := len(explanation["comparisons"]) - _MOST_PAIRS) > 0:
         yield f"  and {more} more pairs"
-    if told["comparisons"] and not told["council"] and not told["review"] and told["boxes"]:
+    if explanation["comparisons"] and not explanation["council"] and not explanation["review"] and explanation["boxes"]:
         yield f"  gold is the boxes of the first rater, {names[0]}"
 
 
-def _objects(told: Explanation) -> Iterator[str]:
-    votes = vote_words.Votes(told)
-    if not told["objects"]:
+def _objects(explanation: Explanation) -> Iterator[str]:
+    votes = vote_words.Votes(explanation)
+    if not explanation["objects"]:
         yield from votes.by_label()
         return
     yield from votes.on_labels()
-    reviewed = told["review"] and told["method_id"] in GOLD_METHODS
+    reviewed = explanation["review"] and explanation["method_id"] in GOLD_METHODS
     yield "Objects, before the review" if reviewed else "Objects, numbered as in the picture"
-    for number, found in enumerate(told["objects"], 1):
-        if found["asked"]:
-            yield from _question(told, number, found, votes)
+    for number, obj in enumerate(explanation["objects"], 1):
+        if obj["asked"]:
+            yield from _question(explanation, number, obj, votes)
         else:
-            yield from _settled(told, number, found)
+            yield from _settled(explanation, number, obj)
 
 
-def _settled(told: Explanation, number: int, found: ExplainedObject) -> Iterator[str]:
-    candidate = found["candidates"][0]
-    box, everyone = candidate["box"], len(told["raters"])
-    if not found["kept"]:
+def _settled(explanation: Explanation, number: int, obj: ExplainedObject) -> Iterator[str]:
+    candidate = obj["candidates"][0]
+    box, everyone = candidate["box"], len(explanation["raters"])
+    if not obj["kept"]:
         yield f"  {number}. {box_in_words(box)}: dropped unasked, as too few raters drew it"
         return
-    if told["detector"]:
+    if explanation["detector"]:
         how = "as it was drawn" if box.get("unchecked") else "the detector does not doubt it"
     else:
         how = f"drawn alike by {len(candidate['raters'])} of {everyone} raters"
     shown = f", shown to the judges as {candidate['proposal']}" if candidate["proposal"] else ""
     yield f"  {number}. {box_in_words(box)}: {how}{shown}"
-    for on, raters in found["outvoted"].items():
-        yield f"     {_who(told, raters)} {_OUTVOTED[on]}"
+    for on, raters in obj["outvoted"].items():
+        yield f"     {_who(explanation, raters)} {_OUTVOTED[on]}"
 
 
 def _question(
-    told: Explanation, number: int, found: ExplainedObject, votes: vote_words.Votes
+    explanation: Explanation, number: int, obj: ExplainedObject, votes: vote_words.Votes
 ) -> Iterator[str]:
-    chance = found["likelihood"]
+    chance = obj["likelihood"]
     doubt = "" if chance is None else f" The detector puts the chance of an error at {chance:.0%}."
-    yield f"  {number}. {_ASKED[found['asked'] or 'object']}{doubt}"
-    for candidate in found["candidates"]:
+    yield f"  {number}. {_ASKED[obj['asked'] or 'object']}{doubt}"
+    for candidate in obj["candidates"]:
         box, proposal = candidate["box"], candidate["proposal"]
         unseen = "" if is_a_machines(box) else " from the imported gold"
-        source = f" by {_who(told, candidate['raters'])}" if candidate["raters"] else unseen
+        source = f" by {_who(explanation, candidate['raters'])}" if candidate["raters"] else unseen
         yield f"     {f'{proposal} ' if proposal else ''}{box_in_words(box)}{source}"
         yield from (f"       {line}" for line in votes.on_box(proposal))
-    if earlier := found["settled_before_by"]:
-        yield f"     {_SETTLERS[earlier]} had kept {_kept(found['kept_before'])}"
-    if settler := found["settled_by"]:
-        sure = f", with a chance of {found['chance']:.0%}" if settler == "suggestion" else ""
-        yield f"     => {_SETTLERS[settler]} kept {_kept(found['kept'])}{sure}"
+    if earlier := obj["settled_before_by"]:
+        yield f"     {_SETTLERS[earlier]} had kept {_kept(obj['kept_before'])}"
+    if settler := obj["settled_by"]:
+        sure = f", with a chance of {obj['chance']:.0%}" if settler == "suggestion" else ""
+        yield f"     => {_SETTLERS[settler]} kept {_kept(obj['kept'])}{sure}"
     else:
-        yield f"     => open{f' ({why})' if (why := found['reason']) else ''}"
+        yield f"     => open{f' ({why})' if (why := obj['reason']) else ''}"
 
 
-def _who(told: Explanation, raters: Sequence[int]) -> str:
-    names = rater_names(told)
+def _who(explanation: Explanation, raters: Sequence[int]) -> str:
+    names = rater_names(explanation)
     return ", ".join(names[rater] for rater in raters)
 
 
@@ -155,8 +155,8 @@ def _kept(boxes: Sequence[BoxFields]) -> str:
     return " and ".join(map(box_in_words, boxes)) or "nothing"
 
 
-def _review(told: Explanation) -> Iterator[str]:
-    if not (review := told["review"]):
+def _review(explanation: Explanation) -> Iterator[str]:
+    if not (review := explanation["review"]):
         return
     yield f"Review, revision {review['revision']}: {review['state']}"
     if review["kind"]:
@@ -168,12 +168,12 @@ def _review(told: Explanation) -> Iterator[str]:
     yield f"  without the review: {without}"
 
 
-def _gold(told: Explanation) -> Iterator[str]:
-    if told["method_id"] in GOLD_METHODS:
-        yield f"Gold: {_annotation(told['boxes'], told['ratings'])}"
-        if told["review"] or not told["objects"]:
-            yield from (f"  {box_in_words(box)}" for box in told["boxes"])
-        if told["population"] == "control":
+def _gold(explanation: Explanation) -> Iterator[str]:
+    if explanation["method_id"] in GOLD_METHODS:
+        yield f"Gold: {_annotation(explanation['boxes'], explanation['ratings'])}"
+        if explanation["review"] or not explanation["objects"]:
+            yield from (f"  {box_in_words(box)}" for box in explanation["boxes"])
+        if explanation["population"] == "control":
             yield "It is a control image, so releases and exports leave it out."
 
 

@@ -1,1 +1,1 @@
-"""How good the labels are: raters ranked, feedback for each, and all against reference labels."""
+"""These modules rank the raters, and compare them and the gold with reference labels."""

@@ -1,4 +1,4 @@
-"""The gold and each rater against reference labels, which are read and not stored."""
+"""`compare` scores the gold and each rater against reference labels, which it does not store."""
 
 from collections.abc import Sequence
 from os import PathLike
@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from council.cases import Box, Case, boxes_digest
 from council.errors import CouncilError
+from council.policy import Policy
 from council_app import quality
 from council_app.data.imports import read_reference
 from council_app.settling import refresh
@@ -25,16 +26,16 @@ class ComparedRater(Scored):
 
 class Comparison(TypedDict):
     images: int
-    """Those that are both in the reference and in the project. No other image counts."""
+    """Only the images that are both in the reference and in the project count."""
     gold: Scored
-    """On those of them that are gold."""
+    """The gold is scored on those of the images that have gold."""
     methods: dict[str, Scored]
     raters: list[ComparedRater]
-    """Weakest first, each on those of the images that they labelled."""
+    """Each rater is scored on those of the images that they labelled. The weakest comes first."""
     unknown_images: list[str]
     labels_not_in_reference: list[str]
     withheld: int
-    """Images left out because they are in an open audit."""
+    """This many images were left out because they are in an open audit."""
 
 
 def compare(
@@ -45,9 +46,10 @@ def compare(
     format: str | None = None,
     record: bool = False,
 ) -> Comparison:
-    """Score the gold, by method, and each rater, at IoU 0.5 and 0.75. Any format that imports.
+    """Score the gold, by method, and each rater against a reference, at IoU 0.5 and 0.75.
 
-    With `record`, the gold's summary is kept for the statement of quality.
+    The reference may be in any format that can be imported. With `record`, the gold's summary is
+    kept for the statement of quality.
     """
     reference = read_reference(project, paths, images=images, format=format)
     if not reference.cases:
@@ -56,7 +58,7 @@ def compare(
     refresh(project, pixels=True)
     store, policy = project.store, project.policy
     totals: Totals[tuple[str, str]] = Totals(policy)
-    theirs, ours, counted, withheld = set[str](), set[str](), 0, 0
+    reference_labels, drawn_labels, counted, withheld = set[str](), set[str](), 0, 0
     with store.reading():
         excluded, checksum = cases.excluded(store), quality.gold_checksum(store)
         for image in overview.images(store):
@@ -69,9 +71,9 @@ def compare(
             if (gold := image.gold()) is not None:
                 sides["method", image.method_id] = gold
             rows, counted = totals.hold(truth), counted + 1
-            theirs.update([box.label for box in truth])
+            reference_labels.update([box.label for box in truth])
             for who, boxes in sides.items():
-                ours.update([box.label for box in boxes])
+                drawn_labels.update([box.label for box in boxes])
                 totals.compare(who, rows, totals.hold(boxes))
             totals.end_image()
     compared = totals.finish()
@@ -81,8 +83,6 @@ def compare(
         for kind, name in compared
         if kind == "rater"
     ]
-    known = {policy.present(label) for label in theirs}
-    known |= {alias for label in known for alias in policy.aliases.get(label, ())}
     if record:
         quality.record_reference(store, totals.accuracy(*methods), checksum)
     return Comparison(
@@ -91,13 +91,20 @@ def compare(
         methods={who[1]: totals.scored(who) for who in methods},
         raters=sorted(raters, key=lambda row: (weakest_first(row["f1"]), row["name"])),
         unknown_images=list(reference.unknown),
-        labels_not_in_reference=sorted(set(map(policy.present, ours)) - known),
+        labels_not_in_reference=_not_in_reference(drawn_labels, reference_labels, policy),
         withheld=withheld,
     )
 
 
+def _not_in_reference(drawn: set[str], reference: set[str], policy: Policy) -> list[str]:
+    """Return the drawn labels that the reference has neither by name nor as an accepted pair."""
+    known = set(map(policy.present, reference))
+    known |= {alias for label in known for alias in policy.aliases.get(label, ())}
+    return sorted(set(map(policy.present, drawn)) - known)
+
+
 def _one_opinion(case: Case) -> Sequence[Box] | None:
-    """None where the reference has no usable word on the image."""
+    """Return the reference's boxes for an image, or None if it has no usable annotation of it."""
     if case.gold is not None:
         return case.gold.boxes
     usable = [annotation for annotation in case.annotations if annotation.report == "usable"]

@@ -53,7 +53,7 @@ class _Fault(NamedTuple):
     reference: Box | None
     drawn: Box | None
     is_disputed: bool
-    """Its image is not gold yet."""
+    """A fault is disputed while its image is not gold."""
 
 
 class _Section(NamedTuple):
@@ -89,7 +89,7 @@ class _FaultsOfKind:
 
 
 class _Faults:
-    """It gathers the faults that the ranking finds, by rater and by kind."""
+    """This gathers the faults that the ranking finds, by rater and by kind."""
 
     def __init__(self) -> None:
         self.by_rater: dict[str, dict[Finding, _FaultsOfKind]] = defaultdict(

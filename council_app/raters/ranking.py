@@ -20,7 +20,7 @@ class Ranking(TypedDict):
 
 
 class Ranker:
-    """It scores raters image by image, for `raters list`, the feedback pages and the report."""
+    """This scores raters image by image, for `raters list`, the feedback pages and the report."""
 
     def __init__(self, project: Workspace, on_findings: FindingsHook | None = None) -> None:
         self.excluded = cases.excluded(project.store)
@@ -40,7 +40,7 @@ class Ranker:
                 self._tally.add_against_gold(case.key, work, gold, only)
                 return work
         objects = self._derive(case.key).verdict.objects if image.is_worked_on else ()
-        decided = [one for one in objects if one.settled_by in ("reviewer", "judges")]
+        decided = [obj for obj in objects if obj.settled_by in ("reviewer", "judges")]
         self._tally.add_against_others(case.key, work, decided, only)
         return work
 

@@ -1,4 +1,4 @@
-"""The report: one HTML file that needs nothing else, and the same figures as data."""
+"""The report is one self-contained HTML file. Its figures are also available as data."""
 
 from os import PathLike
 from pathlib import Path
@@ -24,37 +24,40 @@ class WrittenReport(Figures):
 
 
 def page(project: Workspace, *, served: bool = False) -> str:
-    """With `served`, examples link to the review page."""
+    """Return the report's HTML. If it is `served`, its examples link to the review page."""
     return _html(project, figures(project), served)
 
 
 def write(
     project: Workspace, path: str | PathLike[str] | None = None, *, names: bool = False
 ) -> WrittenReport:
-    """To the project's report.html by default. Raters have pseudonyms, unless `names` is set."""
+    """Write the report, by default to the project's `report.html`, and return its figures.
+
+    Raters have pseudonyms, unless `names` is set.
+    """
     target = project.folder / "report.html" if path is None else Path(path).resolve()
     if target.is_dir():
         target /= "report.html"
     if target.suffix.lower() not in (".html", ".htm"):
         raise CouncilError(f"the report is an HTML file, so name it {target.stem}.html")
     with outputs.writing(project, target, outputs.REPORT) as partial:
-        found = figures(project, names=names)
-        partial.write_bytes(_html(project, found, served=False).encode())
-    return WrittenReport(**found, path=str(target))
+        report = figures(project, names=names)
+        partial.write_bytes(_html(project, report, served=False).encode())
+    return WrittenReport(**report, path=str(target))
 
 
-def _html(project: Workspace, found: Figures, served: bool) -> str:
+def _html(project: Workspace, report: Figures, served: bool) -> str:
     privacy = privacy_filter(project)
     return render(
         "report.html.j2",
-        **found,
+        **report,
         served=served,
         STAGES=STAGES,
-        not_gold=not_gold(found["census"]),
-        audit=latest_gold_audit(found["audits"]),
+        not_gold=not_gold(report["census"]),
+        audit=latest_gold_audit(report["audits"]),
         statement=quality,
-        cards=[examples.card(project, example, privacy) for example in found["examples"]],
+        cards=[examples.card(project, example, privacy) for example in report["examples"]],
         redacted=project.settings.redact,
-        kept_private_in_words=describe(found["kept_private"]),
-        detectors=scores.section(project, found["scores"], served=served),
+        kept_private_in_words=describe(report["kept_private"]),
+        detectors=scores.section(project, report["scores"], served=served),
     )

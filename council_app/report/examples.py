@@ -1,4 +1,4 @@
-"""A few images that show each method and each reason for review, with their explanations."""
+"""The report explains a few images, which show each method and each reason for review."""
 
 from typing import NamedTuple
 from zlib import crc32
@@ -30,7 +30,10 @@ class Card(NamedTuple):
 
 
 class Picker:
-    """Keeps three images of each kind: easy ones to read, and otherwise as good as random."""
+    """This keeps three images of each kind, preferring those that have one to six boxes.
+
+    A kind is a method and a first reason for review. A hash of the key breaks ties.
+    """
 
     def __init__(self) -> None:
         self.best: dict[tuple[str, str], list[tuple[tuple[bool, bool, int], str]]] = {}
@@ -43,7 +46,7 @@ class Picker:
         del kept[3:]
 
     def examples(self) -> list[Example]:
-        """Every kind gets one before any gets a second."""
+        """Return the examples. Every kind gets one before any kind gets a second."""
         ranked = sorted(
             (turn, method == Method.UNRESOLVED, method, reason, key)
             for (method, reason), kept in self.best.items()
@@ -56,16 +59,16 @@ class Picker:
 
 
 def card(project: Workspace, example: Example, privacy: PrivacyFilter) -> Card:
-    """A project that redacts gets no photos here, since a report is passed around."""
-    told = explaining.explain(project, example["key"])
-    told.pop("picture_problem", None)  # It may name a local path.
-    told["detector"] = told["detector"] and privacy.location(told["detector"])
-    privacy.judges((told["council"] or {}).get("judges", ()))
-    lines = explaining.narrate(told)[1:]
+    """Explain one example. A project that redacts gets no photos, as a report is passed around."""
+    explanation = explaining.explain(project, example["key"])
+    explanation.pop("picture_problem", None)  # It may name a local path.
+    explanation["detector"] = explanation["detector"] and privacy.location(explanation["detector"])
+    privacy.judges((explanation["council"] or {}).get("judges", ()))
+    lines = explaining.narrate(explanation)[1:]
     if len(lines) > MOST_LINES:
         lines[MOST_LINES:] = ["… `council explain` tells the rest."]
     if project.settings.redact:
         return Card(example, lines, None, None)
-    picture = explaining.picture(project, told)
+    picture = explaining.picture(project, explanation)
     thumbnail = picture.reduce(2, (0, 0, picture.width // 2, picture.height))
     return Card(example, lines, data_url(thumbnail), data_url(picture))

@@ -1,4 +1,4 @@
-"""The fields of the report's figures, which `report --json` prints."""
+"""These types describe the report's figures, which `report --json` prints."""
 
 from collections.abc import Sequence
 
@@ -14,12 +14,12 @@ from metrics.census import Census
 
 class ReviewTime(TypedDict):
     reviews: int
-    """Completed revisions."""
+    """This counts the completed revisions of whole-image reviews."""
     timed: int
     seconds: float
     median_seconds: float | None
     seconds_per_answer: float | None
-    """The median, over the latest answers to questions."""
+    """This is the median over the latest answers to questions."""
 
 
 class LatestRelease(TypedDict):
@@ -32,30 +32,31 @@ class Figures(TypedDict):
     project: str
     written_at: str
     summary: list[str]
-    """The sentences with which the page opens."""
+    """The page opens with these sentences."""
     census: Census
     flow: dict[str, int]
-    """Every image, controls included, by the stage that settled it or at which it waits."""
+    """This counts every image, controls too, by the stage that settled it or at which it waits."""
     gold_by_stage: dict[str, dict[str, int]]
-    """The gold images alone, by that stage and then by method."""
+    """This counts only the gold images, by stage and then by method."""
     machine_boxes: int
+    """A detector drew this many of the gold's boxes."""
     unchecked_boxes: int
-    """Gold boxes that a detector drew, and that one person drew and nothing confirmed."""
+    """One person drew this many of the gold's boxes, and nothing has confirmed them."""
     reviewed_reasons: dict[str, int]
-    """Why the images that people have reviewed whole would otherwise be unresolved."""
+    """This counts the reasons why images that were reviewed whole would else be unresolved."""
     review_time: ReviewTime
     raters: RaterFigures
     judges: CouncilFigures
     audits: list[AuditResult]
     withheld: int
-    """Images in an open audit. They are counted by method, and have no part in the rest."""
+    """This many images are in an open audit. They are counted by method, and nowhere else."""
     kept_private: dict[str, int]
-    """What the privacy filter took out, and how often."""
+    """This counts what the privacy filter took out, by kind."""
     release: LatestRelease | None
     examples: list[Example]
     scores: list[ShownRun | BrokenRun]
 
 
 def latest_gold_audit(audits: Sequence[AuditResult]) -> AuditResult | None:
-    """Of those that are closed, and in which anything was labelled."""
+    """Return the latest closed audit of the gold in which anything was labelled."""
     return next((a for a in reversed(audits) if "gold" in a and a["labelled"]), None)

@@ -1,4 +1,4 @@
-"""Templates, in which every value is escaped, and pictures that travel inside the page."""
+"""This module renders templates, escaping every value, and embeds pictures in a page."""
 
 from base64 import b64encode
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Boxes drawn on a picture, whole or cropped, as data that travels inside a page."""
+"""This module draws boxes on a picture, whole or cropped, for embedding in a page."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,21 +15,25 @@ from gold.store import pictures
 from judges.panels.marks import Mark, draw_marks
 
 WHOLE = 640
-"""The longer side of a whole picture."""
+"""The longer side of a whole picture has this many pixels."""
 LARGEST = 1000
 """A larger photograph is cropped from a smaller copy, which is far quicker to decode."""
 SMALLEST_WINDOW = 48
 
 
 class Painter:
-    """Gives None where there is no picture, or where the project redacts: a page is passed around."""
+    """This draws marks on a project's pictures, and returns them as data URLs.
+
+    It returns None if there is no picture, or if the project redacts, since a page is passed
+    around.
+    """
 
     def __init__(self, project: Workspace) -> None:
         self._project = project
         self._photo = lru_cache(maxsize=16)(self._load)
 
     def crop(self, key: str, marks: Sequence[Mark], pixels: int = 160) -> str | None:
-        """A square of this many `pixels` a side, around the marks."""
+        """Crop a square around the marks, and scale it to `pixels` a side."""
         if not (loaded := self._photo(key)):
             return None
         photo, zoom = loaded
@@ -54,7 +58,7 @@ class Painter:
         return data_url(draw_marks(photo.resize(size), marks, zoom * scale))
 
     def _load(self, key: str) -> tuple[Image.Image, float] | None:
-        """The photograph, and what its size multiplies coordinates by."""
+        """Return the photograph, and the factor that scales coordinates to it."""
         path = pictures.path_of(self._project.store, key)
         if path and not self._project.settings.redact:
             with suppress(InputError):

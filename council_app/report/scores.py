@@ -1,4 +1,4 @@
-"""The report's section on detectors: a table of the runs, and a closer look at each."""
+"""The report's section on detectors has a table of the runs, and a closer look at each."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -33,11 +33,11 @@ from metrics.detection.scorecard import Extra, Scorecard
 
 EXTRAS: tuple[Extra, ...] = ("intervals", "slices", "harness", "hierarchy")
 MOST_RUNS = 4
-"""How many of the newest runs are shown. `council score` gives the figures of any other."""
+"""This many of the newest runs are shown. `council score` gives the figures of any other."""
 MANY_BOXES = 100_000
 """Scoring this many detections takes longer than starting another process does."""
 MOST_LABELS = 12
-"""Labels in the matrix and the curves. Large cells of rarer labels are listed separately."""
+"""The matrix and the curves show this many labels. Large cells of others are listed apart."""
 MOST_CELLS = 20
 MOST_CROPS = 24
 CROPS_IN_ALL = 100
@@ -52,7 +52,7 @@ MOST_SUSPECTS = 12
 
 class Curve(TypedDict):
     label: str | None
-    """None for the mean of all."""
+    """It is None for the mean of all labels."""
     precision: list[float]
 
 
@@ -65,7 +65,7 @@ class ShownCell(Cell):
     in_matrix: bool
     examples: list[CellExample]
     images: dict[str, int]
-    """The number of the cell's boxes on each image that is listed."""
+    """This counts the cell's boxes on each image that is listed."""
 
 
 class WorstImage(ImageRow):
@@ -74,7 +74,7 @@ class WorstImage(ImageRow):
 
 class ShownRun(scores.RunFigures):
     title: str
-    """Its model and, where another run has that too, what tells them apart."""
+    """This names the model and, if another run has the same one, what tells them apart."""
     table: int
     """Runs share a table only if they are scored on the same images of one release."""
     n_suspects: int
@@ -94,7 +94,10 @@ class BrokenRun(TypedDict):
 def gathering(
     project: Workspace,
 ) -> AbstractContextManager[Callable[[], list[ShownRun | BrokenRun]]]:
-    """Give a call for the runs' figures. Large runs are scored on another core during the block."""
+    """Return a context that yields a function, which returns the runs' figures.
+
+    Large runs are scored on another core while the block runs.
+    """
     boxes = sum(run.boxes for run in runs.listed(project.predictions)[-MOST_RUNS:])
     return workers.meanwhile(_figures_in, project.folder, is_long=boxes > MANY_BOXES)
 
@@ -105,13 +108,13 @@ def _figures_in(folder: Path) -> list[ShownRun | BrokenRun]:
 
 
 def _figures(project: Workspace) -> list[ShownRun | BrokenRun]:
-    """The newest runs' figures, as in `score --json`. Images in an open audit are left out."""
+    """Return the newest runs' figures, as `score --json` does, without images in an open audit."""
     stored, withheld = runs.listed(project.predictions)[-MOST_RUNS:], audits.withheld(project.store)
     location = privacy_filter(project).location
     stored = [structs.replace(run, model=location(run.model)) for run in stored]
     shapes = any((project.predictions / run.run_id / runs.SHAPES).exists() for run in stored)
     truth_of = cache(partial(prediction_runs.truth_of, project, with_shapes=shapes))
-    found: list[ShownRun | BrokenRun] = []
+    results: list[ShownRun | BrokenRun] = []
     tables: dict[object, list[tuple[ShownRun, Sampled]]] = {}
     for run in stored:
         try:
@@ -120,17 +123,17 @@ def _figures(project: Workspace) -> list[ShownRun | BrokenRun]:
             card = card.only(lambda image: image.key not in withheld)
             if not card.truth.images:
                 raise CouncilError("all of its images are in an open audit")
-            own = scores.figures_of(project, opened._replace(run=run), card, EXTRAS)
+            figures = scores.figures_of(project, opened._replace(run=run), card, EXTRAS)
         except CouncilError as error:
             cause = str(error).replace(str(project.folder), ".")
-            found.append(BrokenRun(run_id=run.run_id, model=run.model, error=cause))
+            results.append(BrokenRun(run_id=run.run_id, model=run.model, error=cause))
             continue
         card = card.headline
-        images = run.gold_id, frozenset(card.truth.boxes.keys), "mask" in own
+        images = run.gold_id, frozenset(card.truth.boxes.keys), "mask" in figures
         table = tables.setdefault(images, [])
-        shown = _in_detail(project, card, own, _title(run, stored), list(tables).index(images))
-        found.append(shown)
-        if own["ap"] is not None:
+        shown = _in_detail(project, card, figures, _title(run, stored), list(tables).index(images))
+        results.append(shown)
+        if figures["ap"] is not None:
             table.append((shown, card.closest.sampled))
         del card  # Otherwise two runs' matches would be in memory at once.
     for table in filter(None, tables.values()):
@@ -138,7 +141,7 @@ def _figures(project: Workspace) -> list[ShownRun | BrokenRun]:
         for shown, ours in others:
             gains = ours.gain_over(theirs)
             shown.get("mask", shown)["against"] = {"run": best["run_id"], "gains": gains}
-    return found
+    return results
 
 
 def _as_shown(run: ShownRun) -> ShownRun:
@@ -150,17 +153,17 @@ def _as_shown(run: ShownRun) -> ShownRun:
 
 
 def _in_detail(
-    project: Workspace, card: Scorecard, own: scores.RunFigures, title: str, table: int
+    project: Workspace, card: Scorecard, figures: scores.RunFigures, title: str, table: int
 ) -> ShownRun:
-    """A run's figures, with the curves and examples that only the report shows."""
+    """Add to a run's figures the curves and examples that only the report shows."""
     labels, doubts = _commonest(card), card.doubts()
     return {
-        **own,
+        **figures,
         "title": title,
         "table": table,
         "suspects": suspects(card.truth.boxes, card.found, doubts[:MOST_SUSPECTS]),
         "n_suspects": len(doubts),
-        "recall_audit": recall_audit.for_gate(project, own["run_id"])._asdict(),
+        "recall_audit": recall_audit.for_gate(project, figures["run_id"])._asdict(),
         "provenance": prediction_runs.provenance_of(card.truth),
         "curves": _curves(card.closest, labels),
         "shown_labels": labels,
@@ -169,22 +172,22 @@ def _in_detail(
     }
 
 
-def section(project: Workspace, found: Sequence[ShownRun | BrokenRun], *, served: bool) -> str:
-    if not found:
+def section(project: Workspace, results: Sequence[ShownRun | BrokenRun], *, served: bool) -> str:
+    if not results:
         return ""
     order = releases.ids(project.store)[::-1]
     scored = sorted(
-        (_as_shown(own) for own in found if "error" not in own),
-        key=lambda own: (order.index(own["gold_id"]), own["table"], -(own["ap"] or 0)),
+        (_as_shown(run) for run in results if "error" not in run),
+        key=lambda run: (order.index(run["gold_id"]), run["table"], -(run["ap"] or 0)),
     )
     painter = Painter(project)
     return render(
         "scores.html.j2",
         runs=scored,
-        tables=[list(table) for _, table in groupby(scored, lambda own: own["table"])],
+        tables=[list(table) for _, table in groupby(scored, lambda run: run["table"])],
         latest=order[0] if order else None,
-        broken=[own for own in found if "error" in own],
-        older=len(runs.listed(project.predictions)) - len(found),
+        broken=[run for run in results if "error" in run],
+        older=len(runs.listed(project.predictions)) - len(results),
         served=served,
         crop=lambda key, boxes: painter.crop(key, marks(boxes)),
         whole=lambda key, boxes: painter.whole(key, tagged_marks(boxes)),
@@ -196,7 +199,10 @@ def section(project: Workspace, found: Sequence[ShownRun | BrokenRun], *, served
 
 
 def _title(run: runs.Run, among: Sequence[runs.Run]) -> str:
-    """The model, and what tells it from its other runs. Text parameters may be secret, so stay out."""
+    """Name a run by its model, and by what tells it from that model's other runs.
+
+    Parameters that are text stay out, since they may be secret.
+    """
     if not (same_model := [o for o in among if o.model == run.model and o.run_id != run.run_id]):
         return run.model
     apart = [
@@ -228,10 +234,10 @@ def _curves(card: Scorecard, shown: Sequence[str]) -> list[Curve]:
 
 
 def _cells(card: Scorecard, shown: set[str | None]) -> Iterator[ShownCell]:
-    """Every cell of the matrix with examples, and then the largest confusions outside it."""
+    """Yield every cell of the matrix with examples, and then the largest confusions outside it."""
     point, labels = card.point, card.truth.boxes.labels
     outcomes, place = point.outcomes, {None: -1} | {label: n for n, label in enumerate(labels)}
-    sure = np.append(
+    scores = np.append(
         np.zeros(len(point.found)) if point.found.score is None else point.found.score, 0
     )
     cells = sorted(card.confusion(), key=lambda cell: -cell["count"])
@@ -242,15 +248,15 @@ def _cells(card: Scorecard, shown: set[str | None]) -> Iterator[ShownCell]:
     for cell, weight in zip(cells, weights, strict=True):
         gold, predicted = place[cell["gold"]], place[cell["predicted"]]
         at = np.flatnonzero((outcomes.gold_label == gold) & (outcomes.found_label == predicted))
-        at = at[np.argsort(-sure[outcomes.found[at]], kind="stable")]
-        truth, found = outcomes.truth[at], outcomes.found[at]
-        images = point.truth.image[truth] if predicted < 0 else point.found.image[found]
+        at = at[np.argsort(-scores[outcomes.found[at]], kind="stable")]
+        truth, predictions = outcomes.truth[at], outcomes.found[at]
+        images = point.truth.image[truth] if predicted < 0 else point.found.image[predictions]
         crops = min(max(round(CROPS_IN_ALL * weight / sum(weights)), 1), MOST_CROPS, len(at))
         kind: BoxKind = "right" if gold == predicted else "wrong"
         examples: list[CellExample] = []
         for n in range(crops):
             boxes = [_box(point.truth, truth[n], "gold")] if gold >= 0 else []
-            boxes += [_box(point.found, found[n], kind)] if predicted >= 0 else []
+            boxes += [_box(point.found, predictions[n], kind)] if predicted >= 0 else []
             examples.append({"key": point.truth.keys[images[n]], "boxes": boxes})
         counts = np.bincount(images)
         fullest = np.argsort(-counts, kind="stable")[:MOST_LISTED].tolist()
@@ -265,10 +271,11 @@ def _worst(card: Scorecard) -> Iterator[WorstImage]:
     for image in worst:
         if errors[image]:
             gold = np.flatnonzero(point.truth.image == image).tolist()
-            found = np.flatnonzero((point.found.image == image) & ~matches.ignored).tolist()
+            predictions = np.flatnonzero((point.found.image == image) & ~matches.ignored).tolist()
             boxes = [_box(point.truth, n, "missed" if matches.missed[n] else "gold") for n in gold]
             boxes += [
-                _box(point.found, n, "right" if matches.truth[n] >= 0 else "wrong") for n in found
+                _box(point.found, n, "right" if matches.truth[n] >= 0 else "wrong")
+                for n in predictions
             ]
             yield {**point.by_image([image])[0], "boxes": boxes}
 
@@ -281,7 +288,7 @@ def _box(boxes: Boxes, row: int, kind: BoxKind) -> DrawnBox:
 
 
 def _line(precision: list[float]) -> str:
-    """The points of a curve on a square of 100, in steps."""
+    """Return the SVG points of a precision curve, drawn in steps on a square of 100."""
     corners = zip(RECALLS.tolist(), precision, [*precision[1:], precision[-1]], strict=True)
     return " ".join(
         f"{x * 100:.0f},{100 - y * 100:.1f} {x * 100:.0f},{100 - then * 100:.1f}"

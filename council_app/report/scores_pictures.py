@@ -1,4 +1,4 @@
-"""How the report marks gold and predictions on a picture."""
+"""The report marks gold and predictions on a picture in these colours and with these tags."""
 
 from collections.abc import Sequence
 from typing import Literal, TypedDict
@@ -23,7 +23,7 @@ def marks(boxes: Sequence[DrawnBox]) -> list[Mark]:
 
 
 def tagged_marks(boxes: Sequence[DrawnBox]) -> list[Mark]:
-    """Errors lie on top, and are named if they are few."""
+    """Return marks with the errors on top. The errors are tagged if they are few."""
     errors = [box for box in boxes if box["kind"] in ("missed", "wrong")]
     return [Mark(b["xyxy"], "", COLOURS[b["kind"]], 1) for b in boxes if b not in errors] + [
         Mark(box["xyxy"], _tag(box) if len(errors) <= MOST_TAGS else "", COLOURS[box["kind"]])
@@ -32,6 +32,7 @@ def tagged_marks(boxes: Sequence[DrawnBox]) -> list[Mark]:
 
 
 def _tag(box: DrawnBox) -> str:
-    """The built-in font has little but ASCII."""
+    """Return a box's label and score. A label outside ASCII is left out, as the font may
+    lack it."""
     label = box["label"][:24] if box["label"].isascii() else ""
     return label if box["score"] is None else f"{label} {box['score']:.2f}".strip()

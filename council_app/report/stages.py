@@ -1,4 +1,4 @@
-"""Which stage settled an image: its input, the raters, a detector, the judges or a person."""
+"""A stage says who settled an image: its input, the raters, a detector, the judges or a person."""
 
 from council.methods import AWAITING_BALLOTS, Method
 from gold.store.overview import SettledImage
@@ -11,7 +11,7 @@ STAGES = {
     "suggested": "finished with suggestions or open doubts",
     "imported": "gold already in the input",
 }
-"""Those that give gold, with what they say of an image."""
+"""These are the stages that give gold, each with the words that describe its images."""
 
 _BY_METHOD: dict[str, str] = {
     Method.COUNCIL: "council",
@@ -24,7 +24,7 @@ _BY_METHOD: dict[str, str] = {
 
 
 def stage_of(image: SettledImage) -> str:
-    """One of `STAGES`, or else `unusable`, `awaiting_ballots` or `to_review`."""
+    """Return one of `STAGES`, or else `unusable`, `awaiting_ballots` or `to_review`."""
     if image.method_id == Method.UNRESOLVED:
         return AWAITING_BALLOTS if image.reasons == AWAITING_BALLOTS else "to_review"
     if image.reviewed:

@@ -1,4 +1,4 @@
-"""The few sentences with which the report opens."""
+"""The report opens with the few sentences that this module writes."""
 
 from council import quality
 from council_app.report.fields import Figures
@@ -7,14 +7,14 @@ from council_app.wording import listed, some
 from metrics.census import Census, not_gold
 
 
-def summarise(found: Figures) -> list[str]:
+def summarise(figures: Figures) -> list[str]:
     """Say how much is gold, how good it is, what is left to do, and where the raters fail."""
-    census = found["census"]
+    census = figures["census"]
     if not census["images"]:
         return ["This project has no images yet. `council import` reads your annotations."]
-    gold = f"{_gold(census)} {_detectors_part(found)}".strip()
+    gold = f"{_gold(census)} {_detectors_part(figures)}".strip()
     statement = " ".join(quality.sentences(census["quality"])) if census["gold"]["images"] else ""
-    parts = gold, statement, _left(census), weak_points(found["raters"])
+    parts = gold, statement, _left(census), weak_points(figures["raters"])
     return [part for part in parts if part]
 
 
@@ -26,17 +26,17 @@ def _gold(census: Census) -> str:
     return text
 
 
-def _detectors_part(found: Figures) -> str:
-    said = []
-    if machine := found["machine_boxes"]:
-        said.append(
+def _detectors_part(figures: Figures) -> str:
+    sentences = []
+    if machine := figures["machine_boxes"]:
+        sentences.append(
             f"A detector drew {machine:,} of the gold's boxes, which judges or a person accepted."
         )
-    if unchecked := found["unchecked_boxes"]:
-        said.append(
+    if unchecked := figures["unchecked_boxes"]:
+        sentences.append(
             f"Nothing has confirmed {unchecked:,} of the gold's boxes, which are marked unchecked."
         )
-    return " ".join(said)
+    return " ".join(sentences)
 
 
 def _left(census: Census) -> str:

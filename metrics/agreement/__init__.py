@@ -1,1 +1,1 @@
-"""How far raters, and judges, agree."""
+"""These modules measure how far raters agree with each other, and how far judges do."""

@@ -1,4 +1,4 @@
-"""Holding drawn boxes against reference boxes: which match, and what is wrong with the rest.
+"""Drawn boxes are compared with reference boxes, to find the matches and the faults.
 
 Boxes pair up one to one, the closest first. Matches are made first, then mislabelled pairs, then
 loose ones, so a fault never takes a box that could have matched.
@@ -33,15 +33,15 @@ _TOUCHING = 1e-3
 class Finding(IntEnum):
     MATCHED = 0
     MISLABELLED = 1
-    """In the right place, under another label."""
+    """The box is in the right place, but has another label."""
     LOOSE = 2
-    """Under the right label, but overlapping too little."""
+    """The box has the right label, but overlaps too little."""
     MISSED = 3
     EXTRA = 4
 
 
 class Findings(NamedTuple):
-    """Columns, with a row for each pair of boxes and for each box that is left over."""
+    """These columns have a row for each pair of boxes, and for each box that is left over."""
 
     comparison: Ints
     """Comparisons are numbered as they were added."""
@@ -54,9 +54,10 @@ class Findings(NamedTuple):
     comparisons: int
 
     def counts(self) -> Floats:
-        """A row for each comparison, as `accuracy` reads it.
+        """Return a row of counts for each comparison, in the form that `accuracy` reads.
 
-        Its columns: one for each `Finding`, the matches at IoU 0.75, and the matches' summed IoU.
+        There is a column for each `Finding`, one for the matches at IoU 0.75, and one for the sum
+        of the matches' IoU.
         """
         matched = self.kind == Finding.MATCHED
         columns = [self.kind == kind for kind in Finding]
@@ -67,7 +68,7 @@ class Findings(NamedTuple):
 class Accuracy(TypedDict):
     images: int
     f1: float | None
-    """2 × matches ÷ the boxes of both sides, at IoU 0.5."""
+    """This is twice the matches over the boxes of both sides, at IoU 0.5."""
     f1_75: float | None
     precision: float | None
     recall: float | None
@@ -80,7 +81,7 @@ class Accuracy(TypedDict):
 
 
 def accuracy(counts: Floats, images: int) -> Accuracy:
-    """From the sum of some rows of `Findings.counts`."""
+    """Compute the accuracy from the sum of some rows of `Findings.counts`."""
     matched, mislabelled, loose, missed, extra, strict, iou = counts.tolist()
     paired = matched + mislabelled + loose
     return Accuracy(
@@ -99,7 +100,7 @@ def accuracy(counts: Floats, images: int) -> Accuracy:
 
 
 class Comparisons:
-    """A batch of small comparisons. Matching them together, as arrays, halves a report's time.
+    """This collects many small comparisons. Making them together halves a report's time.
 
     Labels count under their present names, and those of an accepted pair match. A crowd region
     is no object, and a box that is left over inside a crowd of the reference is not extra.
@@ -116,13 +117,16 @@ class Comparisons:
         return self._size > BOXES_AT_ONCE
 
     def hold(self, boxes: Sequence[Box]) -> range:
-        """Take in one side, which any number of comparisons can then use."""
+        """Store one side of a comparison and return its rows, which many comparisons can share."""
         start = len(self._boxes)
         self._boxes += self._policy.renamed(boxes) if self._policy.renames else boxes
         return range(start, len(self._boxes))
 
     def add(self, reference: range, drawn: range, optional: int = 0) -> None:
-        """The last `optional` boxes of the reference can be matched, but are never missed."""
+        """Queue a comparison between two sets of rows that `hold` returned.
+
+        The last `optional` boxes of the reference can be matched, but never count as missed.
+        """
         self._spans.append((reference.start, len(reference), drawn.start, len(drawn), optional))
         self._size += len(reference) + len(drawn) + 1
 
@@ -130,9 +134,9 @@ class Comparisons:
         """Make the comparisons, and empty the batch."""
         boxes, spans = self._boxes, np.array(self._spans, np.intp).reshape(-1, 5)
         self._boxes, self._spans, self._size = [], [], 0
-        held = Boxes.of({"": boxes})
-        reference, reference_row = _side(held, spans[:, 0], spans[:, 1])
-        drawn, drawn_row = _side(held, spans[:, 2], spans[:, 3])
+        stored = Boxes.of({"": boxes})
+        reference, reference_row = _side(stored, spans[:, 0], spans[:, 1])
+        drawn, drawn_row = _side(stored, spans[:, 2], spans[:, 3])
         optional = reference_row >= (spans[:, 0] + spans[:, 1] - spans[:, 4])[reference.image]
 
         shaped = np.array([box.has_shape for box in boxes], bool)
@@ -143,7 +147,7 @@ class Comparisons:
             ours, theirs = boxes[drawn_row[d[n]]], boxes[reference_row[r[n]]]
             iou[n] = (overlap.share_inside if theirs.crowd else overlap.iou)(ours, theirs)
 
-        alike = self._alike(held.labels, reference.label[r], drawn.label[d])
+        alike = self._alike(stored.labels, reference.label[r], drawn.label[d])
         close, objects = iou >= IOU - TOLERANCE, ~reference.is_crowd[r] & ~drawn.is_crowd[d]
         kind = np.where(close, np.where(alike, Finding.MATCHED, Finding.MISLABELLED), Finding.LOOSE)
         possible = np.flatnonzero((close | alike & (iou >= LOOSE_IOU)) & objects)
@@ -177,15 +181,18 @@ class Comparisons:
         return alike
 
 
-def _side(held: Boxes, start: Ints, size: Ints) -> tuple[Boxes, Ints]:
-    """One side of every comparison, each as an image of its own, and the boxes' rows in `held`."""
+def _side(stored: Boxes, start: Ints, size: Ints) -> tuple[Boxes, Ints]:
+    """Gather one side of every comparison, so that each comparison looks like an image.
+
+    The second result has the rows of those boxes in `stored`.
+    """
     comparison = np.repeat(np.arange(len(size)), size)
     rows = np.arange(len(comparison)) + (start - np.cumsum(size) + size)[comparison]
-    return replace(held.take(rows), keys=[""] * len(size), image=comparison), rows
+    return replace(stored.take(rows), keys=[""] * len(size), image=comparison), rows
 
 
 def _one_to_one(ours: Ints, theirs: Ints) -> list[int]:
-    """The pairs, taken in order, of which neither box is in an earlier one that was taken."""
+    """Take pairs in order, skipping any whose box is already taken, and return their positions."""
     taken, ours_used, theirs_used = [], set(), set()
     for n, (a, b) in enumerate(zip(ours.tolist(), theirs.tolist(), strict=True)):
         if a not in ours_used and b not in theirs_used:

@@ -1,4 +1,4 @@
-"""What an image's other raters make of it, with each rater left out in turn."""
+"""Each rater is left out in turn, to find the consensus of the image's other raters."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,15 +11,18 @@ from council.policy import Policy
 
 class OthersBoxes(NamedTuple):
     boxes: Sequence[Box]
-    """One for each object that more than half of the others drew."""
+    """There is a box for each object that more than half of the others drew."""
     undecided: Sequence[Box]
-    """Where just half of them drew it, or they fall into equal camps. Either way is no fault."""
+    """Exactly half of the others drew these, or their versions tie. Missing one is no fault."""
 
 
 def of_the_others(
     by_rater: Sequence[Sequence[Box]], voters: int, policy: Policy
 ) -> list[OthersBoxes]:
-    """One for each rater. Only the first `voters`, who are two or more, have a say in it."""
+    """Return, for each rater, the consensus of all the others.
+
+    Only the first `voters` raters, of whom there must be two or more, have a say in it.
+    """
     drawing = Drawing(by_rater, policy)
     boxes: list[list[Box]] = [[] for _ in by_rater]
     undecided: list[list[Box]] = [[] for _ in by_rater]
@@ -27,12 +30,16 @@ def of_the_others(
         votes = [i for i in members if drawing.owner[i] < voters]
         if 2 * len(votes) < voters - 1:
             continue
-        sides = camps(drawing, votes)
+        versions = camps(drawing, votes)
         for rater in range(len(by_rater)):
-            theirs = [[i for i in camp if drawing.owner[i] != rater] for camp in sides]
-            lead = 2 * sum(map(len, theirs)) - (voters - (rater < voters))
+            without_rater = [
+                [i for i in version if drawing.owner[i] != rater] for version in versions
+            ]
+            lead = 2 * sum(map(len, without_rater)) - (voters - (rater < voters))
             if lead >= 0:
-                most = max(map(len, theirs))
-                largest = [gold_box(drawing, camp) for camp in theirs if len(camp) == most]
+                most = max(map(len, without_rater))
+                largest = [
+                    gold_box(drawing, version) for version in without_rater if len(version) == most
+                ]
                 (boxes if lead and len(largest) == 1 else undecided)[rater] += largest
     return list(map(OthersBoxes, boxes, undecided))

@@ -13,7 +13,7 @@ from metrics.agreement.totals import Scored, Totals
 
 
 class RaterWork(NamedTuple):
-    """One rater's usable work on one image."""
+    """This is one rater's usable work on one image."""
 
     name: str
     boxes: Sequence[Box]
@@ -94,7 +94,7 @@ class RankingTally:
 
         For the objects that a person or the judges have `decided`, that decision is the reference.
         """
-        totals, kept = self._totals, [box for one in decided for box in one.kept]
+        totals, kept = self._totals, [box for obj in decided for box in obj.kept]
         for drawn, others in zip(work, self._consensus(work, decided), strict=True):
             if self._count(drawn, only) and others:
                 reference = totals.hold([*kept, *others.boxes, *others.undecided])
@@ -112,7 +112,7 @@ class RankingTally:
         if self._policy.renames:
             by_rater = list(map(self._policy.renamed, by_rater))
         if decided:
-            gone = {(box.label, box.xyxy) for one in decided for _, box in one.members}
+            gone = {(box.label, box.xyxy) for obj in decided for _, box in obj.members}
             by_rater = [[b for b in boxes if (b.label, b.xyxy) not in gone] for boxes in by_rater]
         if voters == len(work) == 2:
             return [OthersBoxes(by_rater[1], ()), OthersBoxes(by_rater[0], ())]
@@ -158,5 +158,5 @@ class RankingTally:
 
 
 def weakest_first(*figures: float | None) -> list[float]:
-    """A sort key, in which a missing figure comes last."""
+    """Return a sort key that puts low figures first, and a missing figure last."""
     return [2.0 if figure is None else figure for figure in figures]

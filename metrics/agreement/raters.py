@@ -1,4 +1,4 @@
-"""How far raters agree with each other: by pair, by label and on their ratings."""
+"""This module measures how far raters agree: by pair, by label and on their ratings."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from metrics.agreement.reliability import alpha, share
 from metrics.agreement.totals import Totals
 
 NEARLY_ALWAYS = 0.9
-"""The share of annotations past which a label's alpha says little: chance alone would agree as well."""
+"""Once a label is in this share of annotations its alpha says little, as chance agrees too."""
 
 
 class PairAgreement(TypedDict):
@@ -40,7 +40,7 @@ class ScaleAgreement(TypedDict):
     scale: str
     images: int
     alpha: float | None
-    """Ordinal."""
+    """This is Krippendorff's alpha for ordinal values."""
     within_one: float | None
 
 
@@ -54,38 +54,38 @@ class RaterFigures(TypedDict):
     iou: float
     overall: PairAgreement
     presence_alpha: float | None
-    """Over every image and label together."""
+    """This alpha is taken over every image and label together."""
     raters: list[RankedRater]
     """This and `labels` have the weakest first."""
     pairs: list[RaterPair]
     labels: list[LabelAgreement]
     ratings: list[ScaleAgreement]
     confused: list[ConfusedLabels]
-    """The objects that raters named differently, the commonest first and accepted pairs last."""
+    """Raters gave one object both labels. The commonest come first, and accepted pairs last."""
 
 
 class AgreementTally:
-    """`add` each image, then take the `figures`. Its memory does not grow with the images."""
+    """Call `add` for each image, and then `figures`. The memory does not grow with the images."""
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._by_pair: Totals[tuple[str, str]] = Totals(policy, self._add_labels)
         self._by_label: dict[str, Floats] = defaultdict(lambda: np.zeros(3))
-        """Over all pairs of raters: boxes, those of them that matched, and their summed IoU."""
+        """Over all pairs of raters, this sums each label's boxes, matches, and IoU of matches."""
         self._confused: Counter[tuple[str, str]] = Counter()
         self._boxes: Counter[str] = Counter()
         self._sizes: Counter[int] = Counter()
-        """Images by their number of raters."""
+        """This counts the images by their number of raters."""
         self._presence: dict[str, Counter[tuple[int, int]]] = defaultdict(Counter)
-        """For each label, images by (raters, raters who used it)."""
+        """For each label, this counts images by how many raters they have and how many used it."""
         self._ratings: dict[str, Counter[tuple[int, ...]]] = {s: Counter() for s in policy.ratings}
 
     def add(self, work: Sequence[RaterWork]) -> None:
         raters = [drawn for drawn in work if not drawn.excluded]
         if len(raters) < 2:
             return
-        held = [(drawn.name, self._by_pair.hold(drawn.boxes)) for drawn in raters]
-        for (a, ours), (b, theirs) in combinations(held, 2):
+        stored = [(drawn.name, self._by_pair.hold(drawn.boxes)) for drawn in raters]
+        for (a, ours), (b, theirs) in combinations(stored, 2):
             self._by_pair.compare((a, b) if a < b else (b, a), ours, theirs)
         self._sizes[len(raters)] += 1
         users: dict[str, int] = {}
@@ -101,10 +101,12 @@ class AgreementTally:
         self._by_pair.end_image()
 
     def _add_labels(self, _: object, findings: Findings) -> None:
-        said = [box.label for box in findings.boxes]
-        self._boxes.update(said)
-        labels = sorted(set(said))
-        label_of = np.append(positions(said, labels), len(labels))  # The last stands for no box.
+        box_labels = [box.label for box in findings.boxes]
+        self._boxes.update(box_labels)
+        labels = sorted(set(box_labels))
+        label_of = np.append(
+            positions(box_labels, labels), len(labels)
+        )  # The last stands for no box.
         ours, theirs = label_of[findings.reference], label_of[findings.drawn]
         matched = findings.kind == Finding.MATCHED
         for side in (ours, theirs):
@@ -113,7 +115,7 @@ class AgreementTally:
             for label, row in zip(labels, sums, strict=False):
                 self._by_label[label] += row
         differ = (matched | (findings.kind == Finding.MISLABELLED)) & (ours != theirs)
-        self._count_confusions(said, findings.reference[differ], findings.drawn[differ])
+        self._count_confusions(box_labels, findings.reference[differ], findings.drawn[differ])
 
     def _count_confusions(self, labels: Sequence[str], ours: Ints, theirs: Ints) -> None:
         """Count each object once for each two of its labels, however many raters drew it.
@@ -134,7 +136,7 @@ class AgreementTally:
         self._confused.update((first, second) for _, first, second in confusions)
 
     def figures(self, ranking: list[RankedRater], aliases: Mapping[str, str]) -> RaterFigures:
-        """Raters appear in them under their `aliases`, where they have one."""
+        """Return the figures, with each rater under their name in `aliases` if they have one."""
 
         def name(rater: str) -> str:
             return aliases.get(rater, rater)
@@ -200,5 +202,7 @@ def _scale(scale: str, units: Counter[tuple[int, ...]]) -> ScaleAgreement:
     )
 
 
-def _agreement(found: Accuracy) -> PairAgreement:
-    return PairAgreement(images=found["images"], f1=found["f1"], matched_iou=found["matched_iou"])
+def _agreement(accuracy: Accuracy) -> PairAgreement:
+    return PairAgreement(
+        images=accuracy["images"], f1=accuracy["f1"], matched_iou=accuracy["matched_iou"]
+    )

@@ -1,7 +1,8 @@
-"""Krippendorff's alpha: agreement beyond chance, for any number of raters and with gaps.
+"""Krippendorff's alpha measures agreement beyond chance, for any number of raters and with gaps.
 
-Krippendorff, "Computing Krippendorff's Alpha-Reliability" (2011). It is 1 − observed disagreement
-÷ expected disagreement: 1 is perfect, 0 is what chance gives, and below 0 is systematic disagreement.
+It is 1 − observed disagreement ÷ expected disagreement: 1 is perfect, 0 is what chance gives, and
+below 0 is systematic disagreement. See Krippendorff, "Computing Krippendorff's Alpha-Reliability"
+(2011).
 """
 
 from collections import Counter
@@ -11,11 +12,14 @@ from typing import Literal
 import numpy as np
 
 Units = Mapping[tuple[int, ...], int]
-"""The values that the raters gave to one unit, and how many units got just those values."""
+"""It maps the values that raters gave to a unit to the number of units that got just those."""
 
 
 def alpha(units: Units, level: Literal["nominal", "ordinal"] = "nominal") -> float | None:
-    """`{(0, 0): 1, (1, 1): 1, (0, 1): 1}` gives 0.444. None when all values are one and the same."""
+    """Return Krippendorff's alpha, or None if only one value was ever given.
+
+    For example, `{(0, 0): 1, (1, 1): 1, (0, 1): 1}` gives 0.444.
+    """
     pairable = {given: times for given, times in units.items() if len(given) > 1 and times}
     place = {value: n for n, value in enumerate(sorted(set().union(*pairable)))}
     if len(place) < 2:

@@ -1,4 +1,4 @@
-"""How the judges voted: agreement, abstentions and dissent, and what each seat was needed for.
+"""This module sums up the judges' votes: agreement, abstentions, dissent and each seat's use.
 
 A vote takes a *side*: to keep the box, or to remove it. `uncertain` takes none.
 """
@@ -25,7 +25,10 @@ _WON = {"retain": 1, "remove": 0}
 
 
 class Without(TypedDict):
-    """The images that the council settled, had this seat abstained. None can get other gold."""
+    """This counts what would become of the council's settled images, had one seat abstained.
+
+    None of them could get different gold.
+    """
 
     still_settled: int
     to_review: int
@@ -48,10 +51,10 @@ class SeatFigures(TypedDict):
     keep_rate: float | None
     dissents: int
     dissent_rate: float | None
-    """Of its votes that took a side on a box which the council decided, those that lost."""
+    """This is the share that lost, among its votes for a side on boxes that the council decided."""
     calls: int
     usd: float | None
-    """None when no call had a price."""
+    """It is None if no call had a price."""
     median_seconds: float | None
     p95_seconds: float | None
     without: Without
@@ -64,7 +67,7 @@ class SeatPair(TypedDict):
 
 
 class Overruled(TypedDict):
-    """How often a person looked at what the council had decided, and changed it."""
+    """This counts how often a person saw what the council had decided, and changed it."""
 
     answers: int
     by_answer: int
@@ -75,18 +78,18 @@ class Overruled(TypedDict):
 
 class CouncilFigures(TypedDict):
     images: int
-    """With one ballot or more."""
+    """This counts the images that have at least one ballot."""
     settled: int
     alpha: float | None
     seats: list[SeatFigures]
     pairs: list[SeatPair]
     replaced: list[SeatCost]
-    """Judges that were paid, and no longer sit."""
+    """These judges were paid, but no longer have a seat."""
     overruled: Overruled
 
 
 class CouncilTally:
-    """`add` the proceedings of each image that has ballots, then take the `figures`."""
+    """Call `add` with the proceedings of each image that has ballots, and then `figures`."""
 
     def __init__(self, seats: Sequence[Seat]) -> None:
         self.seats = seats
@@ -95,7 +98,7 @@ class CouncilTally:
         self.images = self.settled = 0
         self.overruled = Overruled(answers=0, by_answer=0, reviews=0, by_review=0)
         self.patterns: Counter[tuple[tuple[str | None, ...], int | None]] = Counter()
-        """Boxes by each seat's vote on them, and by the side that won."""
+        """This counts the boxes by each seat's vote on them, and by the side that won."""
 
     def add(self, vote: Proceedings) -> None:
         judges = vote.get("judges", [])
@@ -130,14 +133,15 @@ class CouncilTally:
                 self.counts[ballot["judge"]]["abstentions"] += 1
 
     def add_answers(self, verdict: Verdict) -> None:
-        for found in verdict.objects:
-            if found.answer and found.decided_by == "judges":
-                decided = [found.candidates[n] for n in found.decided]
+        for obj in verdict.objects:
+            if obj.answer and obj.decided_by == "judges":
+                decided = [obj.candidates[n] for n in obj.decided]
                 self.overruled["answers"] += 1
-                self.overruled["by_answer"] += boxes_digest(decided) != boxes_digest(found.kept)
+                self.overruled["by_answer"] += boxes_digest(decided) != boxes_digest(obj.kept)
 
     def add_review(self, unreviewed: Verdict, gold: Sequence[Box] | None) -> None:
-        """An image that a person reviewed whole. It has no `gold` if they called it unusable."""
+        """Count an image that a person reviewed whole. `gold` is None if they called it
+        unusable."""
         if unreviewed.method_id == Method.COUNCIL and unreviewed.decisions:
             self.overruled["reviews"] += 1
             same = gold is not None and boxes_digest(gold) == boxes_digest(unreviewed.boxes)
@@ -146,7 +150,8 @@ class CouncilTally:
     def figures(
         self, costs: Sequence[SeatCost], seconds: Sequence[Sequence[float]]
     ) -> CouncilFigures:
-        """`seconds` has, for each seat, the time that each of its calls took."""
+        """Return the figures. `seconds` has, for each seat, the time that each of its
+        calls took."""
         units: Counter[tuple[int, ...]] = Counter()
         for (votes, _), boxes in self.patterns.items():
             units[tuple(_SIDES[vote] for vote in votes if vote in _SIDES)] += boxes
@@ -210,7 +215,10 @@ class CouncilTally:
 
 
 def _needed_seats(vote: Proceedings, quorum: int) -> set[int]:
-    """Of a settled image: the seats of every bare quorum that it rests on."""
+    """Return the seats without any one of which this image would not have been settled.
+
+    They are the members of each quorum that the verdict rests on and that has no vote to spare.
+    """
     quorums: list[list[int]] = []
     kept: dict[str, list[int]] = {}
     for group in vote["label_decisions"].values():

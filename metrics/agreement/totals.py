@@ -1,4 +1,4 @@
-"""Comparisons summed by whose boxes they were, with an interval for each F1."""
+"""Comparisons are summed by whose boxes they were, and each F1 gets an interval."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -14,16 +14,16 @@ from metrics.intervals import CONFIDENCE, clopper_pearson
 Key = TypeVar("Key", bound=Hashable)
 _COUNTS = len(Finding) + 2
 _COLUMNS = _COUNTS + 7
-"""Those of `Findings.counts`, the number of comparisons, and the six sums that `_interval` takes."""
+"""A row has the columns of `Findings.counts`, the comparisons, and the six sums of `_interval`."""
 
 
 class Scored(Accuracy):
     interval: tuple[float, float] | None
-    """Of the F1, at 95%."""
+    """This is the 95% interval of the F1."""
 
 
 class Totals(Generic[Key]):
-    """Makes comparisons a batch at a time, so its memory grows only with the number of keys."""
+    """This sums comparisons by key, a batch at a time, so its memory grows only with the keys."""
 
     def __init__(
         self, policy: Policy, on_batch: Callable[[Sequence[Key], Findings], None] | None = None
@@ -35,17 +35,18 @@ class Totals(Generic[Key]):
         self.hold = self._batch.hold
 
     def compare(self, key: Key, reference: range, drawn: range, optional: int = 0) -> None:
-        """See `Comparisons.add`."""
+        """Queue a comparison, as `Comparisons.add` does, to be summed under `key`."""
         self._waiting.append(key)
         self._batch.add(reference, drawn, optional)
 
     def end_image(self) -> None:
-        """What `hold` returned is of no more use after this."""
+        """Make the queued comparisons if the batch is full. Rows from `hold` are invalid
+        afterwards."""
         if self._batch.full:
             self._flush()
 
     def finish(self) -> list[Key]:
-        """Make the comparisons that are left, and give every key."""
+        """Make the comparisons that are left, and return every key."""
         self._flush()
         return list(self._sums)
 
@@ -65,7 +66,7 @@ class Totals(Generic[Key]):
             self._sums[key] += row
 
     def accuracy(self, *keys: Key) -> Accuracy:
-        """Of these keys together."""
+        """Return the accuracy of these keys' comparisons, taken together."""
         sums = self._sum(keys)
         return accuracy(sums[:_COUNTS], int(sums[_COUNTS]))
 
@@ -80,12 +81,14 @@ class Totals(Generic[Key]):
 def _interval(
     images: float, hits: float, trials: float, hits2: float, both: float, trials2: float
 ) -> tuple[float, float] | None:
-    """From sums over the images that have a box: of hits, of trials, and of their products.
+    """Return the interval of an F1, from sums over the images that have a box. The sums are of
+    hits, of trials, of their squares and of their product.
 
     F1 is 2J ÷ (1 + J), where J = hits ÷ trials. Boxes on one image go wrong together, so J gets an
     exact interval at its effective sample size (Korn and Graubard, Survey Methodology 24, 1998).
     """
-    from scipy.special import ndtri, stdtrit  # At the top, it would add a fifth to `explain`.
+    # Imported at the top, it would slow `explain` by a fifth.
+    from scipy.special import ndtri, stdtrit
 
     if not trials:
         return None

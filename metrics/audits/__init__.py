@@ -1,1 +1,1 @@
-"""The estimates that blind audits give."""
+"""These modules compute the estimates that blind audits give."""

@@ -1,4 +1,4 @@
-"""How often a blind auditor disagrees with the gold, for each method, with exact intervals."""
+"""This module bounds how often a blind auditor disagrees with the gold of each method."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -20,23 +20,24 @@ class AuditedRate(TypedDict):
     """An image that was drawn but never labelled counts for whichever side widens the interval."""
 
     images: int
-    """The number of gold images that the sample was drawn from."""
+    """The sample was drawn from this many gold images."""
     sampled: int
     labelled: int
     disagree: int
     rate: float | None
-    """None unless every sampled image was labelled: those left over may be the hard ones."""
+    """It is None unless every sampled image was labelled, since the rest may be the hard ones."""
     interval: tuple[float, float]
     upper_bound: float
-    """One-sided."""
+    """This bound is one-sided, and so lies below the top of `interval`."""
 
 
 def difference(
     gold: Sequence[Box], drawn: Sequence[Box] | None, policy: Policy, iou: float
 ) -> Difference | None:
-    """None when the boxes pair up one to one at `iou`, under equal labels or accepted pairs.
+    """Say how an auditor's boxes differ from the gold, or return None if they do not.
 
-    `drawn` is None where the auditor called the image unusable.
+    They agree if they pair up one to one at `iou`, under equal labels or accepted pairs. `drawn` is
+    None where the auditor called the image unusable.
     """
     if drawn is None:
         return "unusable"
@@ -48,16 +49,16 @@ def difference(
     objects = tuple(box for box in gold if not is_ignored(box.crowd, box.attributes))
     near = [[j for _, j in row] for row in fits(drawn, objects, iou)]
     # Gold does not say what is inside a crowd, so a box there is neither right nor wrong.
-    seen = {
+    counted = {
         i: partners
         for i, partners in enumerate(near)
         if partners or not any(alike(drawn[i], c) and covers(drawn[i].xyxy, c.xyxy) for c in crowds)
     }
-    if len(seen) != len(objects):
-        return "gold_lacks_a_box" if len(seen) > len(objects) else "gold_has_an_extra_box"
-    if all_can_pair({i: [j for j in seen[i] if alike(drawn[i], objects[j])] for i in seen}):
+    if len(counted) != len(objects):
+        return "gold_lacks_a_box" if len(counted) > len(objects) else "gold_has_an_extra_box"
+    if all_can_pair({i: [j for j in counted[i] if alike(drawn[i], objects[j])] for i in counted}):
         return None
-    return "label" if all_can_pair(seen) else "position"
+    return "label" if all_can_pair(counted) else "position"
 
 
 def error_rate(
@@ -79,7 +80,8 @@ def error_rate(
 
 
 def overall(by_method: Mapping[str, AuditedRate]) -> AuditedRate:
-    """The methods' rates, weighted by their images. The bounds hold jointly (Bonferroni)."""
+    """Average the methods' rates, weighted by their images. The bounds hold jointly
+    (Bonferroni)."""
     confidence = 1 - (1 - CONFIDENCE) / len(by_method)
     rows = [
         error_rate(row["images"], row["sampled"], row["labelled"], row["disagree"], confidence)

@@ -1,4 +1,4 @@
-"""Capture–recapture: how many objects there are, from what a model and an auditor each found.
+"""Capture–recapture estimates how many objects there are, from what two observers found.
 
 With n1 found by the model, n2 by the auditor and m by both (Chapman, 1951):
 
@@ -20,14 +20,15 @@ from numpy.typing import NDArray
 from metrics.intervals import upper_bound
 
 Z = 1.644854
-"""For a one-sided 95% bound."""
+"""A one-sided 95% bound lies this many standard errors from the estimate."""
 
 
 class Stratum(NamedTuple):
     images: int
-    """The number of images in the whole stratum."""
+    """The whole stratum has this many images."""
     counts: NDArray[np.int64]
-    """For each sampled image, the objects found by the model, by the auditor and by both."""
+    """Each sampled image's row counts the objects found by the model, by the auditor and
+    by both."""
 
 
 class RecallEstimate(TypedDict):
@@ -39,17 +40,17 @@ class RecallEstimate(TypedDict):
     auditor: int
     both: int
     population: float | None
-    """Objects in all the images, sampled or not. An underestimate, if anything."""
+    """This estimates the objects in all the images, sampled or not. It errs on the low side."""
     variance: float | None
-    """Chapman's, scaled by the square of each stratum's weight."""
+    """This is Chapman's variance, scaled by the square of each stratum's weight."""
     population_lower_bound: float | None
     recall: float | None
-    """An overestimate, if anything."""
+    """This estimate errs on the high side."""
     recall_upper_bound: float | None
 
 
 def chapman(model: int, auditor: int, both: int) -> tuple[float, float]:
-    """The population and its variance: (40, 50, 30) gives 66.45 and 13.60."""
+    """Estimate the population and its variance: (40, 50, 30) gives 66.45 and 13.60."""
     product = (model + 1) * (auditor + 1)
     variance = product * (model - both) * (auditor - both) / ((both + 1) ** 2 * (both + 2))
     return product / (both + 1) - 1, variance
@@ -78,9 +79,9 @@ def estimate(strata: Sequence[Stratum], unmeasurable: str | None = None) -> Reca
         return row
     parts = [_StratumEstimate.of(stratum) for stratum in strata if stratum.images]
     population = sum(p.weight * p.population for p in parts)
-    recall = sum(p.weight * int(p.found.sum()) for p in parts) / population
+    recall = sum(p.weight * int(p.detected.sum()) for p in parts) / population
     margin = Z * sqrt(sum(p.total_variance(p.influence, 1) for p in parts))
-    spread = sum(p.total_variance(p.found - recall * p.influence, recall) for p in parts)
+    spread = sum(p.total_variance(p.detected - recall * p.influence, recall) for p in parts)
     # Korn and Graubard (1998): an exact bound, on as many objects as would give this variance.
     objects: float = auditor
     if spread and both < auditor:
@@ -103,9 +104,9 @@ class _StratumEstimate(NamedTuple):
     weight: float
     population: float
     variance: float
-    found: NDArray[np.int64]
+    detected: NDArray[np.int64]
     influence: NDArray[np.float64]
-    """How much each image adds to Chapman's estimate, to first order."""
+    """This is how much each image adds to Chapman's estimate, to first order."""
 
     @classmethod
     def of(cls, stratum: Stratum) -> "_StratumEstimate":
@@ -116,7 +117,7 @@ class _StratumEstimate(NamedTuple):
         return cls(weight, population, variance, stratum.counts[:, 0], stratum.counts @ slopes)
 
     def total_variance(self, by_image: NDArray[np.float64], scale: float) -> float:
-        """Chapman's variance within the sample, plus the variance from the choice of images."""
+        """Add the variance from the choice of images to Chapman's variance within the sample."""
         fraction, images = 1 / self.weight, len(by_image)
         between = images * float(by_image.var(ddof=1)) if images > 1 else float(by_image[0]) ** 2
         within = scale**2 * self.variance

@@ -1,1 +1,1 @@
-"""Planting faults with known answers, and grading the judges on them."""
+"""These modules plant faults with known answers, and grade the judges on them."""

@@ -1,4 +1,4 @@
-"""Grading the judges' answers to planted faults."""
+"""This module grades the judges' answers to planted faults."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -21,7 +21,7 @@ class Share(TypedDict):
     of: int
     share: float | None
     interval: list[float]
-    """Exact, at 95%."""
+    """This is the exact 95% interval of the share."""
 
 
 class FirstShown(Share):
@@ -34,7 +34,7 @@ class WrongTogether(Share):
 
 
 Grades = dict[str, Share]
-"""By the names in `GRADES`."""
+"""The keys are the names in `GRADES`."""
 
 
 class JudgeMarks(TypedDict):
@@ -56,17 +56,18 @@ class Marks(TypedDict):
     council: JudgeMarks
     wrong_together: list[WrongTogether]
     wrong_gold: list[str]
-    """The keys of the trials on which the council made wrong gold."""
+    """These are the keys of the trials on which the council made wrong gold."""
 
 
 class Marked(NamedTuple):
-    """One trial. Each list has an entry for each seat, and then one for the council."""
+    """This is one graded trial. Each list has an entry for each seat, and then one for
+    the council."""
 
     trial: Trial
     grades: list[str | None]
-    """None where no answer has come."""
+    """A grade is None where no answer has come."""
     kept_first: list[bool | None]
-    """Where exactly one of two rivals was kept: whether it was the one shown first."""
+    """If exactly one of two rival boxes was kept, this says whether it was the one shown first."""
 
 
 def mark(trial: Trial, verdict: Verdict, seats: int) -> Marked:
@@ -89,7 +90,7 @@ def mark(trial: Trial, verdict: Verdict, seats: int) -> Marked:
 
 
 def _valid(ballot: Ballot) -> dict[str, GroupVote]:
-    """Every group's entry, or none if the judge abstains for any."""
+    """Return a ballot's entry for every group, or none at all if the judge abstained for any."""
     entries = {name: entry for name, entry in ballot.items() if isinstance(entry, GroupVote)}
     return entries if len(entries) == len(ballot) else {}
 
@@ -99,7 +100,7 @@ def _votes(docket: Docket, entries: dict[str, GroupVote]) -> dict[Box, str]:
 
 
 def _grade_seat(trial: Trial, docket: Docket, entries: dict[str, GroupVote]) -> str:
-    """One false statement makes an answer wrong, however unsure the rest of it is."""
+    """Grade one seat's answer. One false statement makes it wrong, however unsure the rest is."""
     if not entries:
         return "malformed"
     votes = _votes(docket, entries)
@@ -114,7 +115,11 @@ def _grade_seat(trial: Trial, docket: Docket, entries: dict[str, GroupVote]) -> 
 def _grade_council(
     trial: Trial, verdict: Verdict, kept: set[Box], seats: Sequence[str | None]
 ) -> str | None:
-    """Only wrong gold is wrong. An image sent to a person is uncertain, or short of valid ballots."""
+    """Grade the council, which is wrong only if it makes wrong gold.
+
+    An image that goes to a person is `malformed` if at least half of the ballots were, and
+    otherwise `uncertain`.
+    """
     if verdict.is_gold:
         right = [
             {box for box, votes in answer.items() if votes == KEEP} for answer in trial.answers
@@ -129,12 +134,12 @@ def summarise(marked: Sequence[Marked], seats: Sequence[str]) -> Marks:
     *judges, council = [_judge(marked, n) for n in range(len(seats) + 1)]
     return {
         "trials": len(marked),
-        "images": len({one.trial.source for one in marked}),
-        "unanswered": sum(None in one.grades for one in marked),
+        "images": len({graded.trial.source for graded in marked}),
+        "unanswered": sum(None in graded.grades for graded in marked),
         "seats": [{"seat": seat, **judge} for seat, judge in zip(seats, judges, strict=True)],
         "council": council,
         "wrong_together": [_pair(marked, *pair) for pair in combinations(range(len(seats)), 2)],
-        "wrong_gold": [one.trial.case.key for one in marked if one.grades[-1] == "wrong"],
+        "wrong_gold": [graded.trial.case.key for graded in marked if graded.grades[-1] == "wrong"],
     }
 
 
@@ -151,13 +156,13 @@ def _tally(grades: Iterable[str | None]) -> Grades:
 def _judge(marked: Sequence[Marked], n: int) -> JudgeMarks:
     by_label: dict[str, list[str | None]] = {}
     by_fault: dict[str, list[str | None]] = {fault: [] for fault in FAULTS}
-    for one in marked:
-        by_label.setdefault(one.trial.label, []).append(one.grades[n])
-        by_fault[one.trial.fault].append(one.grades[n])
-    choices = Counter(one.kept_first[n] for one in marked)
+    for graded in marked:
+        by_label.setdefault(graded.trial.label, []).append(graded.grades[n])
+        by_fault[graded.trial.fault].append(graded.grades[n])
+    choices = Counter(graded.kept_first[n] for graded in marked)
     first = _share(choices[True], choices[True] + choices[False])
     return {
-        "overall": _tally(one.grades[n] for one in marked),
+        "overall": _tally(graded.grades[n] for graded in marked),
         "by_label": {label: _tally(by_label[label]) for label in sorted(by_label)},
         "by_fault": {fault: _tally(grades) for fault, grades in by_fault.items()},
         "kept_first": {**first, "leans": not first["interval"][0] <= 0.5 <= first["interval"][1]},
@@ -165,8 +170,8 @@ def _judge(marked: Sequence[Marked], n: int) -> JudgeMarks:
 
 
 def _pair(marked: Sequence[Marked], a: int, b: int) -> WrongTogether:
-    """How often both are wrong, beside how often they would be if they erred independently."""
-    both = [pair for one in marked if None not in (pair := (one.grades[a], one.grades[b]))]
+    """Measure how often two seats are both wrong, and how often independent seats would be."""
+    both = [pair for graded in marked if None not in (pair := (graded.grades[a], graded.grades[b]))]
     wrong = [sum(pair[side] == "wrong" for pair in both) for side in (0, 1)]
     return {
         "seats": [a, b],

@@ -1,4 +1,4 @@
-"""Trials with known answers: an object that the raters agree on, and a fault planted beside it."""
+"""A trial takes an object that the raters agree on and plants a fault, so its answer is known."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,9 +13,10 @@ from council.routes import resolve
 
 FAULTS = ("untouched", "on_nothing", "wrong_label", "shifted", "duplicate")
 SHIFT = 0.45
-"""Of the box's side. It leaves an IoU of 0.38: plainly worse, yet still on the same object."""
+"""A shifted box moves by this share of its side, to an IoU of 0.38 with the same object."""
 NUDGE = 0.04
-"""The same for a duplicate, which fits as well as the original: an IoU of 0.92."""
+"""A duplicate moves by this share of its side. At an IoU of 0.92, it fits as well as the
+original."""
 SAME_OBJECT = 0.3
 """A shifted box with this IoU with another object might be a fair box of that one."""
 
@@ -23,15 +24,15 @@ KEEP, REJECT = ("keep",), ("reject_absent",)
 REPLACE = ("redundant", "inadequate")
 
 RightVotes = dict[Box, tuple[str, ...]]
-"""Each contested box, with the votes that are right for it."""
+"""It maps each contested box to the votes that are right for it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Trial:
     case: Case
-    """Of the control population, so that it can never become gold."""
+    """The case is in the control population, so that it can never become gold."""
     source: str
-    """The key of the image that it was made from."""
+    """This is the key of the image that the trial was made from."""
     fault: str
     label: str
     answers: list[RightVotes]
@@ -39,11 +40,11 @@ class Trial:
 
 
 class Scene(NamedTuple):
-    """What a planted box must keep clear of, or choose from."""
+    """This holds the boxes that a planted box must avoid, and the labels that it may take."""
 
     size: tuple[int, int]
     drawn: Sequence[Box]
-    """By any rater."""
+    """These are the boxes of all the raters."""
     labels: Sequence[str]
     policy: Policy
 
@@ -58,17 +59,17 @@ def plant(
     policy: Policy,
     seed: int = 0,
 ) -> Trial | None:
-    """A trial about one agreed object of this label; None if the image has none, or no room.
+    """Make a trial about an agreed object of this label, or None if there is none or no room.
 
     The image's other settled objects stay settled, and what the raters dispute is left out.
     """
     rules = trial_policy(policy)
     rng = Random(repr((seed, case.key, fault, label)))
     drawn = [policy.renamed(rater.boxes) for rater in case.annotations]
-    found = [one for one in find_objects(drawn, rules) if one.decided]
-    agreed = [plain(one.candidates[0]) for one in found]
+    objects = [obj for obj in find_objects(drawn, rules) if obj.decided]
+    agreed = [plain(obj.candidates[0]) for obj in objects]
     sure = [
-        plain(one.candidates[0]) for one in found if not (one.narrow or one.candidates[0].crowd)
+        plain(obj.candidates[0]) for obj in objects if not (obj.narrow or obj.candidates[0].crowd)
     ]
     scene = Scene(size, [box for boxes in drawn for box in boxes], labels, rules)
     for true in rng.sample(sure, len(sure)):
@@ -90,7 +91,7 @@ def plant(
 
 
 def plain(box: Box) -> Box:
-    """Only its label and bounds, by which a trial knows it."""
+    """Strip a box to its label and bounds, by which a trial recognises it."""
     return Box(box.label, box.xyxy)
 
 
@@ -116,7 +117,7 @@ def _answers(fault: str, true: Box, scene: Scene, rng: Random) -> list[RightVote
 
 
 def _empty_spots(like: XYXY, scene: Scene, rng: Random) -> Iterator[XYXY]:
-    """Places for a box of this size that touch nothing that anybody drew."""
+    """Yield random places for a box of this size that touch nothing that anybody drew."""
     width, height = like[2] - like[0], like[3] - like[1]
     for _ in range(50):
         x, y = rng.random() * (scene.size[0] - width), rng.random() * (scene.size[1] - height)
@@ -126,7 +127,7 @@ def _empty_spots(like: XYXY, scene: Scene, rng: Random) -> Iterator[XYXY]:
 
 
 def _moved(box: XYXY, share: float, scene: Scene, rng: Random) -> Iterator[XYXY]:
-    """The box moved by a share of its side, each way that stays inside the picture."""
+    """Yield the box moved by a share of its side, in each direction that stays in the picture."""
     x1, y1, x2, y2 = box
     across, down = share * (x2 - x1), share * (y2 - y1)
     for dx, dy in rng.sample([(across, 0), (-across, 0), (0, down), (0, -down)], 4):
@@ -142,9 +143,10 @@ def _rounded(x1: float, y1: float, x2: float, y2: float) -> XYXY:
 def _disputes(
     settled: list[Box], contested: list[Box], rng: Random
 ) -> Iterator[list[tuple[Box, ...]]]:
-    """Two raters' boxes: a rival each or, should the rules settle that, both from one rater.
+    """Yield the ways of dealing the boxes to two raters so that they disagree.
 
-    All is shuffled, so that a box's number does not give the answer away.
+    First each rater gets one rival. In case the rules settle that, one rater then gets both.
+    Everything is shuffled, so that a box's number does not give the answer away.
     """
     rng.shuffle(contested)
     for ours, theirs in (contested[:1], contested[1:]), (contested, []):
@@ -153,7 +155,10 @@ def _disputes(
 
 
 def trial_policy(policy: Policy) -> Policy:
-    """Trials have two raters and present labels, so the project's quorum and renames do not apply."""
+    """Return the project's policy without its quorum and renames.
+
+    Neither applies to trials, which have two raters and use the labels' present names.
+    """
     return Policy(
         labels={policy.present(label): policy.definition(label) or "" for label in policy.labels},
         pairs=tuple((policy.present(a), policy.present(b)) for a, b in policy.pairs),

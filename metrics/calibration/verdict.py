@@ -1,4 +1,4 @@
-"""What a calibration comes to, in a few sentences."""
+"""This module sums up a calibration in a few sentences."""
 
 from collections.abc import Iterator
 from math import ceil
@@ -22,7 +22,7 @@ def verdict_on(marks: Marks, voters: int) -> str:
 
 
 def _on_the_council(marks: Marks, voters: int) -> Iterator[str]:
-    """Errors are counted among the trials that were settled, as spot checks count them."""
+    """Yield the sentences on seats that decide. As in spot checks, only settled trials can err."""
     overall = marks["council"]["overall"]
     trials, wrong = overall["wrong"]["of"], overall["wrong"]["count"]
     settled = wrong + overall["right"]["count"]
@@ -48,7 +48,7 @@ def _on_the_council(marks: Marks, voters: int) -> Iterator[str]:
         if seat["overall"]["right"]["interval"][1] < 0.5:
             yield f"Seat {n} is right in under half of the trials."
         elif seat["kept_first"]["leans"]:
-            yield f"Seat {n} goes by which rival is shown first."
+            yield f"Seat {n} is swayed by which of two rival boxes is shown first."
 
 
 def _worst_fault(judge: JudgeMarks) -> Iterator[str]:

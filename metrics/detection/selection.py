@@ -1,4 +1,4 @@
-"""Picks the unlabelled images to label next: those where a model wavers between labels it confuses.
+"""This module picks the images to label next, where a model wavers between labels it confuses.
 
 A clique is a set of labels of which the model confused every two. An object's margin is its best
 score less that of the best box in the same place with another label of the clique. Each clique ranks
@@ -22,16 +22,21 @@ CONFUSED = 0.05
 """Two labels are confused if the model mixes up this share of the rarer one's objects, and two."""
 
 
-def cliques(truth: Boxes, found: Boxes) -> list[Clique]:
+def cliques(truth: Boxes, detections: Boxes) -> list[Clique]:
     """Return the cliques, the most confused first.
 
     Every confused pair is in one; a label may be in several.
     """
-    found = found.confident(SCORE)
-    matches = match(truth, found, IOU, by_label=False)
-    real, said = truth.label[matches.truth[matches.hit]].tolist(), found.label[matches.hit].tolist()
+    detections = detections.confident(SCORE)
+    matches = match(truth, detections, IOU, by_label=False)
+    real, predicted = (
+        truth.label[matches.truth[matches.hit]].tolist(),
+        detections.label[matches.hit].tolist(),
+    )
     objects = Counter(real)
-    pairs = Counter(frozenset(pair) for pair in zip(real, said, strict=True) if pair[0] != pair[1])
+    pairs = Counter(
+        frozenset(pair) for pair in zip(real, predicted, strict=True) if pair[0] != pair[1]
+    )
     confused = {
         pair: times
         for pair, times in sorted(pairs.items(), key=lambda item: (-item[1], sorted(item[0])))
@@ -59,10 +64,10 @@ def candidates(pool: Boxes, clique: Clique) -> Iterator[Pick]:
     margin = score[rows] - rival
     # An object is its best box: a duplicate that happens to score like a rival shows no doubt.
     margin[own[score[other] > score[rows[own]]]] = np.inf
-    seen = set()
+    picked_keys = set()
     for n in np.lexsort((boxes.image[rows], margin))[: np.isfinite(margin).sum()]:
-        if (key := pool.keys[boxes.image[row := rows[n]]]) not in seen:
-            seen.add(key)
+        if (key := pool.keys[boxes.image[row := rows[n]]]) not in picked_keys:
+            picked_keys.add(key)
             label, xyxy = pool.labels[boxes.label[row]], tuple(boxes.xyxy[row].tolist())
             yield Pick(key, clique, label, xyxy, float(margin[n]))
 

@@ -1,4 +1,4 @@
-"""Steps that make a new run of other runs. Each is a `Step`, whose fields are its settings."""
+"""A refining step makes a new prediction run from others. Its fields are its settings."""
 
 from metrics.refine.calibrate import Calibrate
 from metrics.refine.consensus import Consensus

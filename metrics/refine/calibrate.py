@@ -29,16 +29,16 @@ from metrics.refine.step import (
 
 BINS = 10
 FEWEST = 20
-"""With fewer detections than this, neither a curve nor a bucket's error means anything."""
+"""A curve, or a bucket's error, needs at least this many detections to mean anything."""
 IDENTITY = np.array([1.0, 1.0, 0.0])
-"""The a, b and c that leave every score as it is."""
+"""These values of a, b and c leave every score as it is."""
 
 
 class Calibrate(Step):
     learns: ClassVar[bool] = True
 
     iou: Share = 0.5
-    """The IoU with a gold box at which a detection counts as right."""
+    """A detection counts as right if it has at least this IoU with a gold box."""
 
     def __call__(self, given: StepInput) -> Refined:
         (run,) = given.runs
@@ -64,7 +64,10 @@ class Calibrate(Step):
         return Refined(replace(run, score=calibrated), findings)
 
     def _outcomes(self, run: Boxes, gold: Boxes | None) -> tuple[Ints, Flags]:
-        """The rows that lie on this gold's images and in no crowd, and whether each is right."""
+        """Return the rows of the detections that this gold can judge, and whether each is right.
+
+        The gold can judge a detection that is on one of its images and in no crowd.
+        """
         if gold is None:
             return np.empty(0, int), np.empty(0, bool)
         keys = set(gold.keys)
@@ -74,7 +77,10 @@ class Calibrate(Step):
 
 
 def ece(score: Floats, right: Flags) -> float:
-    """Expected calibration error: how far scores lie from the share that is right, in ten bins."""
+    """Return the expected calibration error, over ten bins of scores.
+
+    It measures how far the scores lie from the share of detections that are right.
+    """
     gaps = np.bincount(np.minimum(score * BINS, BINS - 1).astype(int), score - right)
     return float(np.abs(gaps).sum() / len(score))
 

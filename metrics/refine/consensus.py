@@ -1,4 +1,4 @@
-"""Keep what most runs agree on.
+"""The `consensus` step keeps the boxes that most runs agree on.
 
 A cluster has at most one box of each run, all of one label, and every two of them overlap. Each box
 proposes a cluster of its neighbours. The best proposals win, and the boxes left over propose again.
@@ -29,7 +29,7 @@ class Consensus(Step):
     several_runs: ClassVar[bool] = True
 
     votes: Annotated[int, Field(ge=2)] | None = None
-    """How many runs must agree; by default, more than half."""
+    """This many runs must agree on a box. By default, more than half of them must."""
     iou: Share = 0.5
 
     def __call__(self, given: StepInput) -> Refined:
@@ -50,7 +50,11 @@ class Consensus(Step):
         return Refined(kept, {"votes": votes, "agreement": agreed})
 
     def _clusters(self, boxes: Boxes, run: Ints, voters: int, votes: int) -> Ints:
-        """A row for each cluster and a column for each run: the box, or -1."""
+        """Group the boxes into clusters that at least `votes` runs share.
+
+        The result has a row for each cluster and a column for each run. A cell holds the row of
+        that run's box, or -1.
+        """
         box, other, iou = overlapping(boxes, boxes, self.iou)
         edge = np.flatnonzero((run[box] != run[other]) & (iou > self.iou))
         edge = edge[np.lexsort((-iou[edge], -scores_or_ones(boxes)[other[edge]], box[edge]))]
@@ -70,7 +74,8 @@ class Consensus(Step):
         return np.concatenate(clusters)
 
     def _propose(self, boxes: Boxes, run: Ints, voters: int, box: Ints, other: Ints) -> Ints:
-        """Each box takes its neighbours in turn, if they overlap all that it has taken."""
+        """Let each box propose a cluster, by taking each neighbour that overlaps all
+        taken so far."""
         seeds, row = np.unique(box, return_inverse=True)
         members = np.full((len(seeds), voters), -1)
         members[np.arange(len(seeds)), run[seeds]] = seeds
@@ -85,7 +90,11 @@ class Consensus(Step):
 
 
 def _winners(boxes: Boxes, proposed: Ints, votes: int) -> Ints:
-    """The proposals that share no box with a better one: surer, then larger, then tighter."""
+    """Return the proposals that share no box with a better one.
+
+    The better proposal has the higher resulting score. Ties go to the one with more members, then
+    to the higher total score, and then to the tighter one.
+    """
     scores, size = _scores(boxes, proposed), (proposed >= 0).sum(1)
     total = scores.sum(1, where=np.isfinite(scores))
     merit = _closeness(boxes, proposed).sum(1), total, size, scores[:, -votes]
@@ -97,16 +106,16 @@ def _winners(boxes: Boxes, proposed: Ints, votes: int) -> Ints:
 
 
 def _scores(boxes: Boxes, members: Ints) -> Floats:
-    """Each cluster's scores in ascending order, with -inf for a run that has no box in it."""
+    """Return each cluster's scores in ascending order, with -inf for a run that is absent."""
     return np.sort(np.where(members >= 0, scores_or_ones(boxes)[members], -np.inf))
 
 
 def _closeness(boxes: Boxes, members: Ints) -> Floats:
-    """Each member's total IoU with its cluster. The medoid has the most."""
+    """Sum each member's IoU with all the boxes of its cluster. The medoid has the highest sum."""
     xyxy = boxes.xyxy[members] * (members >= 0)[..., None]
     return np.asarray(sum(arrays.iou(xyxy, xyxy[:, [n]]) for n in range(members.shape[1])))
 
 
 def _firsts(group: Ints) -> Flags:
-    """Marks the first row of each group in a sorted column."""
+    """Mark the first row of each group in a sorted column."""
     return np.asarray(np.diff(group, prepend=-1) != 0)

@@ -1,4 +1,4 @@
-"""Non-maximum suppression that spares the pairs of labels which overlap in the gold."""
+"""The `nms` step suppresses overlapping boxes, unless their labels overlap in the gold too."""
 
 from typing import ClassVar
 
@@ -37,7 +37,7 @@ class Nms(Step):
         return Refined(run.take(kept), {"merged": int((~kept).sum()), "kept_apart": learnt})
 
     def _learn(self, gold: Boxes) -> tuple[Flags, list[FindingsRow]]:
-        """A label-by-label matrix of the pairs that may overlap, and those pairs as a table."""
+        """Find the pairs of labels that may overlap, as a label-by-label matrix and as a table."""
         a, b, _ = overlapping(gold, gold, self.iou, by_label=False)
         overlaps = np.zeros((len(gold.labels),) * 2, np.int32)
         np.add.at(overlaps, (gold.label[a], gold.label[b]), gold.label[a] != gold.label[b])
@@ -55,7 +55,10 @@ class Nms(Step):
 
 
 def survivors(score: Floats, a: Ints, b: Ints) -> Flags:
-    """Greedy suppression: a box goes if a better rival stays. Rivals are listed both ways round."""
+    """Mark the boxes that survive greedy suppression, which drops a box if a better rival stays.
+
+    `a` and `b` list the pairs of rivals, each pair both ways round.
+    """
     better = (score[a] > score[b]) | (score[a] == score[b]) & (a < b)
     over, under, kept = a[better], b[better], np.ones(len(score), bool)
     while len(over):

@@ -38,11 +38,11 @@ NEEDS_CAMERA = "a `camera` with `intrinsics` and a `pose` on each frame"
 
 
 class Camera(Model, extra="ignore"):
-    """A case's `camera`. Its axes are x right, y down and z ahead; the world's z is up."""
+    """This is a case's `camera`, with x right, y down and z ahead. The world's z is up."""
 
     intrinsics: tuple[Row3, Row3, Row3]
     pose: Annotated[tuple[Row4, ...], Field(min_length=3, max_length=4)]
-    """From the camera to the world: its rotation, and in the last column where it stands."""
+    """It maps the camera to the world. The last column is the position, after the rotation."""
 
     @model_validator(mode="after")
     def _is_a_camera(self) -> Self:
@@ -58,20 +58,21 @@ class Camera(Model, extra="ignore"):
 
     @property
     def homography(self) -> Floats:
-        """From the ground to the picture. The third coordinate is the depth."""
+        """Return the matrix that maps the ground to the picture. Its third row gives the depth."""
         to_camera = np.linalg.inv([*self.pose[:3], (0, 0, 0, 1)])
         return np.asarray(self.intrinsics @ to_camera[:3, [0, 1, 3]])
 
 
 class Propagate(Step):
     labels: tuple[str, ...] = ()
-    """The labels of things that lie still on the ground."""
+    """Only boxes with these labels are carried. They must name things that lie still on
+    the ground."""
     window: Annotated[int, Field(ge=1)] = 2
-    """How many frames a box is carried, each way."""
+    """A box is carried this many frames forwards, and as many backwards."""
     decay: Annotated[float, Field(gt=0, le=1)] = 0.8
     """A carried box's score is multiplied by this for each frame."""
     iou: Share = 0.3
-    """The IoU at which a carried box counts as one that the frame already has."""
+    """At this IoU, a carried box counts as one that the frame already has."""
 
     def __call__(self, given: StepInput) -> Refined:
         (run,) = given.runs
@@ -104,7 +105,8 @@ class Propagate(Step):
     def _views(
         self, ordered: list[list[int]], images: Sequence[TruthImage]
     ) -> tuple[Floats, Floats]:
-        """Each image's homography, and its bounds as xyxy. Both are zero for a still."""
+        """Return each image's homography and its bounds as xyxy. Both are zero outside a
+        sequence."""
         views, sizes = np.zeros((len(images), 3, 3)), np.zeros((len(images), 4))
         for n in chain.from_iterable(ordered):
             views[n] = self._camera(images[n]).homography
@@ -114,7 +116,7 @@ class Propagate(Step):
     def _carried(
         self, still: Boxes, neighbours: Iterable[tuple[Ints, Ints]], views: Floats, sizes: Floats
     ) -> Boxes:
-        """A copy of each box in every nearby frame that can see it, with its score decayed."""
+        """Copy each box to every nearby frame that can see it, and decay its score."""
         parts = [still.take(np.empty(0, int))]
         for target, gap in neighbours:
             part = still.take(target[still.image] >= 0)
@@ -139,7 +141,11 @@ class Propagate(Step):
     def _neighbours(
         self, ordered: list[list[int]], images: Sequence[TruthImage]
     ) -> Iterator[tuple[Ints, Ints]]:
-        """For each step along the sequences: where each image leads (or -1), and how far."""
+        """Yield two arrays for each offset along the sequences, forwards and backwards.
+
+        The first has each image's neighbour at that offset, or -1. The second has the number of
+        frames between the two.
+        """
         frame = np.array([image.frame or 0 for image in images])
         for shift in range(1, min(self.window + 1, max(map(len, ordered)))):
             earlier = [n for own in ordered for n in own[:-shift]]
@@ -152,13 +158,16 @@ class Propagate(Step):
 
 
 def carry(xyxy: Floats, source: Floats, target: Floats, frame: Floats) -> tuple[Floats, Flags]:
-    """Each box as its target sees it, cut to the frame; and whether half of it is in view."""
+    """Project each box into its target frame, and clip it to that frame.
+
+    The second result says whether more than half of each box is in view.
+    """
     corners = np.stack([xyxy[:, [0, 2, 2, 0]], xyxy[:, [1, 1, 3, 3]], np.ones_like(xyxy)], axis=1)
     ground = np.linalg.solve(source, corners)
-    seen = target @ ground
+    projected = target @ ground
     # The depth is negative for a corner above the horizon, or behind the target camera.
-    ahead = np.minimum(ground[:, 2], seen[:, 2]).min(1) > 0
-    points = seen[:, :2] / np.where(ahead[:, None], seen[:, 2], 1)[:, None]
-    whole = np.hstack([points.min(2), points.max(2)])
-    in_view = ahead & (2 * arrays.intersection(whole, frame) > arrays.area(whole))
-    return whole.clip(0, np.tile(frame[:, 2:], 2)), in_view
+    ahead = np.minimum(ground[:, 2], projected[:, 2]).min(1) > 0
+    points = projected[:, :2] / np.where(ahead[:, None], projected[:, 2], 1)[:, None]
+    bounds = np.hstack([points.min(2), points.max(2)])
+    in_view = ahead & (2 * arrays.intersection(bounds, frame) > arrays.area(bounds))
+    return bounds.clip(0, np.tile(frame[:, 2:], 2)), in_view

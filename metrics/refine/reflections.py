@@ -20,11 +20,11 @@ from metrics.refine.step import MissingInputError, Refined, Share, Step, StepInp
 WIDTH, HEIGHT = 160, 120
 """Frames are studied at this size."""
 FEWEST_FRAMES, MOST_FRAMES = 20, 500
-"""For one camera: the frames needed to find its hood, and the most that are read."""
+"""A camera needs the fewest frames for its hood to be found, and no more than the most are read."""
 TALLEST = 0.4
-"""A calm stretch that takes more of the picture than this is a calm scene, and no hood."""
+"""A calm stretch that takes more of the picture's height than this is scenery, and not a hood."""
 MOVING = 5.0
-"""The standard deviation, in grey levels, under which a picture shows only its sensor's noise."""
+"""Below this standard deviation, in grey levels, a picture shows only its sensor's noise."""
 
 
 class _Hood(NamedTuple):
@@ -73,7 +73,7 @@ class Reflections(Step):
 
 
 def spread(frames: Iterable[Floats]) -> tuple[int, Floats]:
-    """How many frames, and each pixel's standard deviation, in one pass (Welford, 1962)."""
+    """Count the frames and find each pixel's standard deviation, in one pass (Welford, 1962)."""
     count, mean, squares = 0, np.zeros((HEIGHT, WIDTH)), np.zeros((HEIGHT, WIDTH))
     for count, frame in enumerate(frames, 1):
         off = frame - mean
@@ -83,7 +83,7 @@ def spread(frames: Iterable[Floats]) -> tuple[int, Floats]:
 
 
 def _by_camera(images: Sequence[TruthImage]) -> dict[tuple[str, int, int], list[int]]:
-    """The positions of the images, by sequence, width and height."""
+    """Group the positions of the images by sequence, width and height."""
     cameras: dict[tuple[str, int, int], list[int]] = {}
     for n, image in enumerate(images):
         if image.sequence is not None and image.width and image.height:
@@ -92,7 +92,7 @@ def _by_camera(images: Sequence[TruthImage]) -> dict[tuple[str, int, int], list[
 
 
 def hood_line(deviation: Floats, calm: float) -> Ints:
-    """In each column, the hood's first row; the number of rows where there is no hood."""
+    """Return the hood's first row in each column, or the number of rows where there is no hood."""
     usual, rows = np.median(deviation), len(deviation)
     # Going up from the foot, the hood ends where calm pixels lead the others by most.
     lead = np.cumsum(np.where(deviation[::-1] < calm * usual, 1, -1), axis=0)
@@ -101,7 +101,8 @@ def hood_line(deviation: Floats, calm: float) -> Ints:
 
 
 def _is_reflection(run: Boxes, line: Floats) -> Flags:
-    """Marks the boxes in the hood that mirror one above. `line` is the hood's top edge at each box."""
+    """Mark the boxes in the hood that mirror one above. `line` is the hood's top edge at
+    each box."""
     top, bottom, score = run.xyxy[:, 1], run.xyxy[:, 3], scores_or_ones(run)
     height = bottom - top
     in_hood = top + height / 4 >= line

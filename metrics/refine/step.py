@@ -1,4 +1,4 @@
-"""The interface of a refining step, and the helpers that steps share."""
+"""This module defines the interface of a refining step, and the helpers that steps share."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -18,20 +18,20 @@ from gold.predictions.truth import TruthImage
 Share = Annotated[float, Field(gt=0, lt=1)]
 FindingsRow = Mapping[str, float | str | Sequence[str] | None]
 Findings = Mapping[str, float | Sequence[FindingsRow] | None]
-"""What a step reports besides its boxes: single figures, and tables."""
+"""A step reports single figures and tables besides its boxes."""
 
 
 @dataclass(frozen=True)
 class StepInput:
     runs: Sequence[Boxes]
-    """All numbered by the keys of `images`, and by the same labels as the gold."""
+    """Every run is numbered by the keys of `images`, and by the same labels as the gold."""
     images: Sequence[TruthImage] = ()
     train_gold: Boxes | None = None
-    """The gold of the images that a step may learn from, if it `learns`."""
+    """A step that `learns` may learn from this gold only."""
     held_out: Boxes | None = None
-    """The gold of the other images. A step uses it only to report how well it did."""
+    """This is the gold of the other images. A step uses it only to report how well it did."""
     read_grey: Callable[[str, tuple[int, int]], Floats | None] = lambda key, size: None
-    """An image's grey levels at this width and height. None if it has no picture."""
+    """It returns an image's grey levels at a width and height, or None if it has no picture."""
 
 
 class Refined(NamedTuple):
@@ -41,7 +41,7 @@ class Refined(NamedTuple):
 
 class Step(Model):
     learns: ClassVar[bool] = False
-    """Whether it needs `train_gold`."""
+    """A step that learns needs `train_gold`."""
     several_runs: ClassVar[bool] = False
 
     @abstractmethod
@@ -66,7 +66,7 @@ def scores_or_ones(run: Boxes) -> Floats:
 
 
 def concatenated(sets: Sequence[Boxes]) -> Boxes:
-    """Aligned sets, one after another, with the columns that all of them have."""
+    """Join aligned sets of boxes end to end, keeping the columns that all of them have."""
     columns = [boxes.columns() for boxes in sets]
     shared = set(columns[0]).intersection(*columns)
     stacked = {name: np.concatenate([own[name] for own in columns]) for name in shared}
@@ -74,7 +74,7 @@ def concatenated(sets: Sequence[Boxes]) -> Boxes:
 
 
 def sequences(step: Step, images: Sequence[TruthImage]) -> list[list[int]]:
-    """The positions of each sequence's images, in order of frame. Stills are in none."""
+    """List the positions of each sequence's images in order of frame, leaving out other images."""
     frames: dict[str, list[tuple[int, int]]] = {}
     for n, image in enumerate(images):
         if image.sequence is not None:

@@ -66,7 +66,7 @@ def _occurrences(values: Ints) -> Ints:
 
 
 def _size_ratio(side: Floats, track: Ints) -> Floats:
-    """The `size` factor of each detection. The rows are in order of track, then time."""
+    """Return each detection's `size` factor. The rows must be in order of track, then time."""
     smaller, larger = np.minimum(side[1:], side[:-1]), np.maximum(side[1:], side[:-1])
     ratio = np.divide(smaller, larger, out=np.ones_like(larger), where=larger > 0)
     ratio[np.diff(track) != 0] = np.nan
