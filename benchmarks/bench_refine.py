@@ -19,7 +19,7 @@ from council.columns import Boxes, aligned
 from council.scoring import ScoringSettings
 from council_app.detectors.file_scores import open_files
 from council_app.detectors.refinement import grey_levels
-from metrics.detection import selection
+from metrics import selection
 from metrics.detection.ap import RankedMatches
 from metrics.detection.matching import match, overlapping
 from metrics.detection.operating_point import at_threshold

@@ -1,6 +1,15 @@
 """The Python face of a project folder. Its methods are the functions that the commands call."""
 
-from council_app import explaining, finishing, releasing, report, running, splitting, tables
+from council_app import (
+    explaining,
+    finishing,
+    promotion_gate,
+    releasing,
+    report,
+    running,
+    splitting,
+    tables,
+)
 from council_app.audits import gold_audit
 from council_app.data import (
     changes,
@@ -16,13 +25,13 @@ from council_app.data import (
 from council_app.detectors import (
     challenge,
     inference,
-    promotion_gate,
     refinement,
     scores,
     selection,
 )
 from council_app.detectors import prediction_runs as runs
-from council_app.raters import comparing, feedback, ranking
+from council_app.raters import comparing, ranking
+from council_app.report import feedback
 from council_app.reviewing import answers, invites, question_queue
 from council_app.running import calibration, redaction
 from council_app.settling import status

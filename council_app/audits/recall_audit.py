@@ -119,12 +119,12 @@ def for_gate(project: Workspace, run_id: str) -> RecallAudit:
 def _sampled_image(drawn: AuditImage, policy: Policy) -> SampledImage:
     """With today's labels. An image that is unlabelled or unusable counts no objects."""
     if not drawn.answer or drawn.answer.unusable:
-        return SampledImage(drawn.stratum, gold=(), found=(), seen=())
+        return SampledImage(drawn.stratum, gold=(), detections=(), audited=())
     return SampledImage(
         drawn.stratum,
         gold=policy.renamed(drawn.boxes("gold")),
-        found=policy.renamed(drawn.boxes("found")),
-        seen=policy.renamed(drawn.answer.boxes),
+        detections=policy.renamed(drawn.boxes("found")),
+        audited=policy.renamed(drawn.answer.boxes),
     )
 
 

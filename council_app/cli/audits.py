@@ -156,7 +156,8 @@ def gate(
     as_json: AsJson = False,
 ) -> None:
     """Decide whether a run may replace the champion. Exit 0: it may. 1: it is refused."""
-    from council_app.detectors import coverage, promotion_gate
+    from council_app import promotion_gate
+    from council_app.detectors import coverage
 
     with open_project(folder) as project:
         result = promotion_gate.gate(

@@ -78,7 +78,7 @@ def feedback(
     as_json: AsJson = False,
 ) -> None:
     """Write each rater a page of their faults, which can be sent as it is."""
-    from council_app.raters.feedback import write_feedback
+    from council_app.report.feedback import write_feedback
 
     with open_project(folder) as project:
         written = write_feedback(project, output, raters=list(map(as_typed, names or ())))

@@ -25,12 +25,8 @@ def former_names(labels: Sequence[str], *policies: Policy) -> dict[str, str]:
     """Map every earlier or later name of a renamed label to that label."""
     label_of: dict[str, str] = {}
     for policy in policies:
-        present_names = [policy.present(label) for label in labels]
-        sole = {
-            name: x
-            for name, x in zip(present_names, labels, strict=True)
-            if present_names.count(name) == 1
-        }
+        names = [policy.present(label) for label in labels]
+        sole = {name: labels[n] for n, name in enumerate(names) if names.count(name) == 1}
         for name in (*policy.renames, *policy.renames.values()):
             if name not in labels and policy.present(name) in sole:
                 label_of.setdefault(name, sole[policy.present(name)])

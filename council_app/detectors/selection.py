@@ -20,9 +20,9 @@ from council_app.workspace import Workspace
 from gold import records
 from gold.store import detectors
 from gold.store.detectors import Pick
+from metrics import selection
 from metrics.audits.recall import SCORE
-from metrics.detection import selection
-from metrics.detection.selection import Clique
+from metrics.selection import Clique
 
 
 class CliqueShare(TypedDict):

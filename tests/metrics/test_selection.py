@@ -2,7 +2,7 @@ import pytest
 
 from council.columns import aligned
 from gold.store.detectors import Pick
-from metrics.detection.selection import candidates, choose, cliques, paid_off
+from metrics.selection import candidates, choose, cliques, paid_off
 from tests.metrics.refine.builders import run, strip
 
 HERE, NEAR, AWAY = strip(0, 100), strip(5, 100), strip(500, 600)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from council import Box
 from council_app.audits import gold_audit
-from council_app.raters import feedback
+from council_app.report import feedback
 from tests.factories import AWAY, HERE, NEARLY, case, fill
 
 THIRD = (0, 0, 100, 33)
