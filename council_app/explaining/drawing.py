@@ -116,7 +116,9 @@ def _result(explanation: Explanation) -> Iterable[_Drawn]:
     if is_gold:
         return [_Drawn(box, "", _special(box) or "gold") for box in explanation["boxes"]]
     if council := explanation["council"]:
-        return _by_proposal(council, [box for rater in explanation["raters"] for box in rater["boxes"]])
+        return _by_proposal(
+            council, [box for rater in explanation["raters"] for box in rater["boxes"]]
+        )
     return []
 
 

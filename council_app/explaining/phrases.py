@@ -6,7 +6,9 @@ from council_app.explaining.facts import Explanation
 
 
 def rater_names(explanation: Explanation) -> list[str]:
-    return [rater["annotator"] or f"unnamed-{n}" for n, rater in enumerate(explanation["raters"], 1)]
+    return [
+        rater["annotator"] or f"unnamed-{n}" for n, rater in enumerate(explanation["raters"], 1)
+    ]
 
 
 def is_a_machines(box: BoxFields) -> bool:

@@ -90,7 +90,8 @@ def _pairs(explanation: Explanation) -> Iterator[str]:
         yield f"  {names[a]} and {names[b]}: {'; '.join(findings) or 'neither drew anything'}"
     if (more := len(explanation["comparisons"]) - _MOST_PAIRS) > 0:
         yield f"  and {more} more pairs"
-    if explanation["comparisons"] and not explanation["council"] and not explanation["review"] and explanation["boxes"]:
+    by_raters_alone = not (explanation["council"] or explanation["review"])
+    if explanation["comparisons"] and by_raters_alone and explanation["boxes"]:
         yield f"  gold is the boxes of the first rater, {names[0]}"
 
 

@@ -1,1 +1,1 @@
-"""What wraps every call to a judge: retries, budget, limits and recording."""
+"""These modules wrap every call to a judge in retries, a budget, limits and recording."""

@@ -1,4 +1,4 @@
-"""What becomes of a seat's calls: a ballot, an abstention, or nothing. Also its sight check."""
+"""A caller turns a seat's calls into ballots and abstentions, and gives its sight check."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ class Caller:
         self._refusals = Refusals(has_voted=has_voted)
 
     async def vote(self, prepare: Prepare) -> CastBallot | None:
-        """Ask about one image. The ballot is returned once it is on disk; None if there is none."""
+        """Ask about one image. Return the ballot once it is on disk, or None if there is none."""
         try:
             call = await self.sender.ask(prepare)
             if call.problem:
@@ -52,7 +52,7 @@ class Caller:
             self.counts.last_failure = call.line.text
         counted = self._refusals.refused(call.number, call.line, counts=about_the_image)
         if self._refusals.too_many:
-            # Calls still in flight may yet be answered, so those land first and no other leaves.
+            # Calls in flight may yet be answered, so wait for those, and send no others.
             with self.throttle.held():
                 await self.throttle.changes.until(lambda: not self.throttle.in_flight)
                 if self._refusals.too_many:
@@ -72,7 +72,7 @@ class Caller:
         return call.problem is None
 
     async def check_sight(self) -> bool | None:
-        """Give the sight check, with a second chance. None if it could not be given.
+        """Give the sight check, with a second chance. Return None if it could not be given.
 
         A seat that does not pass is stopped.
         """

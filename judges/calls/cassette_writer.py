@@ -1,4 +1,4 @@
-"""A run's cassette, written to from many calls at once."""
+"""Many calls write to a run's cassette at once, through one writer."""
 
 import asyncio
 
@@ -6,7 +6,7 @@ from council.cast import CastBallot
 from judges.cassettes import Recorder
 
 BATCH_SECONDS = 0.01
-"""How long a line waits, so that several lines share one fsync."""
+"""A line waits this long, so that several lines share one fsync."""
 
 
 class CassetteWriter:
@@ -20,7 +20,8 @@ class CassetteWriter:
         self.error: OSError | None = None
 
     async def write(self, *ballots: CastBallot) -> None:
-        """When this returns, they are on disk. After one failure nothing more is written."""
+        """Write ballots, and return once they are on disk. After a failure, nothing more is
+        written."""
         self._waiting += ballots
         async with self._lock:
             if self._waiting and not self.error:

@@ -1,4 +1,4 @@
-"""What one call is likely to cost, and the most that it can."""
+"""This module works out what one call is likely to cost, and the most that it can cost."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -12,13 +12,13 @@ from judges.seating import Seated
 from judges.settings import JudgeSettings
 
 BYTES_IN_A_TOKEN = 3.7
-"""Usual for English with some JSON. The worst case takes each byte for a token."""
+"""This is usual for English with some JSON. The worst case takes each byte for a token."""
 FRAMING = 64
-"""Tokens that a chat template adds."""
+"""A chat template adds about this many tokens."""
 MARGIN = 1.25
-"""A safety factor. Counts of image tokens follow the models' docs, and may be low."""
+"""This safety factor is needed because image tokens follow the models' docs, and may be low."""
 MOST_OUTPUT_TOKENS = 16_384
-"""Tokens for an answer, unless the seat's `max_tokens` asks for more. Many models allow no more."""
+"""Many models allow no longer answer, so only the seat's `max_tokens` can ask for more."""
 
 
 class Tokens(NamedTuple):
@@ -27,7 +27,7 @@ class Tokens(NamedTuple):
 
 
 def max_tokens(seated: Seated, prompt: Prompt, *, again: bool = False) -> int:
-    """The limit on an answer. The call after one that was cut off gets three times as much."""
+    """Return the limit on an answer. It is tripled when asking `again` after one was cut off."""
     times = 3 if again else 1
     needed = times * (prompt.max_tokens + seated.service.reasoning_tokens)
     return max(
@@ -43,14 +43,14 @@ def likely(seated: Seated, prompt: Prompt, sizes: Sequence[tuple[int, int]]) -> 
 def worst(
     seated: Seated, prompt: Prompt, sizes: Sequence[tuple[int, int]], *, again: bool = False
 ) -> Tokens:
-    """Some providers put the schema in the prompt, so it counts."""
+    """Return the most tokens that a call can use. The schema counts, as some providers add it."""
     text = len((prompt.instructions + prompt.question + json.dumps(prompt.schema)).encode())
     images = ceil(MARGIN * _image_tokens(seated, sizes))
     return Tokens(FRAMING + text + images, max_tokens(seated, prompt, again=again))
 
 
 def _image_tokens(seated: Seated, sizes: Sequence[tuple[int, int]]) -> int:
-    """A model that we do not know is taken to need as many as any that we do."""
+    """Count the pictures' tokens. An unknown model is taken to need as many as any known one."""
     presets = [seated.preset] if seated.preset else PRESETS.values()
     return max(sum(preset.image_tokens(*size) for size in sizes) for preset in presets)
 
@@ -62,15 +62,15 @@ def usd(judge: JudgeSettings, tokens: tuple[float, float]) -> float | None:
 
 
 class Pricing:
-    """A seat's prices, raised when its bills show that they or our token counts were too low."""
+    """This prices a seat's calls, and learns from bills that its prices or counts were too low."""
 
     def __init__(self, judge: JudgeSettings, earlier: Iterable[CastBallot] = ()) -> None:
         self._judge = judge
         self._price_factor = self._input_factor = 1.0
         self._extra_output = 0.0
-        """For a model whose thinking does not count against `max_tokens`."""
+        """This allows for a model whose thinking does not count against `max_tokens`."""
         self._highest_bill = 0.0
-        """The highest of the bills that came with no token counts."""
+        """This is the highest of the bills that could not be compared with a listed price."""
         for cast in earlier:
             given = cast.sampling.get("max_tokens") or cast.sampling.get("max_completion_tokens")
             if isinstance(given, int):
@@ -82,7 +82,8 @@ class Pricing:
         return max(listed * self._price_factor, MARGIN * self._highest_bill)
 
     def bill(self, usage: Usage, expected: Tokens) -> Usage:
-        """The usage with its cost: as reported, or else at the seat's prices."""
+        """Return the usage with its cost, as reported or else at the seat's prices, and learn from
+        it."""
         counted = usage.input_tokens, usage.output_tokens
         is_free = self._judge.prices == (0, 0)
         listed = usd(self._judge, counted) if any(counted) or is_free else None

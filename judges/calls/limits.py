@@ -1,4 +1,4 @@
-"""The two things that a call waits for: money, and a place among its seat's calls in flight."""
+"""A call waits for two things: money, and a place among its seat's calls in flight."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Changes:
-    """Lets tasks wait until a test of some shared state holds."""
+    """This lets tasks wait until a test of some shared state holds."""
 
     def __init__(self) -> None:
         self._event = asyncio.Event()
@@ -24,12 +24,12 @@ class Changes:
 
 class Reservation(NamedTuple):
     worst: float
-    """The most that the call should cost, by its seat's prices and bills."""
+    """The call should cost no more than this, by its seat's prices and bills."""
     held: float
 
 
 class Budget:
-    """A cap in USD. A call reserves its worst case before it leaves, and settles when it ends.
+    """A budget caps the USD spent. A call reserves its worst case first, and settles at its end.
 
     Until a seat's first bill, nobody knows how long its model thinks. So that call holds up to
     `FIRST_CALL` times its worst case, and is taken to overrun as far as any call of this run has.
@@ -41,16 +41,16 @@ class Budget:
         self.cap = inf if cap is None else cap
         self.spent = 0.0
         self.unconfirmed = 0.0
-        """The worst cases of calls that reported no cost. They count as spent."""
+        """This sums the worst cases of the calls that reported no cost, which count as spent."""
         self.reached = False
         self.overrun = 1.0
-        """The highest ratio of a bill to its call's worst case."""
+        """This is the highest ratio so far of a bill to its call's worst case."""
         self._reserved, self._calls = 0.0, 0
         self._changes = Changes()
 
     @property
     def left(self) -> float:
-        """What remains of the cap, with reservations not subtracted."""
+        """Return what remains of the cap, without subtracting reservations."""
         return self.cap - self.spent - self.unconfirmed
 
     async def reserve(
@@ -92,7 +92,7 @@ class Closed(Exception):
 
 
 class Throttle:
-    """How many calls a seat may have in flight.
+    """A throttle limits the number of calls that a seat has in flight.
 
     Each failure takes one place away, so a burst of 429s leaves what the provider did accept. After
     `ANSWERS_TO_RECOVER` answers in a row, each gives one back, which doubles the limit in a round
@@ -136,7 +136,7 @@ class Throttle:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """No call leaves meanwhile."""
+        """Let no call be sent while the block runs."""
         self._holds += 1
         try:
             yield
@@ -157,7 +157,7 @@ class Throttle:
         return self._closed.is_set()
 
     def close(self) -> None:
-        """Calls in flight go on. Those that wait, or would, raise `Closed`."""
+        """Let the calls in flight finish. Those that wait, now or later, raise `Closed`."""
         self._closed.set()
         self.changes.announce()
 
@@ -170,7 +170,7 @@ class Throttle:
 
 
 class Deadlines:
-    """A deadline for each whole call, which spares one that is only waiting in the server's queue.
+    """Each call has a deadline, which is put off while it only waits in the server's queue.
 
     An answer to an earlier call shows that the queue moves, and restarts the later calls' clocks.
     """

@@ -1,4 +1,4 @@
-"""A seat's refusals since its last answer. If it refuses every call, the images are not at fault."""
+"""A seat's refusals are held until it answers: if it refuses all, the images are not at fault."""
 
 from math import inf
 
@@ -15,11 +15,11 @@ class Refusals:
 
     def __init__(self, *, has_voted: bool) -> None:
         self.has_voted = has_voted
-        """Whether the seat has ever answered about one of this project's images."""
+        """This says whether the seat has ever answered about one of this project's images."""
         self.reason = ""
-        """The text of the latest refusal."""
+        """This is the text of the latest refusal."""
         self._held: dict[int, CastBallot | None] = {}
-        """By the call's number. None stands for a bad request, which never counts."""
+        """The keys are the calls' numbers. None stands for a bad request, which never counts."""
         self._last_answered = 0
 
     def __len__(self) -> int:
@@ -34,7 +34,7 @@ class Refusals:
         return any(self._held.values())
 
     def refused(self, number: int, line: CastBallot, *, counts: bool) -> list[CastBallot]:
-        """Like `answered`, this returns the refusals that now count."""
+        """Hold a refusal and, like `answered`, return the refusals that now count."""
         self._held[number], self.reason = line if counts else None, line.text
         return self.take(before=self._last_answered)
 

@@ -1,4 +1,4 @@
-"""Making a provider's text fit to store and to print."""
+"""A scrubber makes a provider's text fit to store and to print."""
 
 import re
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ _BASE64 = re.compile(r"[\w+/\\=-]{100,}")
 
 
 class Scrubber:
-    """Servers echo keys, and errors echo whole requests."""
+    """This takes secrets out of text, since servers echo keys, and errors echo whole requests."""
 
     def __init__(self, keys: Iterable[str]) -> None:
         # A stand-in such as "none" is no secret, and taking it out would spoil ballots.
@@ -26,7 +26,10 @@ class Scrubber:
         return _SURROGATE.sub("\ufffd", text)
 
     def message(self, text: object) -> str:
-        """One short line with no picture's bytes. Both ends are kept: the fix comes last."""
+        """Cut a message to one short line with no keys or picture data.
+
+        Both ends are kept, since the remedy comes last.
+        """
         line = " ".join(_BASE64.sub("[data]", self.text(str(text))).split())
         half = LONGEST_MESSAGE // 2
         return line if len(line) <= LONGEST_MESSAGE else f"{line[:half]} … {line[-half:]}"

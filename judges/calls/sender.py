@@ -1,4 +1,4 @@
-"""Sending a seat's calls: its limits, the budget, retries, and the adjustments that it asks for."""
+"""A sender makes a seat's calls within its limits and the budget, and retries or adjusts them."""
 
 import asyncio
 import logging
@@ -40,21 +40,21 @@ from judges.settings import public_name
 
 TRIES = 6
 BACKOFF = 1.0
-"""Seconds: the longest first wait. It doubles with each try."""
+"""The first wait takes at most this many seconds. That limit doubles with each try."""
 PATIENCE = 60.0
 """A seat is stopped once every call has failed for this many seconds, and more than `TRIES` have."""
 LONGEST_PAUSE = 600.0
 """A seat that is asked to wait longer is stopped."""
 
 Prepare = Callable[[bool], Awaitable[JudgeInput]]
-"""Gives what the judge is to be sent, on one sheet or not."""
+"""It returns the judge's input, with the panels on one sheet if it is called with True."""
 
 log = logging.getLogger("council")
 
 
 @dataclass(frozen=True)
 class RunContext:
-    """What the seats of one run share."""
+    """The seats of one run share these."""
 
     budget: Budget
     cassette: CassetteWriter
@@ -76,10 +76,10 @@ class SeatCounts:
 @dataclass(frozen=True)
 class Call:
     number: int
-    """In the order of sending."""
+    """Calls are numbered in the order in which they were sent."""
     sent: JudgeInput
     line: CastBallot
-    """What the cassette is to hold."""
+    """This is the line that the cassette will hold."""
     problem: JudgeError | None
     cut_off: bool = False
 
@@ -106,7 +106,7 @@ class Sender:
         self.counts = SeatCounts()
         self.sight_check: SightCheck = "skipped"
         self.examples: str | None = None
-        """The digest of what the seat has learnt from, if it learns."""
+        """If the seat learns, this is the digest of the examples that it has learnt from."""
         self.has_answered = False
         self.throttle = Throttle(seated.concurrency)
         # The first bill for an image shows whether the prices are right, before 200 calls rest on them.
@@ -115,7 +115,7 @@ class Sender:
         self._failures, self._failing_since = 0, 0.0
 
     def most_usd(self, tokens: costs.Tokens) -> float:
-        """What the budget must have left for one more call of this size."""
+        """Return what the budget must have left for one more call of this size."""
         if self.throttle.closed:
             return 0.0
         overrun = self._context.budget.overrun if self.throttle.one_at_a_time else 1
@@ -155,14 +155,18 @@ class Sender:
                 return call
 
     def _gives_up(self, tries: int, again: bool, state: RetryCallState) -> bool:
-        """A local server may still be at work on a call that timed out, so it gets fewer tries."""
+        """Say whether to stop retrying a call.
+
+        A local server may still be at work on a call that timed out, so it gets fewer tries.
+        """
         error = state.outcome.exception() if state.outcome else None
         if isinstance(error, _TimedOut) and not self.seated.is_hosted:
             tries = 1 if again else 2
         return state.attempt_number >= tries
 
     async def _try(self, given: JudgeInput, again: bool) -> Call | None:
-        """One call, within the limits. None means that it must be made anew, with an adjustment."""
+        """Make one call within the limits. Return None if it must be made anew, with an
+        adjustment."""
         budget = self._context.budget
         worst = costs.worst(self.seated, given.prompt, given.sizes, again=again)
         async with self.throttle.place():

@@ -1,7 +1,7 @@
-"""The pictures that a judge is shown: the photo, an overview, and crops with rivals side by side.
+"""A judge is shown panels: the photo, an overview, and crops with rival boxes side by side.
 
-planned = plan(docket, (width, height))     # opens no picture: `planned.sizes()` prices a call
-panels = draw(planned, picture)             # the picture at `planned.scale` or larger
+`plan(docket, (width, height))` lays them out without opening a picture, so that a call can be priced
+from `Plan.sizes`. `draw` then needs the picture at `Plan.scale` or larger.
 """
 
 from judges.panels.layout import Plan, plan

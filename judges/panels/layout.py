@@ -1,4 +1,4 @@
-"""Where everything goes, worked out from the docket and the picture's size alone."""
+"""The layout of the panels is worked out from the docket and the picture's size alone."""
 
 import sys
 from collections.abc import Iterator
@@ -19,20 +19,20 @@ MOST_SHEETS = 2
 HEADING = 20
 GUTTER = 4
 CONTEXT, TIGHT_CONTEXT = 0.3, 0.08
-"""Of the rivals' extent, on each side: as a rule, and for a box too large for one cell."""
+"""A crop adds this share of the rivals' extent on each side, or the tight one if they overflow."""
 LEAST_CONTEXT = 20
-"""Pixels on each side, so that a tiny object is seen in its surroundings."""
+"""A crop adds at least this many pixels on each side, to show a tiny object's surroundings."""
 
 
 class Grid(NamedTuple):
-    """A sheet's size in tiles, its usual cells across, and how many such sheets may be used."""
+    """A grid gives a sheet's size in tiles, its usual cells across, and the most sheets allowed."""
 
     across: int
     down: int
     columns: int
     sheets: int = 1
     least_zoom: float = 1.0
-    """Of a crop, against the photo. A box that would be smaller gets a larger cell."""
+    """A crop is at least this large, relative to the photo. Its cell grows if need be."""
 
     @property
     def cell(self) -> int:
@@ -40,7 +40,8 @@ class Grid(NamedTuple):
 
 
 def _grids() -> Iterator[Grid]:
-    """Cheapest first. Cells shrink to 168 pixels, then sheets grow, then cells shrink again.
+    """Yield the grids, cheapest first. Cells shrink to 168 pixels, sheets grow, and cells shrink
+    on.
 
     Only when the largest sheets cannot hold them are large boxes shown smaller than in the photo.
     """
@@ -53,39 +54,40 @@ def _grids() -> Iterator[Grid]:
 
 
 class Crop(NamedTuple):
-    """One region of the picture, repeated in a cell for each rival."""
+    """A crop is one region of the picture, which is repeated in a cell for each rival box."""
 
     rivals: list[Proposal]
     window: XYXY
     zoom: float
     cell: Size
-    """With its heading and gutters."""
+    """This size includes the cell's heading and gutters."""
     corners: list[tuple[int, int, int]]
-    """The sheet, left and top of each cell."""
+    """Each entry has a cell's sheet, left and top."""
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
     size: Size
-    """Of the upright picture."""
+    """This is the size of the upright picture."""
     photo: Size
     overview: Size
     sheets: list[Size]
     crops: list[Crop]
     lineup: Lineup
     unnumbered: list[Proposal]
-    """The other settled boxes of the labels that are put to the vote."""
+    """These settled boxes have a label that is put to the vote, but bear on no contested box."""
     names: dict[str, str]
-    """The present names of renamed labels."""
+    """This maps each renamed label to its present name."""
 
     @property
     def scale(self) -> float:
-        """The smallest scale at which the picture can be decoded with no panel losing detail."""
+        """Return the smallest scale at which the picture can be decoded with no panel losing
+        detail."""
         zooms = [max(self.overview) / max(self.size), *(crop.zoom for crop in self.crops)]
         return min(1.0, max(zooms))
 
     def sizes(self, *, one_sheet: bool = False) -> list[Size]:
-        """The width and height of each picture that `draw` will give."""
+        """Return the width and height of each picture that `draw` will give."""
         if not one_sheet:
             return [self.photo, self.overview, *self.sheets]
         width = max(self.photo[0] + self.overview[0], sum(width for width, _ in self.sheets))
@@ -95,7 +97,7 @@ class Plan:
 def plan(docket: Docket, size: Size) -> Plan:
     """Lay out the panels for an upright picture of this width and height."""
     lineup = line_up(docket)
-    # The photo is enlarged only to one tile. A crowded overview is, to make room for its numbers.
+    # A small photo is enlarged only to one tile. A crowded overview grows further, for its numbers.
     photo = _fit(size, 3, 2, most=max(1.0, TILE / max(size)))
     numbered = lineup.settled
     tags = len(lineup.near) + len(numbered)
@@ -112,13 +114,13 @@ def plan(docket: Docket, size: Size) -> Plan:
 
 
 def _fit(size: Size, long: int, short: int, most: float = inf) -> Size:
-    """As large as fits in `long` × `short` tiles, either way up, at a zoom of `most` or less."""
+    """Scale a size to fit `long` × `short` tiles, either way up, at a zoom of at most `most`."""
     zoom = min(long * TILE / max(size), short * TILE / min(size), most)
     return max(round(size[0] * zoom), 1), max(round(size[1] * zoom), 1)
 
 
 def _lay_out(lineup: Lineup, size: Size, photo_zoom: float, grid: Grid) -> list[Crop] | None:
-    """The crops in rows, tallest first and rivals together; None if they overflow the grid."""
+    """Place the crops in rows, tallest first and rivals together. Return None if they overflow."""
     across, down = grid.across * TILE, grid.down * TILE
     if len(lineup.near) > grid.sheets * grid.columns * (down // grid.cell):
         return None
@@ -142,7 +144,7 @@ def _lay_out(lineup: Lineup, size: Size, photo_zoom: float, grid: Grid) -> list[
 
 
 def _frame(rivals: list[Proposal], size: Size, cell: int, least_zoom: float) -> Crop:
-    """The window that shows these boxes with their surroundings, its zoom, and its cell's size."""
+    """Choose the window, zoom and cell size that show these boxes with their surroundings."""
     room = max(cell - 2 * GUTTER, 1), max(cell - 2 * GUTTER - HEADING, 1)
     spans = [
         (min(p.xyxy[axis] for p in rivals), max(p.xyxy[axis + 2] for p in rivals))

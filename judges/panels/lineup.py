@@ -1,4 +1,4 @@
-"""Which boxes a judge is shown and in what order, in the pictures, the prompt and the schema alike."""
+"""The lineup fixes the boxes that a judge sees, and their order, in panels, prompt and schema."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -11,15 +11,16 @@ from council.sweep import overlaps
 SAME_PLACE = 0.5
 """A settled box of another label is shown only at this IoU with a contested one."""
 MOST_OFFERED = 12
-"""Contested boxes that are offered in the place of one. Settled ones are all offered."""
+"""At most this many contested boxes are offered as one box's replacement. Settled ones all are."""
 
 
 @dataclass(frozen=True, slots=True)
 class Lineup:
     rivals: list[list[Proposal]]
-    """Every contested box, with the rivals for one object together."""
+    """This lists every contested box, with the rivals for one object together."""
     near: dict[str, list[Proposal]]
-    """For each contested box, the shown boxes that it overlaps, the most overlapped first."""
+    """This maps each contested box to the shown boxes that it overlaps, the most
+    overlapped first."""
 
     @property
     def contested(self) -> list[Proposal]:
@@ -27,12 +28,15 @@ class Lineup:
 
     @property
     def settled(self) -> dict[str, Proposal]:
-        """The settled boxes that bear on a contested one. Only these are numbered."""
+        """Return the settled boxes that bear on a contested one. Only these are numbered."""
         return {p.id: p for near in self.near.values() for p in near if p.status == "locked"}
 
 
 def line_up(docket: Docket) -> Lineup:
-    """The shuffle is seeded from the docket: the same on every run, and unrelated to rater order."""
+    """Shuffle a docket's boxes, so that their order says nothing of the raters.
+
+    The seed comes from the docket, so every run gives the same order.
+    """
     shown = [p for p in docket.proposals.values() if p.status != "partner"]
     rng = Random(repr([[x + 0.0 for x in p.xyxy] for p in shown]))
     rivals = [[docket.proposals[box] for box in boxes] for boxes in docket.rivals()]
@@ -48,7 +52,7 @@ def line_up(docket: Docket) -> Lineup:
 
 
 def share(a: Proposal, b: Proposal) -> float:
-    """How much of the smaller of two overlapping boxes lies in the other."""
+    """Return the share of the smaller of two overlapping boxes that lies in the other."""
     return intersection(a.xyxy, b.xyxy) / min(area(a.xyxy), area(b.xyxy))
 
 

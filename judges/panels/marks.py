@@ -1,4 +1,4 @@
-"""Boxes, shapes and their tags on a picture. Tags keep clear of the boxes wherever there is room."""
+"""This module draws boxes, shapes and their tags. Tags keep clear of boxes where there is room."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache, partial
@@ -16,7 +16,7 @@ from council.shapes import Point, Polygon
 from council.sweep import overlaps
 
 COLOURS = ("#ffe119", "#00e5ff", "#5cff5c", "#ff9f1a", "#ff7af5", "#8fb4ff")
-"""Light enough for black text. There is no red and no meaning, so that a colour is no hint."""
+"""Black text is legible on all of these. None is red or has a meaning, so none is a hint."""
 SETTLED = "#ffffff"
 TAG_HEIGHT = 18
 SMALL = 64
@@ -31,25 +31,25 @@ Rect = tuple[int, int, int, int]
 class Mark(NamedTuple):
     xyxy: XYXY
     tag: str = ""
-    """Short and in ASCII, such as `p12`: the built-in font has little else."""
+    """A tag must be short and in ASCII, such as `p12`, since the built-in font has little else."""
     colour: str = COLOURS[0]
     width: int = 2
     outline: Polygon = ()
-    """The rings of a shape, which are drawn in place of its bounds."""
+    """A shape's rings are drawn in place of its bounds."""
 
     @classmethod
     def of(cls, box: Box, tag: str = "", colour: str = COLOURS[0], width: int = 2) -> Self:
         return cls(box.xyxy, tag, colour, width, overlap.outline(box))
 
     def within(self, window: XYXY) -> Self:
-        """The mark as it lies on a crop of the picture."""
+        """Move the mark into the coordinates of a crop of the picture."""
         left, top, (x1, y1, x2, y2) = window[0], window[1], self.xyxy
         rings = tuple(tuple((x - left, y - top) for x, y in ring) for ring in self.outline)
         return self._replace(xyxy=(x1 - left, y1 - top, x2 - left, y2 - top), outline=rings)
 
 
 def draw_marks(picture: Image.Image, marks: Sequence[Mark], zoom: float = 1.0) -> Image.Image:
-    """A copy of an RGB picture with these boxes on it, their coordinates multiplied by `zoom`."""
+    """Draw marks on a copy of an RGB picture, multiplying their coordinates by `zoom`."""
     marked = picture.copy()
     pen = ImageDraw.Draw(marked)
     edges = [_edge(mark, zoom, marked.size) for mark in marks]
@@ -63,7 +63,7 @@ def draw_marks(picture: Image.Image, marks: Sequence[Mark], zoom: float = 1.0) -
 
 
 def _edge(mark: Mark, zoom: float, size: tuple[int, int]) -> Rect:
-    """The outer edge of a box's outline, which lies just outside the box."""
+    """Return the outer edge of a box's outline, which lies just outside the box."""
     x1, y1, x2, y2 = (value * zoom for value in mark.xyxy)
     reach = mark.width + 1
     # At the picture's edge the outline must fall inside the box: on a small one, by a pixel only.
@@ -76,7 +76,7 @@ def _edge(mark: Mark, zoom: float, size: tuple[int, int]) -> Rect:
 
 
 def _stacks(marks: Sequence[Mark], zoom: float) -> list[list[int]]:
-    """The marks in their order, with those that coincide gathered under the first of them."""
+    """Group the positions of marks that coincide under the first of them, keeping their order."""
     stacks: dict[int, list[int]] = {}
     for n, near in enumerate(overlaps([mark.xyxy for mark in marks])):
         beneath = (m for m in near if m in stacks and _apart(marks[m], marks[n]) * zoom <= COINCIDE)
@@ -91,7 +91,10 @@ def _apart(a: Mark, b: Mark) -> float:
 def _draw_outline(
     pen: ImageDraw.ImageDraw, mark: Mark, edge: Rect, zoom: float, turn: int, turns: int
 ) -> None:
-    """The first of a stack is whole, and edged in black to show on any ground. The rest are dashed."""
+    """Draw the outline that has this `turn` in a stack of `turns` coinciding marks.
+
+    The first is solid, and edged in black to show on any ground. The rest are dashed over it.
+    """
     left, top, right, bottom = edge
     if not (turn or mark.outline):
         pen.rectangle(edge, outline="black")
@@ -111,7 +114,7 @@ def _draw_outline(
 
 
 def _dashes(path: list[Point], turn: int, turns: int) -> Iterator[list[Point]]:
-    """One in every `turns` dashes along a path."""
+    """Yield one in every `turns` dashes along a path, starting with number `turn`."""
     along = np.cumsum([0, *(dist(a, b) for a, b in pairwise(path))])
     xs, ys = zip(*path, strict=True)
     dash = min(DASH, along[-1] / (2 * turns)) or DASH
@@ -121,9 +124,9 @@ def _dashes(path: list[Point], turn: int, turns: int) -> Iterator[list[Point]]:
 
 
 def _place_tags(marked: Image.Image, marks: Sequence[Mark], rects: list[Rect], zoom: float) -> None:
-    """Each tag goes where it covers least, with a line to its box."""
+    """Put each tag where it covers least, and draw a line from it to its box."""
     pen = ImageDraw.Draw(marked)
-    # What it costs to cover each square of 2 × 2 pixels.
+    # This holds the cost of covering each square of 2 × 2 pixels.
     cost = np.zeros((marked.height // 2 + 1, marked.width // 2 + 1), np.uint8)
     for mark, rect in zip(marks, rects, strict=True):
         covering = 2 if mark.colour == SETTLED and not mark.tag else 255 if _is_small(rect) else 24
@@ -158,7 +161,8 @@ def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 
 @lru_cache(maxsize=4096)
 def tag_picture(text: str, colour: str) -> Image.Image:
-    """Black text on a colour. Setting type is the slowest part of drawing, so tags are cached."""
+    """Draw black text on a colour. It is cached, since setting type is the slowest part
+    of drawing."""
     tag = Image.new("RGB", (ceil(_font().getlength(text)) + 6, TAG_HEIGHT), colour)
     ImageDraw.Draw(tag).text((3, -2), text, "black", _font(), stroke_width=0.3)
     return tag
@@ -169,12 +173,14 @@ def _is_small(rect: Rect) -> bool:
 
 
 def _squares(rect: Rect) -> tuple[slice, slice]:
-    """Those that lie wholly inside, so that touching is not covering."""
+    """Return the 2 × 2 squares that lie wholly inside a rectangle, so that touching costs
+    nothing."""
     return slice((rect[1] + 1) // 2, rect[3] // 2), slice((rect[0] + 1) // 2, rect[2] // 2)
 
 
 def _spots(rect: Rect, tag: tuple[int, int], size: tuple[int, int]) -> Iterator[tuple[Rect, int]]:
-    """Places for a box's tag, each with a penalty: touching it first, then ever further off."""
+    """Yield places for a box's tag, each with a penalty: first touching the box, then
+    further off."""
     (left, top, right, bottom), (width, height) = rect, tag
     across = left, right - width, (left + right - width) // 2
     down = top, bottom - height, (top + bottom - height) // 2

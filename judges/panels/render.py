@@ -1,4 +1,4 @@
-"""Drawing a plan, and encoding the pictures."""
+"""This module draws the panels of a plan, and encodes them."""
 
 from base64 import b64encode
 from dataclasses import dataclass
@@ -22,10 +22,11 @@ IN_CROP = 0.25
 
 @dataclass(frozen=True, slots=True)
 class Panel:
-    """One picture for a judge: a JPEG with no metadata."""
+    """A panel is one picture for a judge, as a JPEG with no metadata."""
 
     name: str
-    """`photo`, `overview`, `crops 1`, `crops 2`, or `sheet` when they are packed into one."""
+    """The name is `photo`, `overview`, `crops 1`, `crops 2`, or `sheet` if all are packed
+    in one."""
     data: bytes
     size: Size
     media_type: ClassVar[str] = "image/jpeg"
@@ -42,20 +43,22 @@ class Panel:
         return Image.open(BytesIO(self.data))
 
     def blanked(self) -> "Panel":
-        """Of the same size, with nothing on it."""
+        """Return an empty panel of the same name and size."""
         return _encode(self.name, Image.new("RGB", self.size, GROUND))
 
 
 def draw(plan: Plan, picture: Image.Image, *, one_sheet: bool = False) -> list[Panel]:
-    """The panels of an upright RGB picture, which may have been decoded at `plan.scale` or above."""
-    whole = (0, 0, *plan.size)
-    views = {size: _cut(picture, plan.size, whole, size) for size in {plan.photo, plan.overview}}
+    """Draw the panels of an upright RGB picture, which may be decoded at `plan.scale` or above."""
+    everything = (0, 0, *plan.size)
+    views = {
+        size: _cut(picture, plan.size, everything, size) for size in {plan.photo, plan.overview}
+    }
     photo = views[plan.photo]
     contested = plan.lineup.contested
     colours = {p.id: colour for p, colour in zip(contested, cycle(COLOURS))}
     marks = [Mark.of(p.box, "", SETTLED) for p in plan.unnumbered]
     marks += [Mark.of(p.box, p.id, SETTLED) for p in plan.lineup.settled.values()]
-    # Large boxes first, so that their outlines pass beneath those of small ones.
+    # Large boxes go first, so that their outlines pass beneath those of small ones.
     largest_first = sorted(contested, key=lambda p: -area(p.xyxy))
     marks += [Mark.of(p.box, p.id, colours[p.id]) for p in largest_first]
     overview = draw_marks(views[plan.overview], marks, max(plan.overview) / max(plan.size))
@@ -69,7 +72,7 @@ def draw(plan: Plan, picture: Image.Image, *, one_sheet: bool = False) -> list[P
 
 
 def _cut(picture: Image.Image, full: Size, window: XYXY, size: Size) -> Image.Image:
-    """A window, given in the pixels of the full picture, resized to `size`."""
+    """Cut out a window, given in the pixels of the full picture, and resize it to `size`."""
     width, height = picture.size
     left, right = (min(x * width / full[0], width) for x in window[::2])
     top, bottom = (min(y * height / full[1], height) for y in window[1::2])
@@ -97,7 +100,7 @@ def _draw_crop(
 
 
 def _heading(box: str, words: str, colour: str, width: int) -> Image.Image:
-    """The number, then the label if it can be set whole. The prompt gives every label in full."""
+    """Draw a box's number, and its label if that fits whole. The prompt has every label in full."""
     number = tag_picture(box, colour)
     if not (words.isascii() and words.isprintable() and len(words) < 60):
         return number

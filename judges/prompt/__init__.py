@@ -1,4 +1,4 @@
-"""What a judge is told, the schema of its answer, and the limit on its length."""
+"""A prompt holds what a judge is told, the schema of its answer, and a limit on its length."""
 
 import json
 from collections.abc import Sequence
@@ -12,28 +12,29 @@ from council.docket import Docket, Group, Proposal
 from judges.panels.lineup import Lineup, line_up
 
 VERSION = "v2"
-"""The name of the text file beside this one. Any change of wording or of panels gets a new one."""
+"""This names the text file of instructions. Any change of wording or panels needs a new one."""
 INSTRUCTIONS = files(__name__).joinpath(f"{VERSION}.txt").read_text(encoding="utf-8").strip()
 MOST_TOKENS = 12_000
-"""The highest `max_tokens`. On one line, a ballot for the largest docket takes under half of it."""
+"""This caps `max_tokens`. On one line, a ballot for the largest docket takes under half of it."""
 
 Schema = dict[str, JsonValue]
 Replacements = dict[str, list[str]]
-"""A group's contested boxes in the order shown, each with the boxes that could take its place."""
+"""It maps a group's contested boxes, in the order shown, to the boxes that could replace each."""
 
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
     instructions: str
-    """The same for every image. It goes first, where a provider can cache it."""
+    """These are the same for every image, and go first, where a provider can cache them."""
     question: str
-    """This image's docket. It goes after the pictures."""
+    """This describes the image's docket, and goes after the pictures."""
     schema: Schema
-    """The JSON Schema of this docket's ballot."""
+    """This is the JSON Schema of the docket's ballot."""
     max_tokens: int
-    """Enough for the ballot even if it comes indented and in a code fence, up to `MOST_TOKENS`."""
+    """The ballot fits even if it is indented and in a code fence, unless `MOST_TOKENS`
+    caps this."""
     likely_tokens: int
-    """The length of a usual answer, for estimates."""
+    """Estimates of cost take this as the length of the answer."""
 
 
 def for_docket(docket: Docket) -> Prompt:
@@ -92,7 +93,7 @@ def _line(box: Proposal, rivals: list[Proposal], overlapped: list[str]) -> str:
 
 
 def _other_settled(docket: Docket, lineup: Lineup) -> list[str]:
-    """The white boxes of labels that are not put to the vote."""
+    """Return a line on the settled boxes whose labels are not put to the vote, if any are shown."""
     voted = {group.name for group in docket.groups}
     others = [p for p in lineup.settled.values() if p.group not in voted]
     listed = ", ".join(f"{p.id} {_quote(docket.renamed.get(p.group, p.group))}" for p in others)
