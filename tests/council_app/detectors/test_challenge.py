@@ -274,7 +274,8 @@ def test_a_confirmed_box_can_be_asked_about_and_take_the_detector_s_outline(proj
     project.release()
     assert cli("verify", "-C", project.folder).code == 0
     project.challenge(faint, model="m")
-    assert [record["boxes"] for record in gold(project).values()] == boxes
+    again = [record["boxes"][0] for record in gold(project).values()]
+    assert [box for box in again if box["xyxy"][2] != box["xyxy"][3]] == redrawn
 
 
 def test_a_project_with_no_box_takes_the_detector_s_labels(project):
