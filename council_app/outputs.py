@@ -33,13 +33,13 @@ EXPLANATION = b"Software\0council explain"
 
 @contextmanager
 def writing(project: Workspace | None, path: str | PathLike[str], *marks: Mark) -> Iterator[Path]:
-    """A path to write to, which becomes `path` if the block succeeds. See `check_file`."""
+    """Yield a path to write to, which becomes `path` if the block succeeds. See `check_file`."""
     with whole(check_file(project, path, *marks)) as partial:
         yield partial
 
 
 def check_file(project: Workspace | None, path: str | PathLike[str], *marks: Mark) -> Path:
-    """The real path, if a file may be written there.
+    """Return the real path, or raise an error if no file may be written there.
 
     An existing file is replaced only if it is empty, or is an earlier output of the same kind: one
     that holds any of `marks` near its start. An input of the project is never replaced.
@@ -59,7 +59,7 @@ def check_file(project: Workspace | None, path: str | PathLike[str], *marks: Mar
 
 
 def check_folder(project: Workspace | None, path: str | PathLike[str]) -> Path:
-    """The real path, if a whole folder may be written there."""
+    """Return the real path, or raise an error if no whole folder may be written there."""
     real = _outside_project(project, path)
     exists = real.exists() or Path(path).exists()
     if exists and (not real.is_dir() or any(real.iterdir())):
@@ -98,7 +98,7 @@ def is_ours(path: Path, *marks: Mark) -> bool:
 
 
 def _heads(path: Path) -> Iterator[bytes]:
-    """The start of a file or, of a zip, of the few files nearest to its top."""
+    """Yield the start of a file or, of a zip, of the few files nearest to its top."""
     if path.suffix.lower() == ".zip":
         with zipfile.ZipFile(path) as archive:
             names = [name for name in archive.namelist() if not name.endswith("/")]

@@ -32,7 +32,7 @@ def sync(path: Path) -> None:
 
 @contextmanager
 def scratch(folder: Path) -> Iterator[Path]:
-    """An unused hidden path in `folder`. Whatever is still there afterwards is removed."""
+    """Yield an unused hidden path in `folder`. Whatever is still there afterwards is removed."""
     folder.mkdir(parents=True, exist_ok=True)
     _sweep_once(folder)
     lock = folder / f".partial-{secrets.token_hex(6)}.lock"
@@ -53,7 +53,7 @@ _sweep_once = cache(sweep)  # Listing a large folder is slow.
 
 @contextmanager
 def _holding(lock: Path, patience: float = -1) -> Iterator[Path]:
-    """The path beside a lock, which its process holds until it has cleared up or has died."""
+    """Yield the path beside a lock, which its process holds until it has cleared up or has died."""
     from filelock import FileLock
 
     path = lock.with_suffix("")
@@ -78,7 +78,7 @@ def publish(partial: Path, target: Path) -> None:
 
 @contextmanager
 def whole(target: Path) -> Iterator[Path]:
-    """A path to write to, which becomes `target` only if the block succeeds."""
+    """Yield a path to write to, which becomes `target` only if the block succeeds."""
     with scratch(target.parent) as partial:
         yield partial
         publish(partial, target)

@@ -17,7 +17,7 @@ log = logging.getLogger("council")
 
 
 def work_in_use(project: Workspace) -> dict[str, verdicts.WorkOnImage]:
-    """By key, the images that reviewers or judges have worked on."""
+    """Return by key the images that reviewers or judges have worked on."""
     if not verdicts.has_reviewers_work(project.store) and not project.cassettes.exists():
         return {}
     refresh(project)
@@ -68,5 +68,5 @@ def warn_set_aside(lost: SetAside, undo: str | None, *, dry_run: bool) -> None:
 
 
 def list_changes(project: Workspace) -> list[history.Change]:
-    """The project's history, oldest first."""
+    """Return the project's history, oldest first."""
     return history.entries(project.store)

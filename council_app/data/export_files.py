@@ -67,7 +67,7 @@ def write_files(
     everything: WriteText,
     parts: Mapping[str, WriteText],
 ) -> list[Path]:
-    """A file gets everything, with any `parts` beside it. A zip or a folder gets only the parts."""
+    """Write everything to a file, with any `parts` beside it. A zip or a folder gets only the parts."""
     packing = path.suffix.lower()
     if holds_parts(path, bool(parts)):
         if packing != ".zip":

@@ -178,7 +178,7 @@ def _release_to_write(
 
 @contextmanager
 def _opened(project: Workspace, sealed: Release | None, names: bool) -> Iterator[_Source]:
-    """The current gold is read in one snapshot, which keeps nobody from writing."""
+    """Open a release, or else the current gold in one snapshot, which keeps nobody from writing."""
     if sealed:
         manifest = sealed.manifest
         counts = manifest["left_out"]

@@ -155,7 +155,7 @@ def _opened(
     with ExitStack() as cleanup:
         temporary = project.folder
         if packed and keep:
-            cleanup.callback(own_files.delete_unused, store)
+            cleanup.callback(own_files.delete_unused, store, [own_files.ARCHIVES])
         elif packed:
             temporary = cleanup.enter_context(scratch(archives.place_to_unpack(store)))
         yield [
@@ -211,7 +211,7 @@ def _read(
 
 
 def _beside(source: Source, folder: Path, *, search: bool) -> list[Finder]:
-    """Where pictures lie without --images: by the annotations, or in an `images` folder there."""
+    """Return where to look for pictures: beside the annotations, or in an `images` folder there."""
     finders = [Finder(folder, search=search, confined=source.is_archive)]
     if not search and (folder / "images").is_dir():
         finders.append(Finder(folder / "images", confined=source.is_archive))

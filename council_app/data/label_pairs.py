@@ -76,7 +76,7 @@ def suggest(
 
 
 def _label_sets(project: Workspace) -> tuple[set[str], Counter[tuple[str, str]]]:
-    """The labels in use, and for each two of them the unresolved images that have both."""
+    """Return the labels in use, and for each two of them the unresolved images that have both."""
     used: set[str] = set()
     in_review: Counter[tuple[str, str]] = Counter()
     present = project.policy.present
@@ -109,7 +109,7 @@ def _embedder(model: str) -> Embed:
 
 
 def _alike(embeddings: ArrayLike) -> list[tuple[float, int, int]]:
-    """The cosine similarity and rows of each pair above the threshold, most alike first."""
+    """Return the cosine similarity and rows of each pair above the threshold, most alike first."""
     vectors = np.asarray(embeddings, float)
     vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
     cosines = vectors @ vectors.T

@@ -47,7 +47,7 @@ class Renamed(TypedDict):
 
 
 def list_labels(project: Workspace) -> LabelList:
-    """Every label under its present name, sorted."""
+    """Return every label under its present name, sorted."""
     refresh(project)
     store, policy, images = project.store, project.policy, Counter[str]()
     with store.reading():
@@ -107,7 +107,7 @@ def rename_label(project: Workspace, old: str, new: str, *, dry_run: bool = Fals
 def _policy_after(
     project: Workspace, old: str, new: str, *, is_merge: bool
 ) -> tuple[Policy, labels.Kept]:
-    """The policy after a rename, and the definitions to keep so that ballots still count."""
+    """Return the policy after a rename, and the definitions to keep so that ballots still count."""
     store, before = project.store, project.policy
     renames = {x: new if now == old else now for x, now in before.renames.items()} | {old: new}
     renames = {former: now for former, now in renames.items() if former != now}
@@ -148,7 +148,7 @@ def _check(old: str, new: str, policy: Policy, present: set[str]) -> None:
 def _touched(
     project: Workspace, before: Policy, after: Policy, old: str, new: str
 ) -> tuple[list[str], list[str]]:
-    """The images that have the old label, and those whose result a merge may change."""
+    """Return the images that have the old label, and those whose result a merge may change."""
     olds = _spellings(before, old)
     news = _spellings(before, new) - olds
     reopened, keys, unsettled = verdicts.reopened(project.store), [], []

@@ -117,7 +117,7 @@ def _places_of_pages(project: Workspace, keys: Sequence[str]) -> Iterator[tuple[
 
 
 def _releases_with(project: Workspace, keys: set[str]) -> list[str]:
-    """The releases that name any of these keys, as gold or as left out."""
+    """Return the releases that name any of these keys, as gold or as left out."""
     decode, holding = msgspec.json.Decoder(_Keyed).decode, []
     for name in releases.ids(project.store):
         for listing in (releases.IMAGES, releases.LEFT_OUT):

@@ -142,7 +142,7 @@ def _write_table(tasks: GoldSet, stream: IO[str]) -> None:
 
 
 def _write_data_set(tasks: GoldSet, path: Path) -> None:
-    """Each picture goes under its image's name, by which the answers join it again."""
+    """Write the tasks with their pictures, each under the name by which the answers join it."""
     folder = Folder(path)
     for image in tasks.images():
         name = "/".join(map(safe_name, names.tidy(image.name).split("/")))

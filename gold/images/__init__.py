@@ -80,7 +80,7 @@ def opened(path: Path | str, file: BinaryIO | None = None) -> Iterator[ImageFile
 
 
 def _orientation(image: Image.Image) -> int:
-    """From EXIF in the header. Browsers and trainers ignore XMP's, which Pillow would add."""
+    """Read the orientation from EXIF. Browsers and trainers ignore XMP's, which Pillow would add."""
     try:
         if image.format == "TIFF":
             exif = image.getexif()
@@ -93,7 +93,7 @@ def _orientation(image: Image.Image) -> int:
 
 
 def _plain_jpeg_size(path: Path | str) -> tuple[int, int] | None:
-    """The size of a JPEG with no EXIF or XMP, or None. Pillow takes eight times as long."""
+    """Return the size of a JPEG with no EXIF or XMP, or None. Pillow takes eight times as long."""
     try:
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123
             head, at = file.read(4096), 2
@@ -111,7 +111,7 @@ def _plain_jpeg_size(path: Path | str) -> tuple[int, int] | None:
 
 
 def header(path: Path | str) -> tuple[tuple[int, int], int]:
-    """The size once turned upright, and the EXIF orientation, from 1 to 8."""
+    """Return the size once turned upright, and the EXIF orientation, from 1 to 8."""
     if size := _plain_jpeg_size(path):
         return size, 1
     with opened(path) as image:
@@ -122,12 +122,12 @@ def header(path: Path | str) -> tuple[tuple[int, int], int]:
 
 
 def upright_size(path: Path | str) -> tuple[int, int]:
-    """Width and height once turned upright, from the header alone."""
+    """Read a picture's upright width and height from its header."""
     return header(path)[0]
 
 
 def load(path: Path | str, scale: float = 1.0) -> Image.Image:
-    """Upright RGB. With a `scale` under 1 a JPEG may come smaller, but never below that scale."""
+    """Load a picture as upright RGB. A JPEG may come smaller, but never below `scale` of its size."""
     with opened(path) as image:
         return _upright(image, path, scale)
 
@@ -152,7 +152,7 @@ def _upright(image: ImageFile, path: Path | str, scale: float) -> Image.Image:
 
 
 def pixel_digest(path: Path | str, *, decoded: bool) -> str:
-    """The same for files that show the same pixels, whatever their metadata.
+    """Return a hash that is the same for files with the same pixels, whatever their metadata.
 
     Unless `decoded`, a JPEG's is taken of its compressed data. That misses lossless recompression,
     but decoding each picture would make a replay several times slower.
@@ -170,7 +170,7 @@ def pixel_digest(path: Path | str, *, decoded: bool) -> str:
 
 
 def _without_metadata(jpeg: bytes) -> bytes:
-    """A JPEG's first picture, without application segments other than those on colour."""
+    """Return a JPEG's first picture, without application segments other than those on colour."""
     kept, at = list[bytes](), 2
     while True:
         marker, length = struct.unpack_from(">HH", jpeg, at)
@@ -183,7 +183,7 @@ def _without_metadata(jpeg: bytes) -> bytes:
 
 
 def look_alike(a: Path | str, b: Path | str) -> bool:
-    """Whether two files could be copies of one picture. One that cannot be read might be."""
+    """Say whether two files could be copies of one picture. One that cannot be read might be."""
     if cmp(a, b, shallow=False):
         return True
     try:
@@ -234,7 +234,7 @@ def _deep_colour(image: ImageFile, path: Path | str) -> Image.Image | None:
 
 
 def _eight_bit(image: Image.Image, low_bytes: Image.Image | None = None) -> Image.Image:
-    """Scaled from the type's range, or stretched where the values use little of it or pass it."""
+    """Scale values to 8 bits, and stretch them if they use little of their type's range or pass it."""
     import numpy as np  # Loading it would add over a fifth to a small project's commands.
 
     values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0)

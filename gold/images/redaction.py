@@ -27,7 +27,7 @@ LEGIBLE = 48
 
 
 def redact(image: Image.Image, detect: Detector, suffix: str) -> tuple[bytes, list[XYXY]] | None:
-    """A `.jpg` or `.png` in which `detect` finds nothing, and its blanks; None if that fails.
+    """Return a picture's bytes with all text blanked, and the blanks. It is None if text still shows.
 
     What is verified is the file as it decodes. It is built from pixels alone, so has no metadata.
     """
@@ -93,7 +93,7 @@ def ocr_detector() -> Detector:
 
 
 def views(image: Image.Image) -> Iterator[tuple[Image.Image, tuple[int, int], float]]:
-    """The whole picture, and a large one also in tiles, where its small text is not shrunk away.
+    """Yield the whole picture, and a large one also in tiles, where its small text is not shrunk away.
 
     Each comes with its top left corner in the picture, and its scale.
     """

@@ -15,7 +15,7 @@ GOLD = ""
 
 
 def owner(annotation: Annotation) -> str:
-    """What identifies an annotation on its image: its annotator, or else its ID."""
+    """Return what identifies an annotation on its image: its annotator, or else its ID."""
     return annotation.annotator or f"id {annotation.id}"
 
 
@@ -24,14 +24,14 @@ def owners(case: Case) -> list[str]:
 
 
 def own_id(annotation: Annotation) -> str:
-    """The ID as its file gave it, without the suffix that `with_distinct_ids` adds."""
+    """Return the ID as its file gave it, without the suffix that `with_distinct_ids` adds."""
     return annotation.id.removesuffix(f":{annotation.annotator}")
 
 
 def in_stored_order(
     new: tuple[Box, ...], stored: tuple[Box, ...], renames: Mapping[str, str]
 ) -> tuple[Box, ...] | None:
-    """The stored boxes with the new ones' other data, if they are drawn alike. Otherwise None."""
+    """Return the stored boxes with the new ones' other data, or None if they are not drawn alike."""
     if new == stored:
         return stored
     if len(new) != len(stored):
@@ -60,7 +60,7 @@ def pair(
     *,
     renumbered: Sequence[Annotation],
 ) -> list[Annotation | None]:
-    """For each new annotation, the stored one by the same person.
+    """Find for each new annotation the stored one by the same person.
 
     They go by name, or by ID where either has none. Those in `renumbered` may have been given other
     IDs, so an unsigned annotation with the same boxes is taken for one of them first.

@@ -35,7 +35,7 @@ COPIED_IMAGES, COPIED_BOXES, COPIED_SHARE = 5, 20, 0.2
 
 
 def name_paths(store: Store, contexts: Sequence[ReadContext]) -> list[str]:
-    """The annotator that each path stands for: the one it stood for before, or else its name."""
+    """Return the annotator that each path stands for: the one it stood for before, or else its name."""
     choices: list[tuple[str, ...]] = []
     for context in contexts:
         path = context.source.path
@@ -57,7 +57,7 @@ def name_paths(store: Store, contexts: Sequence[ReadContext]) -> list[str]:
 
 
 def _is_named_for_its_image(context: ReadContext) -> bool:
-    """Whether the PATH is one image's file, such as `ada/0001.xml`. Its folder names the rater."""
+    """Say whether the PATH is one image's file, such as `ada/0001.xml`. Its folder names the rater."""
     if not (context.file_per_image and context.source.is_one_file and context.entries):
         return False
     return stem(context.entries[0].name) == stem(context.files[0].base)
@@ -100,7 +100,7 @@ class Author:
         self._similarity: dict[str, _Similarity] = defaultdict(_Similarity)
 
     def has_same_files(self, stored_path: str) -> bool:
-        """Whether an earlier import's path is this one, a folder around it, or a file in it."""
+        """Say whether an earlier import's path is this one, a folder around it, or a file in it."""
         outer, inner = sorted((self.stored, stored_path), key=len)
         return outer == inner or (bool(outer) and inner.startswith(f"{outer}/"))
 
@@ -145,12 +145,12 @@ class Author:
 
 
 def same_places(ours: Sequence[Box], theirs: Sequence[Box]) -> bool:
-    """Whether two lists have boxes in the same places, in any order and with any labels."""
+    """Say whether two lists have boxes in the same places, in any order and with any labels."""
     return len(ours) == len(theirs) == _repeated(ours, theirs) == _repeated(theirs, ours)
 
 
 def _repeated(ours: Sequence[Box], theirs: Sequence[Box]) -> int:
-    """How many of our boxes are in the same place as one of theirs."""
+    """Count our boxes that are in the same place as one of theirs."""
     places = sorted(box.xyxy for box in theirs)
     lefts, count = [place[0] for place in places], 0
     for box in ours:

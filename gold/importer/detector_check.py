@@ -46,7 +46,7 @@ class Scores:
 
 
 def _score(box: Box) -> float | None:
-    """A box's score. Formats with no field for it, such as CVAT's, have it as an attribute."""
+    """Return a box's score. Formats with no field for it, such as CVAT's, have it as an attribute."""
     if box.score is not None or not box.attributes:
         return box.score
     try:
@@ -57,7 +57,7 @@ def _score(box: Box) -> float | None:
 
 
 def _look_human(values: set[float], *, is_team: bool) -> bool:
-    """Whether these are a tool's default, or the steps in which people say how sure they are."""
+    """Say whether scores are a tool's default, or the steps in which people say how sure they are."""
     if all(value % 1 == 0 and -1 <= value <= 10 for value in values):
         return True
     certain = 100 if max(values) > 1 else 1

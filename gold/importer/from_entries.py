@@ -118,7 +118,7 @@ class _CaseBuilder:
         }
 
     def would_overwrite(self, key: str, number: int, entry: ImageEntry) -> bool:
-        """Whether the entry would take the place of work that other files brought for this key."""
+        """Say whether the entry would take the place of work that other files brought for this key."""
         origins, author = sources.origins(self.intake.store, key), self.authors[number]
         # A PATH with several splits is a whole data set, whose new version may have moved the image.
         return self.has_one_split[number] and any(
@@ -200,7 +200,7 @@ class _CaseBuilder:
         return self.as_gold and len(works) == 1
 
     def _fits(self, image_size: ImageSize, entry: ImageEntry, context: ReadContext) -> bool:
-        """Whether the entry's stated size is the image's. If not, its works are left out."""
+        """Say whether the entry's stated size is the image's. If not, its works are left out."""
         if image_size.fits(entry) or (
             image_size.is_sideways(entry) and context.settings.exif_frame
         ):
@@ -222,7 +222,7 @@ class _CaseBuilder:
     def _boxes(
         self, work: Work, entry: ImageEntry, image_size: ImageSize, context: ReadContext
     ) -> tuple[Box, ...] | None:
-        """The boxes in pixels. None if every mark was left out, which is not "saw nothing"."""
+        """Return the boxes in pixels. It is None if every mark was left out, unlike "saw nothing"."""
         turn, scale = None, (1.0, 1.0)
         if context.settings.exif_frame == "stored" and entry.size and image_size.is_sideways(entry):
             turn = image_size.orientation, entry.size
@@ -277,7 +277,10 @@ class _CaseBuilder:
     def _annotator(
         self, work: Work, boxes: tuple[Box, ...], image: StagedImage, author: Author
     ) -> str:
-        """The work's rater. An annotation that was imported before keeps the name it got then."""
+        """Return the work's rater.
+
+        An annotation that was imported before keeps the name it got then.
+        """
         if work.token and image.case:
             origins = sources.origins(self.intake.store, image.key) | image.read
             for earlier in image.case.annotations:

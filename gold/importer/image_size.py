@@ -47,20 +47,20 @@ class ImageSize:
         return entry.size == self.size_of_copy(entry)
 
     def size_of_copy(self, entry: ImageEntry) -> Size | None:
-        """The size of the copy of the picture that the entry was drawn on, if it was on a copy."""
+        """Return the size of the copy that the entry was drawn on, if it was drawn on a copy."""
         if entry.picture is None or entry.picture not in self.copies:
             return None
         return images.upright_size(entry.picture) if self.from_picture else None
 
     def is_sideways(self, entry: ImageEntry) -> bool:
-        """Whether the entry gives a turned picture's size as it is stored."""
+        """Say whether the entry gives a turned picture's size as it is stored."""
         return self.orientation > 4 and self.size is not None and entry.size == self.size[::-1]
 
 
 def _picture(
     intake: Intake, joined: JoinedImage, key: str, entries: list[ImageEntry]
 ) -> str | None:
-    """The image's picture file. The one that the project already has is kept while it exists."""
+    """Return the image's picture file. The one that the project already has is kept while it exists."""
     had = joined.picture if joined.key and joined.picture and is_file(joined.picture) else None
     path = had
     for entry in entries:

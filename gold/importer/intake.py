@@ -80,7 +80,7 @@ class Intake:
         self._path_named: dict[tuple[str, str], Author] = {}
 
     def admits(self, names: list[str], picture: str | None, at: Place) -> bool:
-        """Whether a new image may be added: it was never removed, or --restore was given."""
+        """Say whether a new image may be added: it was never removed, or --restore was given."""
         removed = self._removed.find(names, picture)
         if removed and self.options.restore:
             self.restored.add(removed)
@@ -141,7 +141,7 @@ class Intake:
         return self.staging.present_names.get(name, name)
 
     def _with_stored_names(self, case: Case, at: Place) -> Case:
-        """The case with its annotators and labels spelt as the project has them."""
+        """Return the case with its annotators and labels spelt as the project has them."""
         spellings, stored = self.spellings, self.stored_label
         met = {box.label: None for boxes in limits.box_lists(case) for box in boxes}
         differs = False
@@ -177,7 +177,7 @@ class Intake:
     def _merged(
         self, image: StagedImage, old: Case, new: Case, source: CaseOrigin
     ) -> tuple[Case, Case]:
-        """The image with the new case merged in, and the part of that case which counts as read."""
+        """Return the image with the new case merged in, and the part of it that counts as read."""
         at = source.at
         stated = {n: value for n in new.model_fields_set if (value := getattr(new, n)) is not None}
         new = limits.clipped(old.model_copy(update={"gold": None} | stated), self.ledger, at)
@@ -227,7 +227,7 @@ class Intake:
                     theirs.compare(other, own, name)
 
     def name_by_path(self, author: Author) -> str:
-        """The name for an annotation whose file gives none."""
+        """Return the name for an annotation whose file gives none."""
         author.is_annotator = True
         self._path_named[author.stored, author.name] = author
         return author.name

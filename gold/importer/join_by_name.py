@@ -91,7 +91,7 @@ def _same_name_in_other_splits(
     entry: ImageEntry,
     would_overwrite: WouldOverwrite,
 ) -> set[str]:
-    """The keys of stored images that have the entry's file name, but are another split's images."""
+    """Return the keys of stored images that have the entry's file name, but are in another split."""
     if "split" not in entry.fields:
         return set()
     splits = {
@@ -113,7 +113,7 @@ def _same_name_in_other_splits(
 
 
 def _match(known: list[JoinedImage], number: int, entry: ImageEntry) -> JoinedImage | None:
-    """The known image that the entry names, if any.
+    """Return the known image that the entry names, if any.
 
     Two names in one PATH are two images, unless they lead to one picture on disk.
     """
@@ -196,7 +196,7 @@ def keep_splits_apart(contexts: Sequence[ReadContext], *, as_gold: bool) -> None
 
 
 def without_a_file(context: ReadContext, contexts: Sequence[ReadContext]) -> dict[str, str | None]:
-    """The pictures, or else the other files' images, for which a folder has no file."""
+    """Return the pictures, or else the other files' images, for which a folder has no file."""
     paths = {entry.picture for entry in context.entries}
     own = defaultdict(list)
     for entry in context.entries:

@@ -51,7 +51,7 @@ def _by_original_name(candidates: Sequence[JoinedImage]) -> list[list[JoinedImag
 
 
 def _by_bytes(candidates: Sequence[JoinedImage]) -> list[list[JoinedImage]]:
-    """Files are read only if their sizes are the same, and whole only if their ends are too."""
+    """Group the images whose files are identical. Sizes and ends are compared first, to read less."""
     groups = [[image for image in candidates if image.picture]]
     for trait in (_size, _end, _digest):
         split: list[list[JoinedImage]] = []

@@ -22,7 +22,7 @@ def box_lists(case: Case) -> list[tuple[Box, ...]]:
 
 
 def clipped(case: Case, ledger: Ledger, at: Place, *, earlier: bool = False) -> Case:
-    """With its boxes cut to the picture. A shape stays as it was drawn, and its bounds are cut.
+    """Cut a case's boxes to the picture. A shape stays as it was drawn, and its bounds are cut.
 
     `earlier` is for boxes that were counted by an earlier import.
     """

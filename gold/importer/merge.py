@@ -40,7 +40,7 @@ class Merge:
     """The owners of unsigned annotations that `replaces` took out."""
 
     def cases(self, old: Case, new: Case) -> tuple[Case, Case]:
-        """The merged case, and the part of `new` that counts as read."""
+        """Return the merged case, and the part of `new` that counts as read."""
         kept, fresh = self._annotations(old.annotations, new.annotations)
         annotations = with_distinct_ids(kept + fresh)
         if len({annotation.id for annotation in annotations}) < len(annotations):
@@ -57,7 +57,7 @@ class Merge:
     def _annotations(
         self, old: tuple[Annotation, ...], new: tuple[Annotation, ...]
     ) -> tuple[list[Annotation], list[Annotation]]:
-        """The old ones that stay, and the new ones that count."""
+        """Return the old annotations that stay, and the new ones that count."""
         is_team = sum(not annotation.annotator for annotation in new) > 1
         unsigned = self._may_be_renumbered(old, is_team=is_team)
         earlier = pair(old, new, self.renames, renumbered=unsigned)
@@ -95,7 +95,7 @@ class Merge:
         return bool(origin and author and author.has_same_files(origin.path))
 
     def _in_place_of(self, before: Annotation, new: Annotation) -> tuple[Annotation, bool]:
-        """`new` with the earlier one's box order and identity, and whether their boxes match."""
+        """Return `new` with the earlier one's box order and identity, and whether their boxes match."""
         boxes = in_stored_order(new.boxes, before.boxes, self.renames)
         successor = replace(
             new,
@@ -113,7 +113,7 @@ class Merge:
         return new if self._takes_over(GOLD, new == old, len(new.boxes)) else None
 
     def _takes_over(self, name: str, same: bool, boxes: int) -> bool:
-        """Whether an annotation takes the place of the one that its owner has on this image."""
+        """Say whether an annotation takes the place of the one that its owner has on this image."""
         key, (at, author, _) = self.image.key, self.source
         if name not in self.image.read:
             if not same:
@@ -133,7 +133,7 @@ class Merge:
         return False
 
     def _refuse_overwrite(self, before: Annotation) -> None:
-        """A changed annotation from another path, under an unproven name, may be someone else's."""
+        """Refuse a changed annotation from another path under an unproven name: it may be another's."""
         who, (at, author, unproven) = before.annotator, self.source
         if not who or who not in unproven or self.replaces or self._is_from_same_files(who):
             return

@@ -26,7 +26,7 @@ def summarise(intake: Intake, set_aside: SetAside, *, dry_run: bool) -> Imported
 
 
 def _keep_voted_definitions(intake: Intake, known: dict[str, str | None]) -> None:
-    """A label that judges have voted on keeps its definition, since a new one would void the votes."""
+    """Keep the definition of each label that judges have voted on, or their votes would be void."""
     redefined = [x for x, text in intake.labels.items() if text and text != known.get(x, text)]
     if not redefined:
         return

@@ -52,7 +52,7 @@ def _withdraw_one(intake: Intake, key: str, name: str) -> None:
 def _missing(
     intake: Intake, pairs: Iterable[tuple[str, str]]
 ) -> tuple[set[tuple[str, str]], Counter[str]]:
-    """Of these keys and owners: those that the import lacks, and how many it has of each owner."""
+    """Return the keys and owners that the import lacks, and how many of the rest each owner has."""
     missing, found = set(), Counter[str]()
     for key, name in pairs:
         if key in intake.unread or intake.staging.was_read(key, name):
@@ -63,7 +63,7 @@ def _missing(
 
 
 def _gone_from_file(intake: Intake, author: Author) -> set[tuple[str, str]]:
-    """The keys and owners to withdraw, for a path that was imported before.
+    """Return the keys and owners to withdraw, for a path that was imported before.
 
     If it still has most of its annotations, it was corrected. Otherwise it is a further batch.
     """

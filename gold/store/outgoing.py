@@ -63,7 +63,7 @@ def gold_rows(store: Store) -> Iterator[GoldRow]:
 
 
 def not_gold(store: Store) -> Iterator[tuple[str, str, str, str]]:
-    """The key, population, method and reasons of each such image but the controls, in key order."""
+    """Yield the key, population, method and reasons of each image left out, except the controls."""
     return store.db.execute(
         "SELECT key, population, method_id, reasons FROM verdicts"
         " WHERE method_id IN (?1, ?2) AND population != 'control' UNION ALL"

@@ -38,14 +38,16 @@ def is_own(store: Store, path: Path) -> bool:
     return bool(row) and not path.is_symlink() and path.is_file() and digest_of(path) == row[0]
 
 
-def unused(store: Store, *, without: Collection[str] = ()) -> list[Path]:
+def unused(
+    store: Store, among: Iterable[str] = (ARCHIVES, UPLOADS), *, without: Collection[str] = ()
+) -> list[Path]:
     """List the project's own files that no image needs, if those in `without` were gone.
 
     An upload is needed for as long as its image is there, even after another picture has replaced
     it, because it may be the only copy. An archive's pictures can be unpacked again.
     """
     home, gone = store.path.parent, set(without)
-    folders = [home / name for name in (ARCHIVES, UPLOADS) if (home / name).is_dir()]
+    folders = [home / name for name in among if (home / name).is_dir()]
     if not folders:
         return []
     rows = store.db.execute(
@@ -68,9 +70,9 @@ def _files_below(folder: Path) -> Iterator[str]:
         yield from (f"{inner}{os.sep}{name}" for name in names)
 
 
-def delete_unused(store: Store) -> None:
+def delete_unused(store: Store, among: Iterable[str] = (ARCHIVES, UPLOADS)) -> None:
     """Delete the project's own files that no image needs. The caller holds the change lock."""
-    paths = unused(store)
+    paths = unused(store, among)
     for path in paths:
         path.unlink()
     archives = store.path.parent / ARCHIVES

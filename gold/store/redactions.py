@@ -20,7 +20,7 @@ class Copy(NamedTuple):
 
 
 def find(store: Store, original: str) -> Copy | Literal["not_redacted", "text_withheld"]:
-    """The copy, if its bytes are still those that were verified; or else why there is none."""
+    """Return the copy, if its bytes are still those that were verified; or else why there is none."""
     query = "SELECT name, stamp, sha256, blanks FROM redactions WHERE original = ?"
     if (row := store.db.execute(query, (original,)).fetchone()) is None:
         return "not_redacted"
@@ -62,11 +62,11 @@ def withhold(store: Store, original: str) -> None:
 
 
 def awaited(store: Store) -> list[str]:
-    """The keys of the images that wait for a copy, or for the ballots that need one."""
+    """Return the keys of the images that wait for a copy, or for the ballots that need one."""
     query = "SELECT key FROM verdicts WHERE awaits_ballots OR reasons = 'not_redacted' ORDER BY key"
     return [key for (key,) in store.db.execute(query)]
 
 
 def with_pictures(store: Store) -> list[str]:
-    """The keys of all images that have a picture's path."""
+    """Return the keys of all images that have a picture's path."""
     return [key for (key,) in store.db.execute("SELECT key FROM pictures ORDER BY key")]

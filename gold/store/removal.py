@@ -70,7 +70,7 @@ def redacted_copies(store: Store, left: Traces) -> list[Path]:
 
 
 def same_picture(store: Store, keys: Sequence[str]) -> list[str]:
-    """The other images that are known to have one of these images' pictures."""
+    """Return the other images that are known to have one of these images' pictures."""
     rows = store.db.execute(
         f"WITH gone AS (SELECT * FROM pictures WHERE key {_IN_LIST})"
         " SELECT key FROM pictures WHERE key NOT IN (SELECT key FROM gone)"
@@ -159,13 +159,13 @@ def _clear_jobs(store: Store, image_names: set[str]) -> None:
 
 
 def key_with_fingerprint(store: Store, fingerprint: str) -> str | None:
-    """An image whose docket has this fingerprint, and which therefore shares its ballots."""
+    """Return an image whose docket has this fingerprint, and which therefore shares its ballots."""
     query = "SELECT key FROM verdicts WHERE fingerprint = ?"
     return next((key for (key,) in store.db.execute(query, (fingerprint,))), None)
 
 
 def pending(store: Store) -> Traces | None:
-    """What a removal has still to erase. With no keys, only the free pages are left."""
+    """Return what a removal has still to erase. With no keys, only the free pages are left."""
     return Traces(*json.loads(left)) if (left := store.get(_PENDING)) else None
 
 
@@ -204,7 +204,7 @@ def clear_free_pages(store: Store) -> bool:
 
 
 def _spellings(name: str) -> list[tuple[str, bool, str]]:
-    """For `day/1` and then `1`: the hash, whether it is of the whole name, and the suffix."""
+    """Return a hash for `day/1` and for `1`, each with whether it is the whole name, and the suffix."""
     base, suffix = names.split(name)
     parts = base.split("/")
     return [(key_hash("/".join(parts[n:])), n == 0, suffix) for n in range(len(parts))]
@@ -242,7 +242,7 @@ class RemovedImages:
             self._sizes.add(size)
 
     def find(self, known_as: Iterable[str], picture: str | None) -> str | None:
-        """The hash of the key of a removed image that has one of these names, or this picture."""
+        """Return the hashed key of a removed image that has one of these names, or this picture."""
         if not self._rows:
             return None
         wanted = [spelling for name in known_as for spelling in _spellings(name)]

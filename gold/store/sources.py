@@ -28,7 +28,7 @@ class Origin(NamedTuple):
 
 
 def stored_path(store: Store, path: Path) -> str:
-    """Relative inside the project, so that it still holds when the folder moves."""
+    """Return a path as it is stored: relative inside the project, so that it holds after a move."""
     real, project = path.resolve(), store.path.parent
     return (real.relative_to(project) if real.is_relative_to(project) else real).as_posix()
 
@@ -49,13 +49,13 @@ def remember(store: Store, path: Path, known: KnownPath, suffixes: Iterable[str]
 
 
 def origins(store: Store, key: str) -> dict[str, Origin]:
-    """Of an image's annotations, by owner."""
+    """Return where each of an image's annotations came from, by its owner."""
     rows = store.db.execute("SELECT annotator, path, token FROM origins WHERE key = ?", (key,))
     return {owner: Origin(path, token) for owner, path, token in rows}
 
 
 def brought_by(store: Store, path: str) -> Iterator[tuple[str, str]]:
-    """The key and owner of each annotation that was last read from this stored path."""
+    """Yield the key and owner of each annotation that was last read from this stored path."""
     return store.db.execute("SELECT key, annotator FROM origins WHERE path = ?", (path,))
 
 
@@ -64,12 +64,12 @@ def has_images(store: Store) -> bool:
 
 
 def image_names(store: Store) -> Iterator[tuple[str, str]]:
-    """Each key, with each name under which files have known its picture."""
+    """Yield each key, with each name under which files have known its picture."""
     return store.db.execute("SELECT key, name FROM image_names")
 
 
 def is_input(store: Store, real: Path) -> bool:
-    """Whether an existing file was imported, by itself or with its folder, or is a picture."""
+    """Say whether an existing file was imported, by itself or with its folder, or is a picture."""
     home = store.path.parent
     for path, suffixes in store.db.execute("SELECT path, suffixes FROM sources").fetchall():
         source = home / path
@@ -116,7 +116,7 @@ def _moves(store: Store, old_home: Path) -> Iterator[tuple[str, str]]:
 
 
 def _moved_path(path: Path, old_home: Path, home: Path) -> str | None:
-    """The same path relative to the new home, if it exists and any old file has the same bytes."""
+    """Return where a path lies from the new home, if it is there and any old file has its bytes."""
     if not path.is_absolute() or path.drive != old_home.drive:
         return None
     new = Path(os.path.normpath(home / os.path.relpath(path, old_home)))

@@ -84,7 +84,7 @@ class Staging:
         self._written: set[str] = set()
 
     def image(self, key: str) -> StagedImage:
-        """The image to edit in place. It is valid until another image is asked for."""
+        """Return the image to edit in place. It is valid until another image is asked for."""
         if key not in self._held:
             if len(self._held) >= BATCH:
                 self.flush()
@@ -150,25 +150,25 @@ class Staging:
         self.db.execute("INSERT INTO withdrawn VALUES (?, ?)", (key, owner))
 
     def was_read(self, key: str, owner: str) -> bool:
-        """Whether this import brought that annotation. Like all below, it needs a `flush` first."""
+        """Say whether this import brought that annotation. Like all below, it needs a `flush` first."""
         query = "SELECT 1 FROM staged_origins WHERE key = ? AND annotator = ?"
         return self.db.execute(query, (key, owner)).fetchone() is not None
 
     def is_empty(self) -> bool:
-        """Whether there is no image yet, stored or staged."""
+        """Say whether there is no image yet, stored or staged."""
         return self.is_first_import and not self._written
 
     def has(self, key: str) -> bool:
         return key in self._written or cases.body_of(self.store, key) is not None
 
     def named(self, name_stem: str) -> dict[str, str]:
-        """By key, the names with this stem."""
+        """Return by key the image names that have this stem."""
         query = "SELECT key, name FROM image_names WHERE stem = ?1"
         query += " UNION ALL SELECT key, name FROM staged_names WHERE stem = ?1"
         return dict(self.db.execute(query, (name_stem,)))
 
     def names(self) -> Iterator[tuple[str, str]]:
-        """Every key, with each of its names."""
+        """Yield every key, with each of its names."""
         yield from sources.image_names(self.store)
         yield from self.db.execute("SELECT key, name FROM staged_names")
 
@@ -178,7 +178,7 @@ class Staging:
         return str(path) if (path := staged or pictures.path_of(self.store, key)) else None
 
     def pictures(self) -> Iterator[tuple[str, str]]:
-        """Every key, with its picture's path. A later one counts."""
+        """Yield every key, with its picture's path. A later one counts."""
         yield from ((key, path) for key, path, _, _ in pictures.located(self.store))
         for key, path in self.db.execute("SELECT key, path FROM staged WHERE path NOTNULL"):
             yield key, str(self.store.path.parent / path)
@@ -193,7 +193,7 @@ class Staging:
         return self.db.execute(query).fetchone() is not None
 
     def outcomes(self) -> tuple[int, int, int]:
-        """How many images are new, changed and unchanged."""
+        """Count the images that are new, changed and unchanged."""
         query = "SELECT count(*), count(before), count(*) FILTER (WHERE before = body) FROM staged"
         images, known, unchanged = self.db.execute(query).fetchone()
         return images - known, known - unchanged, unchanged
@@ -203,7 +203,7 @@ class Staging:
             yield Case.model_validate_json(body)
 
     def known_keys(self) -> list[str]:
-        """Of the images that were in the project before."""
+        """Return the keys of this import's images that were in the project before."""
         return [key for (key,) in self.db.execute("SELECT key FROM staged WHERE before NOTNULL")]
 
     def changed_among(self, keys: list[str]) -> dict[str, Case]:
