@@ -8,7 +8,6 @@ from typing import Any
 
 from council.errors import CouncilError
 from gold import workers
-from gold.images import lookalikes
 from gold.store import Store, splits
 from gold.store.pictures import GONE, stamp_of
 from gold.store.splits import SplitRow, Thumbnail
@@ -27,6 +26,8 @@ BATCH = 500
 
 def ties_among(store: Store, rows: Sequence[SplitRow], group_by: str | None) -> list[Tie]:
     """Find every tie among these images. `group_by` is a keyword or a regular expression."""
+    from gold.images import lookalikes  # It loads NumPy, which no export or release needs.
+
     group_of, pictures = grouping(group_by), _read_pictures(store, rows)
     sharing: dict[Hashable, Tie] = defaultdict(list)
     for n, row in enumerate(rows):
@@ -109,6 +110,8 @@ def refuse_loose_frames(rows: Sequence[SplitRow], waiting: set[str], group_by: s
 
 def _read_pictures(store: Store, rows: Sequence[SplitRow]) -> dict[str, Thumbnail]:
     """Return each picture's hash and thumbnail by key. Only new and changed files are opened."""
+    from gold.images import lookalikes
+
     known, home = splits.thumbnails(store), str(store.path.parent)
     unread: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for row in rows:

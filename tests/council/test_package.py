@@ -16,6 +16,7 @@ def test_every_public_name_exists():
         ("from council import *", {"openai", "PIL", "sqlite3", "typer"}),
         ("import council_app.cli", {"openai", "PIL", "numpy", "fastapi"}),
         ("from council_app import Project", {"openai", "typer", "fastapi", "scipy"}),
+        ("import council_app.data.exports, council_app.running", {"numpy", "loky"}),
         ("import council_app.detectors.file_scores", {"council.routes", "PIL", "hotcoco", "yaml"}),
     ],
 )
