@@ -1,4 +1,4 @@
-"""Docket in, ballot out: the Judge protocol, services, panels, prompt, retries and cassettes."""
+"""This package puts a docket to a judge, and records the ballot that comes back."""
 
 from judges.pictures import Example, Picture
 from judges.protocol import (

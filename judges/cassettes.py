@@ -1,4 +1,4 @@
-"""Cassettes: JSON Lines, one answer a line, on disk before it is used."""
+"""A cassette is a JSON Lines file with one answer a line, each on disk before it is used."""
 
 import logging
 import os
@@ -25,7 +25,7 @@ def new_run_id() -> str:
 def read(
     path: Path, offset: int = 0, lines_before: int = 0
 ) -> Iterator[tuple[CastBallot | None, bytes]]:
-    """Each line from `offset` on, with its ballot; None for a blank line.
+    """Yield the ballot and the bytes of each line from `offset` on. A blank line has no ballot.
 
     A last line that was cut off, as by a crash or a full disk, is reported and left unread.
     """
@@ -42,7 +42,10 @@ def read(
 
 
 def _decode(line: bytes) -> CastBallot:
-    """Runs with the first prompt stored faults of the account or the request as abstentions."""
+    """Read a cassette's line, and discard a refusal that was not the image's fault.
+
+    Runs with the first prompt stored faults of the account or the request as abstentions.
+    """
     cast = CastBallot.model_validate_json(line)
     if cast.outcome == "refused" and cast.prompt_version == "v1":
         reply = re.match(r"HTTP (\d+): (.*)", cast.text)
@@ -56,7 +59,7 @@ def _encode(cast: CastBallot) -> bytes:
 
 
 def stub(cast: CastBallot) -> CastBallot:
-    """The line with nothing left of its image or its answer: only who was paid, when and how much."""
+    """Strip a line of its image and its answer, leaving only who was paid, when and how much."""
     return CastBallot(
         format=1,
         run_id=cast.run_id,
@@ -101,7 +104,7 @@ def rewrite(path: Path, change: Callable[[CastBallot], CastBallot]) -> int:
 
 
 class Recorder:
-    """Writes one run's cassette. The file appears with the first line."""
+    """This writes one run's cassette. The file appears with the first line."""
 
     def __init__(self, folder: Path, run_id: str | None = None) -> None:
         self.run_id = run_id or new_run_id()

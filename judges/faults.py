@@ -1,11 +1,14 @@
-"""Whose fault a provider's refusal is, going by its words. Only the image's makes an abstention."""
+"""This module tells from a provider's words what it refused: the image, account or request.
+
+Only a refusal of the image counts as an abstention.
+"""
 
 import re
 from typing import Literal
 
 Cause = Literal["image", "account", "request", "unknown"]
 Adjustment = Literal["one sheet", "the other max_tokens field", "no temperature", "no maxItems"]
-"""A change to a seat's requests that a server can ask for."""
+"""An adjustment is a change to a seat's requests that a server can ask for."""
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -73,25 +76,25 @@ _SCHEMA_TOO_LARGE = _any_of(
 _NO_SUCH_MODEL = _any_of(r"not a valid model|invalid model|unknown model|no such model")
 
 
-def may_blame_the_schema(said: str) -> bool:
+def may_blame_the_schema(message: str) -> bool:
     """Say whether a rejected request might be accepted with a smaller schema."""
-    return _SCHEMA_TOO_LARGE.search(said) is not None
+    return _SCHEMA_TOO_LARGE.search(message) is not None
 
 
-def names_no_model(status: int, said: str) -> bool:
+def names_no_model(status: int, message: str) -> bool:
     """Say whether the service lacks the model. OpenRouter reports that with a 400, not a 404."""
-    return status == 404 or (status == 400 and _NO_SUCH_MODEL.search(said) is not None)
+    return status == 404 or (status == 400 and _NO_SUCH_MODEL.search(message) is not None)
 
 
-def cause_of(status: int, said: str) -> Cause:
+def cause_of(status: int, message: str) -> Cause:
     """Return what is at fault in a reply of 400 or its like, which a retry would not change."""
     for cause, pattern in _CAUSES:
-        if pattern.search(said):
+        if pattern.search(message):
             return cause
-    if status == 403 and "limit" in said.casefold():
+    if status == 403 and "limit" in message.casefold():
         return "account"
     return "image" if status == 413 else "unknown"
 
 
-def adjustment_for(said: str) -> Adjustment | None:
-    return next((name for name, pattern in _ADJUSTMENTS.items() if pattern.search(said)), None)
+def adjustment_for(message: str) -> Adjustment | None:
+    return next((name for name, pattern in _ADJUSTMENTS.items() if pattern.search(message)), None)

@@ -1,4 +1,4 @@
-"""One image as it is put to the judges."""
+"""A `JudgeInput` holds everything that is sent to the judges about one image."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -49,7 +49,7 @@ class JudgeInput:
         return cls(key, docket, shown, for_docket(docket), panels, hashes, picture)
 
     def blanked(self) -> Self:
-        """The same question, with nothing in its pictures."""
+        """Return the same question with empty pictures."""
         panels = [panel.blanked() for panel in self.panels]
         return replace(self, panels=panels, hashes=tuple(panel.sha256 for panel in panels))
 

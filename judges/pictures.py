@@ -1,4 +1,4 @@
-"""What a plugin can have in place of panels: the picture itself, and the project's examples."""
+"""A plugin can be given the picture itself in place of panels, and examples to learn from."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class EmbeddingCache(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Picture:
-    """An image at full resolution, upright and in RGB. Under `redact` it is the blanked copy."""
+    """This is an image at full resolution, upright and in RGB, and blanked under `redact`."""
 
     sha256: str
     """Files with the same pixels have the same hash."""
@@ -74,7 +74,7 @@ def window(box: XYXY, size: tuple[int, int], context: float) -> tuple[int, int, 
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """What is known of one image. A suggestion that `finish` accepted is never part of it."""
+    """An example holds what is known of one image, without any suggestion that `finish` took."""
 
     picture: Picture
     boxes: Sequence[Box]

@@ -1,4 +1,4 @@
-"""Judges from other packages, found through the entry-point group `council.judges`."""
+"""Other packages provide judges through the entry-point group `council.judges`."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ GROUP = "council.judges"
 
 
 def installed() -> list[str]:
-    """The names that `plugin` may have. No plugin is imported."""
+    """Return the names that the setting `plugin` may have, without importing any plugin."""
     return sorted(entry_points(group=GROUP).names)
 
 

@@ -1,4 +1,7 @@
-"""The three default seats, and the two routes to them. From the providers' docs: never run live."""
+"""The presets are the three default seats, each reachable by two routes.
+
+They follow the providers' documentation, and have never been run live.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,25 +12,26 @@ from pydantic import JsonValue
 
 RouteName = Literal["openrouter", "deepinfra"]
 ROUTES: tuple[RouteName, ...] = ("openrouter", "deepinfra")
-"""In order of preference."""
+"""The routes are in order of preference."""
 
 
 @dataclass(frozen=True)
 class Preset:
     model: str
-    """OpenRouter's slug, which names the seat by either route."""
+    """This is OpenRouter's slug, which names the seat by either route."""
     provider: str
-    """OpenRouter's provider tag."""
+    """This is OpenRouter's tag for the provider."""
     deepinfra_model: str
     input_price: float
-    """USD for a million tokens. Only estimates use these: a run books what each answer reports."""
+    """Prices are USD for a million tokens. A run books the cost that each answer reports,
+    if any."""
     output_price: float
     reasons: bool
-    """Whether it reasons by default. A model that cannot reason rejects the field that turns it off."""
+    """It reasons by default. A model that cannot reason rejects the field that turns it off."""
     image_tokens: Callable[[int, int], int]
 
     def request(self, route: RouteName) -> dict[str, JsonValue]:
-        """The fields of a request that are particular to this preset on this route."""
+        """Return the fields of a request that are particular to this preset on this route."""
         if route == "deepinfra":
             no_reasoning: dict[str, JsonValue] = {"reasoning_effort": "none"}
             return {"model": self.deepinfra_model, **(no_reasoning if self.reasons else {})}
@@ -42,17 +46,17 @@ class Preset:
 
 
 def _deepseek_tokens(width: int, height: int) -> int:
-    """A token for each 42-pixel square, and one to end each row."""
+    """Count a token for each 42-pixel square, and one to end each row."""
     return ceil(height / 42) * (ceil(width / 42) + 1) + 2
 
 
 def _maverick_tokens(width: int, height: int) -> int:
-    """Tiles of 336 pixels, at most 16, and one more of the whole."""
+    """Count the tokens of up to 16 tiles of 336 pixels, and of one more that shows the whole."""
     return (min(ceil(width / 336) * ceil(height / 336), 16) + 1) * 145 + 2
 
 
 def _qwen_tokens(width: int, height: int) -> int:
-    """A token for each 32-pixel square."""
+    """Count a token for each 32-pixel square."""
     return round(width / 32) * round(height / 32) + 2
 
 

@@ -1,4 +1,4 @@
-"""What a judge is: one method, one answer, and its errors. Retries, budget and recording wrap it.
+"""A judge has one method, which returns an `Answer` or raises one of these errors.
 
 JudgeError
 ├── TryAgain             the call failed, and a later one may not
@@ -26,9 +26,9 @@ if TYPE_CHECKING:  # Every command loads this, and few need Pillow or NumPy.
 @dataclass(frozen=True, slots=True)
 class Answer:
     text: str
-    """As the model wrote it. The engine finds the ballot in it, or has the seat abstain."""
+    """This is the text as the model wrote it. If it holds no ballot, the seat abstains."""
     model: str
-    """What really answered."""
+    """This names the model that really answered."""
     usage: Usage = field(default_factory=Usage)
     cut_off: bool = False
     """It hit `max_tokens`, or was empty. It is asked for once more, and then the seat abstains."""
@@ -45,7 +45,7 @@ class PictureJudge(Protocol):
 
 
 class JudgeError(Exception):
-    """`usage` is what the failed call was billed, if it was."""
+    """A call gave no answer. `usage` is what it was billed, if anything."""
 
     def __init__(self, message: str = "", *, usage: Usage | None = None) -> None:
         super().__init__(message)
@@ -53,7 +53,7 @@ class JudgeError(Exception):
 
 
 class TryAgain(JudgeError):
-    """`after` is how many seconds the provider asked to wait."""
+    """The call failed, but a later one may work. The provider asked to wait `after` seconds."""
 
     def __init__(
         self, message: str = "", *, after: float | None = None, usage: Usage | None = None
@@ -63,7 +63,7 @@ class TryAgain(JudgeError):
 
 
 class Unanswered(TryAgain):
-    """A timeout or a dropped connection. The budget counts its worst case as spent."""
+    """The call timed out or lost its connection. The budget counts its worst case as spent."""
 
 
 class Refused(JudgeError):
@@ -71,11 +71,11 @@ class Refused(JudgeError):
 
 
 class BadRequest(JudgeError):
-    """Too many tokens, say, or a schema that the provider does not take."""
+    """The request is at fault, as when it has too many tokens or an unsupported schema."""
 
 
 class Unexplained(BadRequest):
-    """It counts as a refusal if the same request with blank pictures is answered."""
+    """The provider gave no cause. It counts as a refusal if blank pictures then get an answer."""
 
 
 class NeedsAdjustment(BadRequest):
@@ -85,4 +85,4 @@ class NeedsAdjustment(BadRequest):
 
 
 class StopSeat(JudgeError):
-    """A bad key, no credit, no such model."""
+    """No call will work until a person acts, as with a bad key, no credit or an unknown model."""

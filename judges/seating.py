@@ -1,4 +1,4 @@
-"""From a judge's settings to what a call needs: the route, the address, the key and the limits."""
+"""Seating turns a judge's settings into the route, address, key and limits that a call needs."""
 
 import json
 import os
@@ -20,7 +20,8 @@ from judges.services import OWN_SERVER, SERVICES, Service
 from judges.settings import JudgeSettings, host_of
 
 PRESET_SERVICE = Service(concurrency=200, timeout=120)
-"""By either route. DeepInfra allows 200 calls in flight for each model, and they do not think."""
+"""Presets have these limits by either route. DeepInfra allows 200 calls in flight for each model,
+and the presets do not think before they answer."""
 _LOOPS_AT_TEMPERATURE_0 = re.compile(r"gemini-(?![12]\b)", re.IGNORECASE)
 """Google warns that from version 3 on, Gemini may repeat itself below its default temperature."""
 
@@ -36,22 +37,22 @@ class Seated:
     key_variable: str | None
     key: str = field(repr=False)
     header_variables: dict[str, str] = field(repr=False)
-    """The value of each environment variable that the seat's headers name."""
+    """This has the value of each environment variable that the seat's headers name."""
     concurrency: int
     timeout: float
     problem: str | None
-    """Why it cannot be called, with the fix."""
+    """If the seat cannot be called, this says why, and how to mend that."""
     shares_server: bool = False
     """Another seat has the same address, which may answer to any name with one model."""
 
     @property
     def secrets(self) -> list[str]:
-        """The values from the environment, which must reach no file and no message."""
+        """Return the values from the environment, which must reach no file and no message."""
         return [self.key, *self.header_variables.values()]
 
     @property
     def headers(self) -> dict[str, str]:
-        """The key and the user's own headers, with each name in title case."""
+        """Return the key's header and the user's own, with each name in title case."""
         headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
         for name, value in self.settings.headers.items():
             headers[name.title()] = Template(value).substitute(self.header_variables).strip()
@@ -59,7 +60,7 @@ class Seated:
 
     @cached_property
     def abilities(self) -> plugins.Abilities:
-        """What its plugin can do beyond `cast`. The first use imports the plugin."""
+        """Say what the seat's plugin can do beyond `cast`. The first use imports the plugin."""
         return plugins.abilities(self.settings)
 
     @property
@@ -82,7 +83,7 @@ class Seated:
 
     @property
     def fields(self) -> dict[str, JsonValue]:
-        """What each request holds besides the question: the model, its routing and its sampling."""
+        """Return what each request holds besides the question: the model, routing and sampling."""
         own: dict[str, JsonValue] = {"model": self.settings.model or self.seat.model}
         if self.preset and self.route:
             own = self.preset.request(self.route)
@@ -98,12 +99,12 @@ class Seated:
 
     @property
     def model(self) -> str:
-        """The name that is asked for."""
+        """Return the model's name as it is sent in a request."""
         return str(self.fields["model"])
 
     @property
     def identity(self) -> str:
-        """Changes with anything that could change what the model receives."""
+        """Return a hash that changes with anything that could change what the model receives."""
         shape = self.settings.model_dump(include={"plugin", "options", "one_sheet", "json_schema"})
         parts = [str(self.seat), self.base_url, self.fields, shape]
         return sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:32]
@@ -115,28 +116,31 @@ def seat_all(
     route: RouteName | None = None,
     concurrency: int | None = None,
 ) -> list[Seated]:
-    """The judges under the names of their `seats`."""
+    """Seat the judges under the names of their `seats`, and note those that share a server."""
     seated = [seat(judge, route, concurrency) for judge in judges]
-    servers = [_single_server(one) for one in seated]
+    servers = list(map(_single_server, seated))
     return [
-        replace(one, seat=name, shares_server=bool(server) and servers.count(server) > 1)
-        for one, name, server in zip(seated, seats, servers, strict=True)
+        replace(judge, seat=name, shares_server=bool(server) and servers.count(server) > 1)
+        for judge, name, server in zip(seated, seats, servers, strict=True)
     ]
 
 
-def _single_server(one: Seated) -> tuple[str, int | None, str] | None:
-    """The address of a server that may answer to any name with one model. None for any other."""
+def _single_server(seated: Seated) -> tuple[str, int | None, str] | None:
+    """Return the seat's address if its server may answer to any name with one model."""
     hosted = [service.base_url for service in SERVICES.values() if service.api_key_env]
-    if not one.base_url or one.service.loads_by_name or one.base_url in hosted:
+    if not seated.base_url or seated.service.loads_by_name or seated.base_url in hosted:
         return None
-    address = urlsplit(one.base_url)
+    address = urlsplit(seated.base_url)
     return host_of(address.netloc.lower()), address.port, address.path
 
 
 def seat(
     judge: JudgeSettings, route: RouteName | None = None, concurrency: int | None = None
 ) -> Seated:
-    """`route` is the project's, if it has one. Without one a preset takes the first with a key."""
+    """Work out how a judge is called.
+
+    `route` is the project's, if it has one. Otherwise a preset takes the first route with a key.
+    """
     preset, fixed = PRESETS.get(judge.preset or ""), judge.route or route
     route = (fixed or _first_with_a_key()) if preset else None
     named = SERVICES.get(route or judge.service or "", OWN_SERVER)
@@ -144,19 +148,10 @@ def seat(
     # A service's key goes only to its own address, unless the seat names the variable.
     variable = judge.api_key_env or (named.api_key_env if base_url == named.base_url else None)
     key = key_in(variable)
-    in_headers = (name for v in judge.headers.values() for name in Template(v).get_identifiers())
-    header_variables = {name: key_in(name) for name in in_headers}
-    problem: str | None
-    if not (base_url or judge.plugin):
-        problem = "a seat with no base_url or plugin in council.toml only replays (--replay)"
-    elif judge.plugin in BUILTIN:
-        problem = missing_extra()
-    elif variable and not key:
-        problem = f"set {variable}"
-        if route and not judge.route:
-            problem += _or_the_other_route(route, chosen=bool(fixed)) + _other_keys()
-    else:
-        problem = _unusable(({variable: key} if variable else {}) | header_variables)
+    header_variables = _variables_in(judge.headers)
+    problem = _problem(judge, base_url, ({variable: key} if variable else {}) | header_variables)
+    if variable and not key and route and not judge.route:
+        problem = f"set {variable}{_or_the_other_route(route, chosen=bool(fixed))}{_other_keys()}"
     service = PRESET_SERVICE if preset else named
     return Seated(
         settings=judge,
@@ -174,8 +169,18 @@ def seat(
     )
 
 
-def _unusable(variables: dict[str, str]) -> str | None:
-    """Return the fix for the first variable whose value cannot be sent in a header."""
+def _variables_in(headers: dict[str, str]) -> dict[str, str]:
+    """Return the value of each environment variable that these headers name."""
+    names = (name for value in headers.values() for name in Template(value).get_identifiers())
+    return {name: key_in(name) for name in names}
+
+
+def _problem(judge: JudgeSettings, base_url: str | None, variables: dict[str, str]) -> str | None:
+    """Say why a judge cannot be called. `variables` are those that its key and headers read."""
+    if not (base_url or judge.plugin):
+        return "a seat with no base_url or plugin in council.toml only replays (--replay)"
+    if judge.plugin in BUILTIN:
+        return missing_extra()
     for name, value in variables.items():
         if not value:
             return f"set {name}"
@@ -200,16 +205,16 @@ def _or_the_other_route(route: RouteName, *, chosen: bool) -> str:
 
 
 def _other_keys() -> str:
-    """The keys that are set, though not for the presets, and how to use each."""
-    found = []
+    """Name the keys that are set but that no preset reads, and say how to use each."""
+    hints = []
     for name, service in SERVICES.items():
         add = f"council judges add {name} {service.example}"
         if name not in ROUTES and key_in(service.api_key_env):
-            found.append(f". {service.api_key_env} is set: `{add}` uses it")
+            hints.append(f". {service.api_key_env} is set: `{add}` uses it")
         elif other := next(filter(key_in, service.other_key_envs), None):
             if name in ROUTES:
                 line = f"export {service.api_key_env}=${other}"
             else:
                 line = f"{add} --api-key-env {other}"
-            found.append(f". {other} is set: `{line}` uses it")
-    return "".join(found)
+            hints.append(f". {other} is set: `{line}` uses it")
+    return "".join(hints)

@@ -1,4 +1,4 @@
-"""What is known of each service that can be seated by name.
+"""This module holds what is known of each service that can be seated by name.
 
 The hosted ones follow their own documentation, and have never been called.
 """
@@ -11,16 +11,16 @@ from pydantic import JsonValue
 
 TokenField = Literal["max_tokens", "max_completion_tokens"]
 REASONING_TOKENS = 4096
-"""Added to `max_tokens` where a model's reasoning counts against it."""
+"""This is added to `max_tokens` where a model's reasoning counts against that limit."""
 
 
 @dataclass(frozen=True)
 class Service:
     base_url: str = ""
     api_key_env: str | None = None
-    """The variable that holds the key. Only a hosted service has one."""
+    """This variable holds the key. Only a hosted service has one."""
     other_key_envs: tuple[str, ...] = ()
-    """Where other tools look for its key. These are only pointed out, never read for a call."""
+    """Other tools keep its key in these variables. Messages name them, but no call uses them."""
     concurrency: int = 4
     timeout: float = 600.0
     max_tokens_field: TokenField = "max_tokens"
@@ -28,17 +28,18 @@ class Service:
     json_schema: bool = True
     request: Mapping[str, JsonValue] = field(default_factory=dict)
     price_list: str | None = None
-    """Its name in the genai-prices package."""
+    """This is the service's name in the genai-prices package."""
     loads_by_name: bool = True
-    """Whether two names at its address are two models. A single model's server takes any name."""
+    """Two names at its address are two models. In contrast, a server of one model takes
+    any name."""
     example: str = "MODEL"
-    """One of its vision models, to show in messages."""
+    """Messages show this as an example of its vision models."""
     advice: str = ""
-    """Anything that the user must set up for it."""
+    """This tells the user what they must set up for the service."""
 
 
 OWN_SERVER = Service(loads_by_name=False)
-"""For a plugin, or a `base_url` with no `service`: it works through a few calls at a time."""
+"""A plugin, or a `base_url` with no `service`, is taken to handle a few calls at a time."""
 
 SERVICES = {
     "openai": Service(

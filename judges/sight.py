@@ -1,4 +1,4 @@
-"""The sight check: an ordinary docket whose answer is in its pictures and nowhere else.
+"""The sight check is an ordinary docket whose answer is in its pictures and nowhere else.
 
 Some endpoints silently drop pictures, or keep only the first. A judge passes only if it sees
 which numbered boxes hold a disc, and that takes the crops or the overview. A second label, which is
@@ -25,7 +25,7 @@ LABEL, OTHER = "disc", "square"
 BLUE, GROUND = "#0030e0", "#c8c8c8"
 SIDE, CELL, INSET = 4, 168, 44
 ALLOWED_ERRORS = 1
-"""Of 16 votes. A guess passes less than once in 3,000 tries."""
+"""A judge may get this many of 16 votes wrong. A guess passes less than once in 3,000 tries."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class SightTest:
     picture: Image.Image
     docket: Docket
     truth: dict[str, str]
-    """The right vote on each box."""
+    """This maps each box to the right vote on it."""
 
     async def prepare(self, one_sheet: bool) -> JudgeInput:
         return await asyncio.to_thread(self._draw, one_sheet)
@@ -46,7 +46,7 @@ class SightTest:
         )
 
     def fault(self, text: str) -> str | None:
-        """Why this answer fails, or None."""
+        """Say why an answer fails the check, or return None if it passes."""
         entry = read_ballot(text, self.docket)[LABEL]
         if isinstance(entry, str):
             return f"it cast no usable ballot ({entry})"

@@ -1,4 +1,4 @@
-"""Two advisers that run in this process. They are ordinary plugins, and only they use PyTorch."""
+"""Two advisers run in this process. They are ordinary plugins, and only they use PyTorch."""
 
 from importlib.util import find_spec
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 class Builtin(NamedTuple):
     model: str
-    """The checkpoint that it has by default."""
+    """The adviser uses this checkpoint by default."""
     download_mb: int
     does: str
 
@@ -21,7 +21,7 @@ BUILTIN = {
         "compares each crop with the labels' names and definitions",
     ),
 }
-"""By the name of the plugin."""
+"""The keys are the plugins' names."""
 
 
 def missing_extra() -> str | None:

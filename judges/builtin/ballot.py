@@ -1,4 +1,4 @@
-"""From a score for each contested box to a ballot."""
+"""This module turns a score for each contested box into a ballot."""
 
 import json
 from collections.abc import Collection, Mapping

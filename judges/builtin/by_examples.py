@@ -1,4 +1,4 @@
-"""An adviser that learns each label from the boxes that the project has settled."""
+"""This adviser learns each label from the boxes that the project has settled."""
 
 import asyncio
 from collections.abc import Iterable, Sequence
@@ -46,10 +46,10 @@ class ByExamples:
         vectors = np.concatenate(parts) if parts else np.empty((0, 0), np.float32)
         self._classifiers = []
         for fold in range(FOLDS):
-            rows = [row for row, own in enumerate(folds) if own != fold]
+            rows = [row for row, its_fold in enumerate(folds) if its_fold != fold]
             labels = [taught[row].label for row in rows]
-            whole = [taught[row].cut_side is None for row in rows]
-            self._classifiers.append(Classifier(vectors[rows], labels, whole))
+            uncut = [taught[row].cut_side is None for row in rows]
+            self._classifiers.append(Classifier(vectors[rows], labels, uncut))
 
     async def cast_on_picture(self, docket: Docket, picture: Picture) -> Answer:
         return Answer(await asyncio.to_thread(self._ballot, docket, picture), self.model)

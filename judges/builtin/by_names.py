@@ -1,4 +1,4 @@
-"""An adviser that compares each crop with its label's name and definition."""
+"""This adviser compares each crop with its label's name and definition."""
 
 import asyncio
 from functools import cache
@@ -64,7 +64,7 @@ class ByNames:
 
 
 def _square_around(image: Image.Image, box: XYXY) -> Image.Image:
-    """The model has only seen things in their true proportions, so a box is not stretched."""
+    """Crop a square around a box, unstretched, since the model knows only true proportions."""
     left, top, right, bottom = box
     x, y = (
         min(max((left + right) / 2, 0), image.width),

@@ -1,4 +1,4 @@
-"""Two logistic regressions on a crop's vector: is it an object, and which label does it have."""
+"""Two logistic regressions on a crop's vector say whether it is an object, and of which label."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -22,19 +22,19 @@ PENALTY, ROUNDS = 0.02, 100
 
 class Classifier:
     def __init__(
-        self, vectors: Vectors, labels: Sequence[str | None], whole: Sequence[bool]
+        self, vectors: Vectors, labels: Sequence[str | None], uncut: Sequence[bool]
     ) -> None:
-        """Fit to examples. None labels a crop of nothing. Only `whole` objects teach the labels."""
+        """Fit to examples. None labels a crop of nothing. Only `uncut` objects teach the labels."""
         is_object = np.array([label is not None for label in labels], bool)
         self.can_score = min(is_object.sum(), (~is_object).sum()) >= FEWEST_OF_EACH_KIND
         self.known: dict[str, int] = {}
-        """The labels that have enough examples, each with its column."""
+        """This maps each label that has enough examples to its column."""
         if not self.can_score:
             return
         self._objects = _fit(vectors, is_object.astype(int), 2)
-        rows = np.flatnonzero(is_object & np.array(whole)).tolist()
+        rows = np.flatnonzero(is_object & np.array(uncut)).tolist()
         counts = Counter(str(labels[row]) for row in rows)
-        enough = [x for x, n in counts.most_common(MOST_LABELS) if n >= FEWEST_OF_A_LABEL]
+        enough = [name for name, n in counts.most_common(MOST_LABELS) if n >= FEWEST_OF_A_LABEL]
         self.known = {label: column for column, label in enumerate(enough)}
         # The last column stands for every other label.
         columns = np.array([self.known.get(str(labels[row]), len(enough)) for row in rows], np.int_)

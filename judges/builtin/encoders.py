@@ -1,4 +1,4 @@
-"""Turning crops and words into vectors. No other module imports PyTorch."""
+"""The encoders turn crops and words into vectors. No other module imports PyTorch."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -38,7 +38,7 @@ def _device_and_precision() -> tuple[torch.device, torch.dtype]:
 
 
 class _Encoder:
-    """A model that takes square crops of `side` pixels."""
+    """An encoder wraps a model that takes square crops of `side` pixels."""
 
     side: int
 
@@ -57,9 +57,9 @@ class _Encoder:
         if missing := sorted(report["missing_keys"]):
             raise StopSeat(f"its checkpoint lacks {len(missing)} weights, such as {missing[0]}")
         self.model: Any = model.to(self.device)
-        told = json.loads((folder / "preprocessor_config.json").read_bytes())
+        config = json.loads((folder / "preprocessor_config.json").read_bytes())
         self._mean, self._spread = (
-            255 * torch.tensor(told[name], device=self.device).view(3, 1, 1)
+            255 * torch.tensor(config[name], device=self.device).view(3, 1, 1)
             for name in ("image_mean", "image_std")
         )
 
@@ -87,7 +87,7 @@ def _of_unit_length(vectors: torch.Tensor) -> Vectors:
 
 
 class Backbone(_Encoder):
-    """A vision transformer of DINOv2's kind, which takes pictures of any size."""
+    """This is a vision transformer of DINOv2's kind, which takes pictures of any size."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
@@ -104,7 +104,7 @@ class Backbone(_Encoder):
 
 
 class TextAndImage(_Encoder):
-    """A model of SigLIP's or CLIP's kind, whose vectors of a text and of its picture lie close."""
+    """In a model of SigLIP's or CLIP's kind, the vectors of a text and of its picture lie close."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)

@@ -1,4 +1,4 @@
-"""Which crops of a project's examples the learning adviser is taught with."""
+"""This module chooses the crops of a project's examples that the learning adviser is taught."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from judges.pictures import Example
 
 MOST_OF_A_LABEL, MOST_OF_AN_IMAGE, MOST_OF_NOTHING = 1500, 100, 5000
 MOST_IN_ALL, LEAST_OF_A_LABEL = 6000, 20
-"""Once there are so many boxes in all, only labels with fewer than so many get more."""
+"""Once `MOST_IN_ALL` boxes are taken, only a label with under `LEAST_OF_A_LABEL` gets more."""
 NOTHING_IOU = 0.3
 """A random box shows nothing if its IoU with every drawn box is below this."""
 CUT_SHARE = 1 / 3
@@ -21,7 +21,7 @@ whole objects and differ on cut ones, so the settled boxes alone would show too 
 class Crop(NamedTuple):
     box: XYXY
     label: str | None
-    """None for a crop of nothing."""
+    """It is None for a crop of nothing."""
     cut_side: int | None = None
     """The picture is made to end at this side of the box, which is a position in `box`."""
 
@@ -38,22 +38,22 @@ class Chooser:
         self._boxes = self._of_nothing = 0
 
     def crops(self, example: Example) -> list[Crop]:
-        seed, whole = example.picture.sha256, list[Crop]()
+        seed, uncut = example.picture.sha256, list[Crop]()
         draws = {box.xyxy: Random(f"{seed} {[x + 0.0 for x in box.xyxy]}") for box in example.boxes}
         order = {place: rng.random() for place, rng in draws.items()}
         for box in sorted(example.boxes, key=lambda b: (b.settled_by != "reviewer", order[b.xyxy])):
             most = MOST_OF_A_LABEL if self._boxes < MOST_IN_ALL else LEAST_OF_A_LABEL
-            if self._taken[box.label] < most and len(whole) < MOST_OF_AN_IMAGE:
+            if self._taken[box.label] < most and len(uncut) < MOST_OF_AN_IMAGE:
                 self._taken[box.label] += 1
                 self._boxes += 1
-                whole.append(Crop(box.xyxy, box.label))
-        cut = [_cut(crop, draws[crop.box]) for crop in whole if order[crop.box] < CUT_SHARE]
+                uncut.append(Crop(box.xyxy, box.label))
+        cut = [_cut(crop, draws[crop.box]) for crop in uncut if order[crop.box] < CUT_SHARE]
         nothing = list(example.dropped)
-        if whole:
-            nothing += _boxes_on_nothing(example, max(6, len(whole) * 3 // 4))
+        if uncut:
+            nothing += _boxes_on_nothing(example, max(6, len(uncut) * 3 // 4))
         nothing = nothing[: MOST_OF_NOTHING - self._of_nothing]
         self._of_nothing += len(nothing)
-        return [*whole, *cut, *(Crop(box, None) for box in nothing)]
+        return [*uncut, *cut, *(Crop(box, None) for box in nothing)]
 
 
 def _cut(crop: Crop, rng: Random) -> Crop:

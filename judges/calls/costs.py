@@ -6,6 +6,7 @@ from math import ceil
 from typing import NamedTuple
 
 from council.cast import CastBallot, Usage
+from judges.chat.request import answer_limit
 from judges.presets import PRESETS
 from judges.prompt import Prompt
 from judges.seating import Seated
@@ -17,22 +18,11 @@ FRAMING = 64
 """A chat template adds about this many tokens."""
 MARGIN = 1.25
 """This safety factor is needed because image tokens follow the models' docs, and may be low."""
-MOST_OUTPUT_TOKENS = 16_384
-"""Many models allow no longer answer, so only the seat's `max_tokens` can ask for more."""
 
 
 class Tokens(NamedTuple):
     input: int
     output: int
-
-
-def max_tokens(seated: Seated, prompt: Prompt, *, again: bool = False) -> int:
-    """Return the limit on an answer. It is tripled when asking `again` after one was cut off."""
-    times = 3 if again else 1
-    needed = times * (prompt.max_tokens + seated.service.reasoning_tokens)
-    return max(
-        min(needed, MOST_OUTPUT_TOKENS), times * (seated.settings.max_tokens or 0), 1024 * again
-    )
 
 
 def likely(seated: Seated, prompt: Prompt, sizes: Sequence[tuple[int, int]]) -> Tokens:
@@ -46,7 +36,7 @@ def worst(
     """Return the most tokens that a call can use. The schema counts, as some providers add it."""
     text = len((prompt.instructions + prompt.question + json.dumps(prompt.schema)).encode())
     images = ceil(MARGIN * _image_tokens(seated, sizes))
-    return Tokens(FRAMING + text + images, max_tokens(seated, prompt, again=again))
+    return Tokens(FRAMING + text + images, answer_limit(seated, prompt, again=again))
 
 
 def _image_tokens(seated: Seated, sizes: Sequence[tuple[int, int]]) -> int:

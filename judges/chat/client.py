@@ -14,7 +14,6 @@ import openai
 
 from council.docket import Docket
 from judges import faults
-from judges.calls import costs
 from judges.chat import reply, request
 from judges.faults import Adjustment
 from judges.panels import Panel
@@ -129,7 +128,7 @@ class ChatJudge:
 
     async def cast(self, docket: Docket, panels: Sequence[Panel]) -> Answer:
         seated, prompt = self.client.seated, for_docket(docket)
-        max_tokens = costs.max_tokens(seated, prompt, again=self.again)
+        max_tokens = request.answer_limit(seated, prompt, again=self.again)
         bodies = request.bodies(seated, prompt, panels, max_tokens, self.adjustments)
         body = next(bodies)
         while True:

@@ -11,10 +11,21 @@ from judges.prompt import Prompt
 from judges.seating import Seated
 from judges.services import TokenField
 
+MOST_OUTPUT_TOKENS = 16_384
+"""Many models allow no longer answer, so only the seat's `max_tokens` can ask for more."""
 _OTHER_FIELD: dict[TokenField, TokenField] = {
     "max_tokens": "max_completion_tokens",
     "max_completion_tokens": "max_tokens",
 }
+
+
+def answer_limit(seated: Seated, prompt: Prompt, *, again: bool = False) -> int:
+    """Return the limit on an answer. It is tripled when asking `again` after one was cut off."""
+    times = 3 if again else 1
+    needed = times * (prompt.max_tokens + seated.service.reasoning_tokens)
+    return max(
+        min(needed, MOST_OUTPUT_TOKENS), times * (seated.settings.max_tokens or 0), 1024 * again
+    )
 
 
 def sampling(

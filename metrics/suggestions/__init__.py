@@ -1,4 +1,4 @@
-"""A suggestion for every open question, learnt from people's answers. docs/finish.md has the method.
+"""Every open question gets a suggestion, learnt from people's answers as docs/finish.md says.
 
 facts       what each image tells the model, as tables of numbers
 features    the terms of the model, and their starting weights

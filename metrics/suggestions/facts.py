@@ -1,4 +1,4 @@
-"""What one image tells the model, as tables of numbers that can be stored and joined end to end.
+"""Each image is described to the model in tables of numbers, which can be stored and joined.
 
 No row points at another by its position. A row says how many rows of the next table are its own,
 so the tables of a whole project are the images' bytes, joined. Names appear only as codes.
@@ -20,15 +20,16 @@ from council.objects.model import Choice, ImageObject
 from council.policy import Policy
 
 Table = Any
-"""A NumPy array with named columns. Settling needs no NumPy, so only `join` imports it."""
+"""A table is a NumPy array with named columns. Only `join` imports NumPy: settling needs none."""
 
 OPEN, BY_JUDGES = -1, -2
-"""What stands for the answer of a question that no person has answered."""
+"""These stand for the answer of a question that no person has answered."""
 
 COLUMNS = {
-    # How each rater did on the image: boxes drawn, objects settled, and those that they drew alike.
+    # Each rater's row counts the boxes drawn, the objects settled, and those that they drew alike.
     "raters": ("rater", "drawn", "settled", "agreed"),
-    # Sums over the settled boxes of each label, of the logarithms of their size and shape.
+    # Each label's row sums the logarithms of the size and shape of its settled boxes, and their
+    # squares.
     "labels": ("label", "boxes", "size", "size2", "shape", "shape2"),
     # `answer` is the option that a person chose, where 0 is to drop it. `likelihood` is 0 for a
     # question between raters. `draw` is a number from 0 to 1 that follows from its content.
@@ -56,7 +57,7 @@ COLUMNS = {
 
 
 class Facts(NamedTuple):
-    """The tables of many images."""
+    """This holds the joined tables of many images."""
 
     raters: Table
     labels: Table
@@ -98,18 +99,18 @@ def describe(
     `reviewed` holds the boxes that a review of the whole image kept of each object.
     """
     tables: dict[str, list[float]] = {name: [] for name in COLUMNS}
-    raters = [] if is_challenged else [code(one.annotator or "") for one in case.raters]
+    raters = [] if is_challenged else [code(rater.annotator or "") for rater in case.raters]
     _add_records(tables, objects, raters)
-    if questions := [one for one in objects if one.decided_by != "raters"]:
-        kept = reviewed or [() if x.settled_by == "suggestion" else x.kept for x in objects]
+    if questions := [obj for obj in objects if obj.decided_by != "raters"]:
+        kept = reviewed or [() if obj.settled_by == "suggestion" else obj.kept for obj in objects]
         around = iter(_surroundings(objects, kept, questions, policy))
-        drawn = sum(bool(one.members) and one.reason != FAINT for one in objects)
-        for one, boxes in zip(objects, kept, strict=True):
-            if one.decided_by != "raters":
-                persons = boxes if reviewed or one.answer else None
-                _add_question(tables, case.key, one, persons, len(raters), drawn)
-                for n in range(len(one.candidates)):
-                    _add_candidate(tables, one, n, raters, next(around))
+        drawn = sum(bool(obj.members) and obj.reason != FAINT for obj in objects)
+        for obj, boxes in zip(objects, kept, strict=True):
+            if obj.decided_by != "raters":
+                kept_by_person = boxes if reviewed or obj.answer else None
+                _add_question(tables, case.key, obj, kept_by_person, len(raters), drawn)
+                for n in range(len(obj.candidates)):
+                    _add_candidate(tables, obj, n, raters, next(around))
     return questions, [array("d", table).tobytes() if table else b"" for table in tables.values()]
 
 
@@ -124,14 +125,14 @@ def _add_records(
 ) -> None:
     drawn, agreed, settled = [0] * len(raters), [0] * len(raters), 0
     sums: dict[str, list[float]] = {}
-    for one in objects:
-        for rater, _ in one.members if raters else ():
+    for obj in objects:
+        for rater, _ in obj.members if raters else ():
             drawn[rater] += 1
-        if one.decided_by == "raters" and one.decided:
+        if obj.decided_by == "raters" and obj.decided:
             settled += 1
-            for rater in one.supporters[0] if raters else ():
+            for rater in obj.supporters[0] if raters else ():
                 agreed[rater] += 1
-            box = one.candidates[0]
+            box = obj.candidates[0]
             size, shape = _size_and_shape(box)
             total = sums.setdefault(box.label, [0.0] * 5)
             total[0] += 1
@@ -160,9 +161,9 @@ def _surroundings(
     policy: Policy,
 ) -> Iterable[_Surroundings]:
     """Say how each candidate of the questions lies among the boxes of the other objects."""
-    boxes = [(one, box) for one in questions for box in one.candidates]
+    boxes = [(obj, box) for obj in questions for box in obj.candidates]
     count = len(boxes)
-    boxes += [(one, box) for one, own in zip(objects, kept, strict=True) for box in own]
+    boxes += [(obj, box) for obj, own in zip(objects, kept, strict=True) for box in own]
     for i, near in enumerate(sweep.overlaps([box.xyxy for _, box in boxes])[:count]):
         (ours, box), iou, inside, crowding, barred, clashes = boxes[i], 0.0, 0.0, 0.0, False, []
         for j, value in near.items():
@@ -183,39 +184,39 @@ def _surroundings(
 def _add_question(
     tables: dict[str, list[float]],
     key: str,
-    one: ImageObject,
-    persons: Sequence[Box] | None,
+    obj: ImageObject,
+    kept_by_person: Sequence[Box] | None,
     raters: int,
     neighbours: int,
 ) -> None:
-    choices = [(), *filter(None, one.options)]
-    answer = BY_JUDGES if one.decided_by == "judges" else OPEN
-    if persons is not None:
-        answer = _nearest(one, choices, persons)
+    choices = [(), *filter(None, obj.options)]
+    answer = BY_JUDGES if obj.decided_by == "judges" else OPEN
+    if kept_by_person is not None:
+        answer = _nearest(obj, choices, kept_by_person)
     tables["questions"] += (
-        len(one.candidates),
+        len(obj.candidates),
         len(choices),
         answer,
         raters,
-        len({rater for rater, _ in one.members}),
+        len({rater for rater, _ in obj.members}),
         neighbours,
-        code(f"{key} {one.id}") / 2**48,
-        0 if one.likelihood is None else max(one.likelihood, 1e-6),
-        -1 if one.score is None else one.score,
-        one.reason not in (BEYOND_LIMIT, FAINT),
-        one.reason == FAINT,
-        one.reason in PERSON_ONLY,
+        code(f"{key} {obj.id}") / 2**48,
+        0 if obj.likelihood is None else max(obj.likelihood, 1e-6),
+        -1 if obj.score is None else obj.score,
+        obj.reason not in (BEYOND_LIMIT, FAINT),
+        obj.reason == FAINT,
+        obj.reason in PERSON_ONLY,
     )
     for choice in choices:
-        tables["options"] += len(choice), any(a in choice and b in choice for a, b in one.rivals)
+        tables["options"] += len(choice), any(a in choice and b in choice for a, b in obj.rivals)
         tables["kept"] += choice
 
 
-def _nearest(one: ImageObject, choices: Sequence[Choice], kept: Sequence[Box]) -> int:
+def _nearest(obj: ImageObject, choices: Sequence[Choice], kept: Sequence[Box]) -> int:
     """Return the option that is nearest to what the person kept, under whatever label."""
 
     def fit(choice: Choice) -> float:
-        chosen = [one.candidates[n] for n in choice]
+        chosen = [obj.candidates[n] for n in choice]
         alike = sum(
             max((geometry.iou(a.xyxy, b.xyxy) + (a.label == b.label) / 4 for b in kept), default=0)
             for a in chosen
@@ -228,26 +229,27 @@ def _nearest(one: ImageObject, choices: Sequence[Choice], kept: Sequence[Box]) -
 
 def _add_candidate(
     tables: dict[str, list[float]],
-    one: ImageObject,
+    obj: ImageObject,
     n: int,
     raters: Sequence[int],
     around: _Surroundings,
 ) -> None:
-    box, supporters = one.candidates[n], one.supporters[n]
+    box, supporters = obj.candidates[n], obj.supporters[n]
     stances = [-1] * len(raters)
     fits = [0.0] * len(raters)
-    for rater, drawn in one.members if raters else ():
+    for rater, drawn in obj.members if raters else ():
         stances[rater] = 0
         fits[rater] = max(fits[rater], geometry.iou(drawn.xyxy, box.xyxy))
     for rater in supporters if raters else ():
         stances[rater] = 1
     for name, stance in zip(raters, stances, strict=True):
         tables["backers"] += name, stance
-    # Between raters, it is how well their boxes fit. Of a doubt, it is how well the two rivals do.
-    rivals = one.candidates[0].xyxy, one.candidates[-1].xyxy
+    # Tightness is how well the raters' boxes fit this one or, in a doubt, the two rivals each
+    # other.
+    rivals = obj.candidates[0].xyxy, obj.candidates[-1].xyxy
     tightness = sum(sorted(fits)) / len(raters) if raters else geometry.iou(*rivals)
-    scores = one.scores or [None] * len(one.votes)
-    for seat, (choice, score) in enumerate(zip(one.votes, scores, strict=True)):
+    scores = obj.scores or [None] * len(obj.votes)
+    for seat, (choice, score) in enumerate(zip(obj.votes, scores, strict=True)):
         vote = 0 if choice is None else 1 if n in choice else -1
         tables["votes"] += seat, vote, score[n] if score else -1
     tables["clashes"] += around.clashes
@@ -258,6 +260,6 @@ def _add_candidate(
         tightness,
         *around[:4],
         len(raters),
-        len(one.votes),
+        len(obj.votes),
         len(around.clashes),
     )

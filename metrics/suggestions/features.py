@@ -1,4 +1,4 @@
-"""The terms of the model, and the weights that it starts from.
+"""This module defines the terms of the model, and the weights that it starts from.
 
 Most terms give each candidate box a number. An option is worth the sum of the boxes that it keeps,
 so dropping is worth nothing. The share of the raters outweighs all else until people have answered.
@@ -24,7 +24,7 @@ class Term(NamedTuple):
     group: Ints | None = None
     """Where this is given, each group has a weight of its own."""
     rows: Ints | None = None
-    """The candidate of each value, where one candidate has several."""
+    """Where one candidate has several values, this gives the candidate of each."""
 
 
 def owners(sizes: Floats) -> Ints:
@@ -33,7 +33,7 @@ def owners(sizes: Floats) -> Ints:
 
 
 class Features:
-    """The terms for every candidate of a project. `renames` maps former labels to present ones."""
+    """This computes the terms for every candidate. `renames` maps former labels to present ones."""
 
     def __init__(self, facts: Facts, renames: Mapping[str, str]) -> None:
         self.facts, self.boxes = facts, facts.candidates
@@ -47,19 +47,20 @@ class Features:
         self.size, self.shape = self._beside_settled("size"), self._beside_settled("shape")
 
     def of_raters(self) -> Iterator[Term]:
-        """The terms of a question between raters."""
+        """Yield the terms of a question between raters."""
         for term in (*self._shares(), *self._looks(), *self._records()):
             is_doubt = self.is_doubt if term.rows is None else self.is_doubt[term.rows]
             yield term._replace(value=np.where(is_doubt, 0, term.value))
 
     def of_options(self) -> Iterator[Term]:
-        """The terms that give a number to each option, and not to each box."""
+        """Yield the terms that give a number to each option, and not to each box."""
         options = self.facts.options
         yield Term(options["rivals"], -2, 1)
         yield Term(np.maximum(options["kept"] - 1, 0), -0.5, 1)
 
     def of_seats(self) -> Iterator[Term]:
-        """Each seat's vote and score, with weights of its own, so that one that gives noise fades."""
+        """Yield the seats' votes and scores. Each seat has its own weights, so a noisy
+        one fades."""
         votes, rows = self.facts.votes, owners(self.boxes["votes"])
         seat, scored = votes["seat"].astype(int), votes["score"] >= 0
         score = _logit(votes["score"]) * scored
@@ -71,7 +72,7 @@ class Features:
         yield Term(scored * 1.0, 0, 0.7, seat, rows)
 
     def of_doubts(self) -> Iterator[Term]:
-        """The terms of a detector's doubt. They start from the likelihood that `challenge` gave it."""
+        """Yield the terms of a detector's doubt, which start from the likelihood in `challenge`."""
         if not self.is_doubt.any():
             return
         boxes, is_first = self.boxes, np.diff(self.question, prepend=-1) > 0
@@ -134,7 +135,8 @@ class Features:
         yield Term(np.ones(len(boxes)), 0, 0.2, self.label)
 
     def _records(self) -> Iterator[Term]:
-        """Who drew it and who did not, by how each of them does on the objects that are settled."""
+        """Yield terms for who drew a box and who did not, by their record on the settled
+        objects."""
         records, backers = self.facts.raters, self.facts.backers
         names, who = np.unique(records["rater"], return_inverse=True)
         drawn, settled, agreed = (

@@ -1,4 +1,4 @@
-"""From the model's chances to what is done with them: a suggestion, and the order of asking."""
+"""A forecast turns the model's chances into suggestions, and into the order of asking."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -18,7 +18,7 @@ MIXED = 5_000
 
 
 class Forecast:
-    """What the model makes of a project's questions. Each array has a row for each question."""
+    """This holds the model's view of a project's questions. Each array has a row for each."""
 
     def __init__(self, facts: Facts, renames: Mapping[str, str] | None = None) -> None:
         self.facts, questions = facts, facts.questions
@@ -47,18 +47,18 @@ class Forecast:
 
     @property
     def answers_needed(self) -> int:
-        """How many more answers it takes to estimate the open questions."""
+        """Return how many more answers it takes to estimate the open questions."""
         kinds = np.unique(self.is_doubt[self.is_open]).tolist()
         return sum(max(self._lacking[is_doubt], 0) for is_doubt in kinds)
 
     @property
     def is_fitted(self) -> bool:
-        """Whether enough questions between raters have been answered."""
+        """Say whether enough questions between raters have been answered."""
         return self._lacking[False] <= 0
 
     @property
     def lacking(self) -> int:
-        """How many more of them it takes."""
+        """Return how many more questions between raters must be answered before it `is_fitted`."""
         return max(self._lacking[False], 0)
 
     @property
@@ -88,7 +88,7 @@ class Forecast:
 
     @cached_property
     def wrong(self) -> Floats:
-        """The chance that each question is left wrong if nobody answers it.
+        """Return the chance that each question is left wrong if nobody answers it.
 
         A question between raters would take its suggestion. A doubt would leave the label as drawn.
         """
@@ -98,7 +98,7 @@ class Forecast:
 
     @property
     def expected_wrong(self) -> float | None:
-        """The wrong decisions to expect among the open questions. None before enough answers."""
+        """Estimate the wrong decisions among the open questions, once there are enough answers."""
         left = self.is_open & ~self.is_for_a_person
         return None if self.answers_needed else round(float(self.wrong[left].sum()), 1)
 
@@ -149,7 +149,8 @@ class Forecast:
         return rank
 
     def _softmax(self, utility: Floats) -> Floats:
-        """The chances are rounded, so that the order of a sum can never decide a suggestion."""
+        """Return the options' chances, rounded so that the order of a sum never decides
+        anything."""
         return logit.softmax(utility, self._sizes).round(6) if len(utility) else utility
 
     def _likeliest(self, chances: Floats) -> Ints:

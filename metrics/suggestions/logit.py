@@ -1,4 +1,4 @@
-"""A multinomial logit with a Gaussian prior: each question's options share a chance of 1."""
+"""This is a multinomial logit with a Gaussian prior. A question's options share a chance of 1."""
 
 from typing import Any
 

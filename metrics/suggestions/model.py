@@ -1,4 +1,4 @@
-"""Fitting the model to people's answers, which gives each option of every question a worth."""
+"""The model is fitted to people's answers, and gives each option of every question a worth."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,12 +12,12 @@ from metrics.suggestions.features import Features, Term, owners
 
 
 class Worth(NamedTuple):
-    """The two parts of each option's utility."""
+    """Each option's utility is the sum of these two parts."""
 
     boxes: Floats
-    """What follows from the boxes and from who drew them."""
+    """This part follows from the boxes, and from who drew them."""
     advice: Floats
-    """What follows from the seats' votes and scores."""
+    """This part follows from the seats' votes and scores."""
 
 
 def kept_candidates(facts: Facts) -> tuple[Ints, Ints]:
