@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from string import Template
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
@@ -146,6 +147,12 @@ class JudgeSettings(Model):
             provider=self.provider or self.service or self.plugin or host,
             advises=self.advises,
         )
+
+    def within(self, project: Path) -> Self:
+        """Take a built-in seat's relative path from the project, wherever the command is run."""
+        if self.plugin in BUILTIN and self.model and self.model.startswith("."):
+            return self.model_copy(update={"model": str(project / self.model)})
+        return self
 
     def may_have_been(self, seat: Seat) -> bool:
         """Whether that seat is this judge's, as it was before a change of port."""

@@ -1,18 +1,23 @@
 """What a project has settled, as the examples from which a seat may learn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from council.cases import Box, digest
+from council.cases import Box, Case, digest
+from council.evidence import Evidence
+from council.pictures import JudgePicture
+from council.policy import Policy
 from council.verdict import Verdict
 from council_app.running.panel_cache import plugin_picture
-from council_app.settling import Deriver, Outcome, picture_problem
-from council_app.settling.judge_picture import picture_for_judges
+from council_app.settling import loading, picture_problem
+from council_app.settling.judge_picture import pictures_for_judges
 from council_app.workspace import Workspace
-from gold.store import redactions
+from gold.store import Store, cases, redactions
 from judges.pictures import Example
 from judges.seating import Seated
+
+BATCH = 250
 
 
 class Lessons(NamedTuple):
@@ -26,20 +31,32 @@ def gather(project: Workspace, seats: Sequence[Seated]) -> Lessons:
     """Collect a settled project's examples, if any of these seats learns. No picture is decoded."""
     if not any(one.abilities.learns and not one.problem for one in seats):
         return Lessons()
-    derive, ranked = Deriver(project), []
-    for key in redactions.with_pictures(project.store):
-        outcome = derive(key)
-        if example := _example(derive, outcome):
-            by_a_person = bool(outcome.evidence.review or outcome.answers_counted)
-            ranked.append((not by_a_person, example.picture.sha256, _digest(example), example))
+    ranked, policy = [], project.policy
+    for evidence, picture in _visible_images(project):
+        verdict = evidence.resolve(policy)
+        if example := _example(project.store, evidence.case, verdict, picture, policy):
+            by_a_person = bool(evidence.review or verdict.answers)
+            ranked.append((not by_a_person, picture.sha256, _digest(example), example))
     ranked.sort(key=lambda row: row[:3])
     return Lessons([row[3] for row in ranked], digest([row[2] for row in ranked]))
 
 
-def _example(derive: Deriver, outcome: Outcome) -> Example | None:
-    case, verdict = outcome.evidence.case, outcome.verdict
+def _visible_images(project: Workspace) -> Iterator[tuple[Evidence, JudgePicture]]:
+    """Yield the evidence of each image that judges may see, with the file that they would see."""
+    store, seats = project.store, project.seats
+    keys, excluded = redactions.with_pictures(store), cases.excluded(store)
+    for start in range(0, len(keys), BATCH):
+        pictures = pictures_for_judges(project, batch := keys[start : start + BATCH])
+        for image in loading.load(project, batch, seats):
+            if image.case and not isinstance(picture := pictures[image.key], str):
+                yield image.parse(seats, excluded), picture
+
+
+def _example(
+    store: Store, case: Case, verdict: Verdict, picture: JudgePicture, policy: Policy
+) -> Example | None:
     boxes = [
-        replace(box, label=derive.policy.present(box.label))
+        replace(box, label=policy.present(box.label))
         for box in _settled(verdict)
         if not (box.crowd or box.unchecked or box.settled_by == "suggestion")
     ]
@@ -49,15 +66,12 @@ def _example(derive: Deriver, outcome: Outcome) -> Example | None:
         if found.answer and not found.kept and found.kind != "split"
         for box in found.candidates
     ]
-    if not (boxes or dropped):
-        return None
-    picture = picture_for_judges(derive.project, case.key)
-    if isinstance(picture, str) or picture_problem(case, picture):
+    if not (boxes or dropped) or picture_problem(case, picture):
         return None
     drawn = [box for rater in case.annotations for box in rater.boxes]
     drawn += [box for found in verdict.objects for box in found.candidates] or verdict.boxes
     places = sorted({box.xyxy for box in drawn})
-    return Example(plugin_picture(derive.store, case, picture), boxes, dropped, places)
+    return Example(plugin_picture(store, case, picture), boxes, dropped, places)
 
 
 def _settled(verdict: Verdict) -> list[Box]:

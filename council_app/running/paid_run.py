@@ -34,7 +34,8 @@ def ask_judges(
             _require_prices(seats)
         if project.settings.redact:
             redaction.prepare(project, limit=options.limit)
-        lessons = examples.gather(options.learn_from or project, seats)
+        source = options.learn_from or project
+        lessons = examples.gather(source, seats)
         missing, asked = options.missing_ballots(project, seats, lessons.digest), no_calls()
         wanted = zip(seats, missing.wanted, strict=True)
         will_call = any(any(images) and not one.problem for one, images in wanted)
@@ -52,7 +53,12 @@ def ask_judges(
             keys = estimates.spread(missing.keys, 0 if options.budget is None else 50)
             worst = [seat.worst for seat in estimates.sample_of(project, seats, keys).seats]
             session = RunSession(
-                project, seats, budget=options.budget, preferred=options.reask, stop=stop
+                project,
+                seats,
+                budget=options.budget,
+                preferred=options.reask,
+                stop=stop,
+                home=source.folder,
             )
             needed = [any(images) for images in missing.wanted]
             session.prepare_plugins(needed, lessons, watch)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AsyncExitStack, suppress
+from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
 
@@ -80,8 +81,10 @@ class RunSession:
         budget: float | None = None,
         preferred: bool = False,
         stop: Event | None = None,
+        home: Path | None = None,
     ) -> None:
-        self.project = project
+        """The paths in the seats' settings start from `home`, which is by default the project."""
+        self.project, self._home = project, home or project.folder
         self._recorder = Recorder(project.cassettes)
         self.budget = Budget(budget)
         self._cassette = CassetteWriter(self._recorder, preferred=preferred)
@@ -99,7 +102,7 @@ class RunSession:
         judges: list[Judge] = []
         adjustments = seats.adjustments_of(self.project, one)
         if one.settings.plugin and not one.problem:
-            self._plugins[n] = plugins.load(one.settings)
+            self._plugins[n] = plugins.load(one.settings.within(self._home))
             judges = [self._plugins[n]] * 2
         elif not one.problem:
             from judges.chat.client import ChatJudge, Client  # `openai` takes a second to import.

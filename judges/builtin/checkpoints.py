@@ -66,7 +66,7 @@ def _from_hub(model: str) -> Path:
     except StopSeat:
         raise
     except Exception as error:  # The hub's client raises its own errors, and its HTTP library's.
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
         raise StopSeat(
             f"{model} could not be downloaded ({cause}). Check its name and run again with a "
             f"network, or run `hf download {model} --local-dir DIR` on a machine that has one, "
