@@ -11,7 +11,7 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from council.cases import Box, boxes_digest
-from council.cast import Seat
+from council.cast import Seat, voters
 from council.methods import Method
 from council.policy import majority
 from council.record.fields import LabelDecisions, Proceedings
@@ -39,6 +39,7 @@ class Without(TypedDict):
 class SeatFigures(TypedDict):
     model: str
     provider: str
+    advises: bool
     cast_by: dict[str, int]
     ballots: int
     refusals: int
@@ -113,11 +114,13 @@ class CouncilTally:
             self.counts[seat]["questions"] += len(groups)
         for group in groups:
             self._add_label(group)
-        if all(d["outcome"] != "review" for group in groups for d in group["decisions"]):
+        outcomes = {d["outcome"] for group in groups for d in group["decisions"]}
+        if outcomes and "review" not in outcomes:
             self.settled += 1
-            needed = _needed_seats(vote, majority(len(judges)))
+            voting = len(voters(self.seats))
+            needed = _needed_seats(vote, voting)
             for seat, counts in enumerate(self.counts):
-                all_others_asked = len(asked) - (seat in asked) == len(judges) - 1
+                all_others_asked = all(n in asked or n == seat for n in range(voting))
                 without = "to_review" if all_others_asked else "to_ask"
                 counts[without if seat in needed else "still_settled"] += 1
 
@@ -191,6 +194,7 @@ class CouncilTally:
         return SeatFigures(
             model=seat.model,
             provider=seat.provider,
+            advises=seat.advises,
             cast_by=dict(cast_by.most_common()),
             ballots=cast_by.total(),
             refusals=counts["refusals"],
@@ -214,7 +218,7 @@ class CouncilTally:
         )
 
 
-def _needed_seats(vote: Proceedings, quorum: int) -> set[int]:
+def _needed_seats(vote: Proceedings, voting: int) -> set[int]:
     """Return the seats without any one of which this image would not have been settled.
 
     They are the members of each quorum that the verdict rests on and that has no vote to spare.
@@ -222,7 +226,7 @@ def _needed_seats(vote: Proceedings, quorum: int) -> set[int]:
     quorums: list[list[int]] = []
     kept: dict[str, list[int]] = {}
     for group in vote["label_decisions"].values():
-        present = [b["judge"] for b in group["ballots"] if b.get("presence") == "present"]
+        present = [b["judge"] for b in group["ballots"][:voting] if b.get("presence") == "present"]
         quorums += [present, *(decision["judges"] for decision in group["decisions"])]
         kept |= {d["proposals"][0]: d["judges"] for d in group["decisions"] if d["step"] == "C"}
     shown = [p for p in vote["source_proposals"] if p["id"] in kept] if len(kept) > 1 else []
@@ -230,4 +234,4 @@ def _needed_seats(vote: Proceedings, quorum: int) -> set[int]:
         # Overlapping boxes of one label stand only if one quorum keeps both.
         rivals = [shown[n]["id"] for n in near if shown[n]["group"] == ours["group"]]
         quorums += [[seat for seat in kept[ours["id"]] if seat in kept[box]] for box in rivals]
-    return {seat for seats in quorums if len(seats) == quorum for seat in seats}
+    return {seat for seats in quorums if len(seats) == majority(voting) for seat in seats}

@@ -5,6 +5,7 @@ import json
 import tomlkit
 
 from council.cast import Seat
+from council_app.report.gathering import figures
 from council_app.settling import Deriver
 from council_app.settling.status import next_step
 from tests.council_app.running.conftest import add_images, under_both_rules
@@ -73,6 +74,8 @@ def test_a_release_holds_the_advice_and_verifies(project, seat, cli):
     ]
     card = (folder / "README.md").read_text()
     assert "a (only advises)" in card and "2 of the 2 voting seats" in card
+    seats = figures(project)["judges"]["seats"]
+    assert [seat["without"]["to_review"] for seat in seats] == [3, 3, 0]
 
 
 def test_a_seat_is_the_same_whether_or_not_it_advises():

@@ -25,7 +25,7 @@ DINO = BUILTIN["builtin-examples"].model
 @pytest.fixture
 def sample(project):
     settings = (SAMPLE / "council.toml").read_text().partition("[[judges]]")[0]
-    project.settings_path.write_text(f"spot_checks = 0\n{settings}")
+    project.settings_path.write_text(settings)
     project.import_paths(SAMPLE / "annotations.jsonl")
     project.add_judge("builtin")
     return project
@@ -62,8 +62,10 @@ def test_replayed_advice_decides_nothing_and_is_sealed_with_the_answers(sample, 
     folder = sample.releases / sample.release()["gold_id"]
     assert cli("verify", folder).code == 0
     assert '"score":' in (folder / "gold.jsonl").read_text()
-    assert "no sight check" not in (folder / "README.md").read_text()
-    assert cli("report", "-C", sample.folder).code == 0
+    card = (folder / "README.md").read_text()
+    assert "decides nothing" in card and "sight check" not in card and "voting seats" not in card
+    sample.report(page := sample.folder / "report.html")
+    assert "they settled nothing" in page.read_text() and "seat left out" not in page.read_text()
     assert "advises" in cli("explain", CASTS[0].key, "-C", sample.folder).out
 
 
