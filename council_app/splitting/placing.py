@@ -73,7 +73,7 @@ def _follow_groups(
 
 def _direct_links(rows: Sequence[SplitRow], ties: Sequence[Tie]) -> dict[str, list[str]]:
     """Find the waiting images that are themselves tied to two splits, with those splits."""
-    sides = defaultdict(set)
+    sides: dict[str, set[str]] = defaultdict(set)
     for tie in ties:
         if placed := {rows[n].split for n in tie if rows[n].is_placed}:
             for row in (rows[n] for n in tie if not rows[n].is_placed):

@@ -329,3 +329,11 @@ def test_an_export_warns_once_an_import_shows_that_a_video_was_divided(project, 
     import_cases(project, frames([0], range(10)))
     exported(project)
     assert "In several splits: 1 group" in caplog.text
+
+
+def test_a_split_project_that_has_lost_every_image_still_exports(project):
+    import_cases(project, many([0]))
+    split(project)
+    import_cases(project, many([1]))
+    project.remove_images(["0", "1"])
+    assert exported(project) == {}
