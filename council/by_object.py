@@ -35,8 +35,8 @@ def settle(
 ) -> Verdict:
     """Settle an image that has several raters."""
     raters = case.raters
-    objects = find_objects([rater.boxes for rater in raters], policy, rules)
-    verdict = _ask(objects, case, policy, cast, answers, rules)
+    drawn = find_objects([rater.boxes for rater in raters], policy, rules)
+    verdict = _ask(drawn, case, policy, cast, answers, rules)
     objects = verdict.objects
     if suggestions:
         apply_suggestions(objects, suggestions, policy)

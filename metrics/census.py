@@ -44,6 +44,8 @@ class Census(TypedDict):
     """This counts the unresolved images by reason. One image can have several reasons."""
     awaiting_ballots: int
     to_review: int
+    second_looks: int
+    """Objects on which later raters contradict a person, whose decision stands meanwhile."""
     questions: int
     """This counts the open questions, without spot checks and those that `finish` settled."""
     suggestions: Suggestions
@@ -95,6 +97,7 @@ def take_census(
         reasons=dict(sorted(reasons.items(), key=lambda item: (-item[1], item[0]))),
         awaiting_ballots=sum(tally.images for tally in tallies if tally.awaits_ballots),
         to_review=methods[Method.UNRESOLVED] - reasons[AWAITING_BALLOTS],
+        second_looks=0,
         questions=sum(tally.questions for tally in tallies),
         one_more_rater=dict(one_short.most_common()),
         spot_checks=spot_checks,

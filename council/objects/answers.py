@@ -40,7 +40,8 @@ def answer_about(
     known = set(map(place_of, shown))
     # A box that the person drew rests on no rater's, so no import can withdraw it.
     boxes = [box if place_of(box) in known else replace(box, support=0) for box in kept]
-    others = [box for obj in objects if obj is not about for box in (*obj.candidates, *obj.kept)]
+    others = [box for obj in objects if obj is not about for box in obj.candidates]
+    others += [box for obj in objects if obj.answer and obj is not about for box in obj.kept]
     ours = shown + boxes
     around = geometry.hull([box.xyxy for box in ours])
     beside = {
@@ -219,6 +220,7 @@ def _note(obj: ImageObject, answer: QuestionAnswer, kept: Sequence[Box], policy:
     """Give an object its answer, and mark it for a second look if a new majority contradicts that."""
     boxes = tuple([_as_gold(obj, answer, box, policy) for box in kept])
     obj.answer = answer.model_copy(update={"boxes": boxes}) if boxes or answer.boxes else answer
+    obj.second_look = False
     if obj.decided_by != "raters" or not obj.decided or len(obj.supporters[0]) < 2:
         return
     majority = obj.candidates[:1]

@@ -64,7 +64,9 @@ class DenseDrawing(Drawing):
 
     def pairs_below(self, members: Sequence[int], floor: float) -> Iterator[tuple[int, int]]:
         first, second = np.triu(self._among(members) < floor, 1).nonzero()
-        return ((members[a], members[b]) for a, b in zip(first, second, strict=True))
+        return (
+            (members[a], members[b]) for a, b in zip(first.tolist(), second.tolist(), strict=True)
+        )
 
     def _among(self, members: Sequence[int]) -> arrays.Floats:
         return self.matrix.take(members, axis=0).take(members, axis=1)

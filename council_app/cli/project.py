@@ -138,6 +138,10 @@ def _show_standing(census: Census) -> None:
         show(f"Questions that took their suggestion, and can still be answered: {accepted:,}.")
     if census["questions"] or accepted:
         show(outlook.sentence(census["suggestions"]))
+    if looks := census["second_looks"]:
+        show(
+            f"Second looks, where later raters contradict a person: {looks:,}. No gold waits for them."
+        )
     if unanswered := census["spot_checks"]["unanswered"]:
         show(f"Spot checks to answer: {unanswered:,}.")
     if census["gold"]["images"]:

@@ -39,6 +39,11 @@ class ExplainedObject(TypedDict):
     """It is None if the raters settled the object and nobody looked again."""
     candidates: list[ExplainedCandidate]
     outvoted: dict[Kind, list[int]]
+    outvoted_on_attributes: dict[str, list[int]]
+    """For each attribute, the raters who gave it another value than the gold box has."""
+    repeats: list[BoxFields]
+    """The settled boxes that it may be a repeat of."""
+    second_look: bool
     kept: list[BoxFields]
     settled_before_by: Literal["raters", "judges", "suggestion"] | None
     """A person's answer replaced this decision, which had kept the boxes in `kept_before`."""
@@ -153,6 +158,9 @@ def _object(obj: ImageObject, judged: bool) -> ExplainedObject:
             for box, raters, proposal in zip(obj.candidates, obj.supporters, proposals, strict=True)
         ],
         outvoted=dict(obj.outvoted),
+        outvoted_on_attributes={one.attribute: one.raters for one in obj.dissent},
+        repeats=_fields(obj.repeated_boxes),
+        second_look=obj.second_look,
         kept=_fields(obj.kept),
         settled_before_by=obj.decided_by if obj.answer else None,
         kept_before=_fields(obj.candidates[n] for n in obj.decided if obj.answer),

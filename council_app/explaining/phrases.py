@@ -18,6 +18,8 @@ def is_a_machines(box: BoxFields) -> bool:
 
 def box_in_words(box: BoxFields) -> str:
     notes = [name for name in ("polygon", "rotated", "mask", "crowd", "unchecked") if box.get(name)]
+    if box.get("attributes", {}).get("difficult") is True:
+        notes.append("difficult")
     if is_a_machines(box):
         notes.append("a machine's box")
     noted = f" ({', '.join(notes)})" if notes else ""

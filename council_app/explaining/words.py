@@ -28,6 +28,7 @@ _ASKED = {
     "label": "Which label is it?",
     "flag": "Is it a crowd?",
     "outline": "Which outline is right?",
+    "difficult": "Is it difficult?",
     "split": "Is it one object or several?",
 }
 _OUTVOTED = {
@@ -124,6 +125,10 @@ def _settled(explanation: Explanation, number: int, obj: ExplainedObject) -> Ite
     yield f"  {number}. {box_in_words(box)}: {how}{shown}"
     for on, raters in obj["outvoted"].items():
         yield f"     {_who(explanation, raters)} {_OUTVOTED[on]}"
+    for name, raters in obj["outvoted_on_attributes"].items():
+        value = box.get("attributes", {}).get(name)
+        gold = "leaves it out" if value is None else f"has {value}"
+        yield f"     {_who(explanation, raters)} differed on {name}, and gold {gold}"
 
 
 def _question(
@@ -134,11 +139,18 @@ def _question(
     yield f"  {number}. {_ASKED[obj['asked'] or 'object']}{doubt}"
     for candidate in obj["candidates"]:
         box, proposal = candidate["box"], candidate["proposal"]
-        unseen = "" if is_a_machines(box) else " from the imported gold"
+        unseen = (
+            " from the imported gold" if box.get("support") else ", which no present rater drew"
+        )
+        unseen = "" if is_a_machines(box) else unseen
         source = f" by {_who(explanation, candidate['raters'])}" if candidate["raters"] else unseen
         yield f"     {f'{proposal} ' if proposal else ''}{box_in_words(box)}{source}"
         yield from (f"       {line}" for line in votes.on_box(proposal))
-    if earlier := obj["settled_before_by"]:
+    if obj["repeats"]:
+        yield f"     it may repeat {_kept(obj['repeats'])}, which stands"
+    if obj["second_look"]:
+        yield "     most raters now draw it so, and it is offered for a second look"
+    elif earlier := obj["settled_before_by"]:
         yield f"     {_SETTLERS[earlier]} had kept {_kept(obj['kept_before'])}"
     if settler := obj["settled_by"]:
         sure = f", with a chance of {obj['chance']:.0%}" if settler == "suggestion" else ""

@@ -4,7 +4,7 @@ for question in open_questions(project):
     answer(project, question, 1, "Ada")
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -17,6 +17,7 @@ from council.identity import identity
 from council.methods import GOLD_METHODS
 from council.objects.attributes import is_difficult
 from council.objects.model import ImageObject
+from council_app.reviewing import answer_streak
 from council_app.reviewing.edits import check_labels
 from council_app.reviewing.question_queue import QuestionName
 from council_app.reviewing.question_view import ImageQuestions, Question
@@ -70,18 +71,22 @@ def answer_all(
     """All or nothing, and on disk when this returns. An answer that is sent again changes nothing."""
     if not reviewer.strip():
         raise CouncilError("give the name of the reviewer who answers")
-    store, image = project.store, _images(project)
+    store = project.store
     new: dict[tuple[str, str], answers.NewAnswer] = {}
     with store.writing():
+        image = _images(project, answer_streak.resume(project))
         for reply in replies:
             given = _checked(project, image(reply.key), reply)
             if given and new.setdefault((reply.key, reply.id), given) != given:
                 raise CouncilError(f"a question of {reply.key} is answered in two ways")
         answers.add(store, list(new.values()), reviewer, seconds)
+        keys, added = list(dict.fromkeys(key for key, _ in new)), [x.answer for x in new.values()]
+        if len(keys) == 1 and answer_streak.extend(project, image(keys[0]), added):
+            return Answered(answered=len(new), gold=[])
     keep_up(project)
     gold = [
         key
-        for key in dict.fromkeys(key for key, _ in new)
+        for key in keys
         if (row := verdicts.find(store, key))
         and row.method_id in GOLD_METHODS
         and not any(
@@ -130,14 +135,16 @@ def take_back(
     return TakenBack(answers=undone, questions=asked_again)
 
 
-def _images(project: Workspace) -> Callable[[str], ImageQuestions]:
+def _images(
+    project: Workspace, known: Mapping[str, ImageQuestions] | None = None
+) -> Callable[[str], ImageQuestions]:
     derive = Deriver(project)
     sample = {(check.key, check.id) for check in spot_checks.waiting(project)}
 
     @cache
     def image(key: str) -> ImageQuestions:
         refuse_if_withheld(project.store, key)
-        return ImageQuestions(derive, key, sample)
+        return (known and known.get(key)) or ImageQuestions(derive, key, sample)
 
     return image
 

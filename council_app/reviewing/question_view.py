@@ -3,7 +3,7 @@
 It holds no rater's name, no count of raters and no vote, so a spot check looks like any other.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from typing_extensions import TypedDict
@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from council import geometry, overlap
 from council.cases import Box, digest, place_of
 from council.geometry import XYXY
-from council.objects.answers import answer_about
+from council.objects.answers import answer_about, by_place
 from council.objects.attributes import is_difficult
 from council.objects.model import ImageObject, Kind, QuestionAnswer
 from council.shapes import Polygon
@@ -107,6 +107,15 @@ class ImageQuestions:
             for name in self._leans
             if (one := self.objects.get(name)) and one.likelihood is not None and not one.settled_by
         }
+
+    @property
+    def open_questions(self) -> int:
+        return len(self._open)
+
+    def take(self, given: Sequence[QuestionAnswer]) -> None:
+        """Note new answers on their own objects. What follows for the others is not worked out."""
+        by_place([self.objects[one.question] for one in given], given, self._case, self._policy)
+        self._open.difference_update(one.question for one in given)
 
     def is_spot_check(self, found: ImageObject) -> bool:
         return bool(found.decided_by) and (self.key, found.id) in self._spot_checks

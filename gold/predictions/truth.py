@@ -125,7 +125,9 @@ def _image(record: GoldRecord) -> TruthImage:
     # The summary of imported gold may hold anything under these names.
     if isinstance(check := summary.get("detector"), dict) and check.get("model"):
         image.detector = str(check["model"])
-        image.machine_boxes = sum(box.get("support") == 0 for box in record["boxes"])
+        image.machine_boxes = sum(
+            box.get("source") == "machine" and not box.get("support") for box in record["boxes"]
+        )
     return image
 
 

@@ -1,0 +1,52 @@
+"""A run of answers on one image that has hundreds of questions.
+
+Applying the rules to such an image before and after every answer would take quadratic time. While it
+is far from gold, settling waits for the next reader, and its questions are kept between two answers.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from council.objects.model import QuestionAnswer
+from council_app.reviewing.question_view import ImageQuestions
+from council_app.workspace import Workspace
+from gold.store import pictures
+
+MANY_OPEN = 100
+"""With more open questions than this, an image is not settled after each answer."""
+
+
+class _Streak(NamedTuple):
+    image: ImageQuestions
+    state: tuple[object, ...]
+
+
+_streaks: WeakKeyDictionary[Workspace, _Streak] = WeakKeyDictionary()
+
+
+def resume(project: Workspace) -> dict[str, ImageQuestions]:
+    """Return the image of the last answer by its key, if nothing at all has changed since.
+
+    Call this and `extend` inside one `store.writing()`.
+    """
+    last = _streaks.pop(project, None)
+    if last and last.state == _state(project, last.image.key):
+        return {last.image.key: last.image}
+    return {}
+
+
+def extend(project: Workspace, image: ImageQuestions, given: Sequence[QuestionAnswer]) -> bool:
+    """Keep an image with these answers for the next ones, if it is far from gold. Say if it is."""
+    if image.verdict.is_gold or image.open_questions - len(given) <= MANY_OPEN:
+        return False
+    image.take(given)
+    _streaks[project] = _Streak(image, _state(project, image.key))
+    return True
+
+
+def _state(project: Workspace, key: str) -> tuple[object, ...]:
+    """Return what differs after any write to the project, and any edit of its settings or picture."""
+    store = project.store
+    picture = pictures.current(store, key)
+    return picture, project.settings, store.db, store.db.total_changes, store.foreign_commits
