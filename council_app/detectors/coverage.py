@@ -1,4 +1,4 @@
-"""What a release lacks, which anyone who reads a score on it must know first."""
+"""Coverage says what a release leaves out, which a reader of its scores must know first."""
 
 from typing_extensions import TypedDict
 
@@ -9,12 +9,12 @@ from gold import releases
 
 class Coverage(TypedDict):
     images: int
-    """The release's gold images. The next three count the labelled images that it leaves out."""
+    """This counts the gold images. The next three count labelled images that were left out."""
     unresolved: int
     unusable: int
     controls: int
     open_doubts: int
-    """The doubts of a detector that nobody has settled."""
+    """This counts a detector's doubts that nobody has settled."""
 
 
 def of_release(project: Workspace, gold_id: str) -> Coverage:
@@ -30,7 +30,7 @@ def of_release(project: Workspace, gold_id: str) -> Coverage:
 
 
 def lines(coverage: Coverage) -> list[str]:
-    """Put it into sentences. A release that lacks nothing has none."""
+    """Say in sentences what a release leaves out. The list is empty if it lacks nothing."""
     counts = coverage["images"], coverage["unresolved"], coverage["unusable"], coverage["controls"]
-    said = wording.leaves_out(*counts), wording.open_doubts(coverage["open_doubts"])
-    return list(filter(None, said))
+    sentences = wording.leaves_out(*counts), wording.open_doubts(coverage["open_doubts"])
+    return list(filter(None, sentences))

@@ -1,4 +1,4 @@
-"""The report's figures, from one pass over the project."""
+"""The report's figures are gathered in one pass over the project."""
 
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -25,8 +25,8 @@ RECENT_ANSWERS = 500
 _ALWAYS = ("imported", "agreed", "unusable", "council", "awaiting_ballots", "reviewed", "to_review")
 
 
-class _Pass:
-    """What is counted, image by image."""
+class _Counts:
+    """This holds everything that is counted image by image."""
 
     def __init__(self, project: Workspace) -> None:
         self.derive, self.excluded = Deriver(project), cases.excluded(project.store)
@@ -69,44 +69,44 @@ class _Pass:
 
 
 def figures(project: Workspace, *, names: bool = False) -> Figures:
-    """Of the project as it is now. Raters have pseudonyms, unless `names` is set."""
+    """Return the project's present figures. Raters have pseudonyms, unless `names` is set."""
     refresh(project, pixels=True)
     store = project.store
     with scores.gathering(project) as detectors, store.reading():
-        census, privacy, seen = status.census(project), privacy_filter(project), _Pass(project)
+        census, privacy, counts = status.census(project), privacy_filter(project), _Counts(project)
         for image in overview.images(store):
-            seen.add(image)
+            counts.add(image)
         review_time = _review_time(store)
-        seconds = [overview.call_seconds(store, seat) for seat in seen.derive.seats]
+        seconds = [overview.call_seconds(store, seat) for seat in counts.derive.seats]
         runs = detectors()
     pseudonyms = privacy.pseudonyms
-    ranking = seen.ranking.rows()
-    found = Figures(
+    ranking = counts.ranking.rows()
+    report = Figures(
         project=project.folder.name,
         written_at=clock.now(),
         summary=[],
         census=census,
-        flow=dict(seen.flow),
-        gold_by_stage={s: dict(sorted(seen.gold[s].items())) for s in STAGES if s in seen.gold},
-        machine_boxes=seen.machine_boxes,
-        unchecked_boxes=seen.unchecked_boxes,
-        reviewed_reasons=dict(seen.reviewed_reasons.most_common()),
+        flow=dict(counts.flow),
+        gold_by_stage={s: dict(sorted(counts.gold[s].items())) for s in STAGES if s in counts.gold},
+        machine_boxes=counts.machine_boxes,
+        unchecked_boxes=counts.unchecked_boxes,
+        reviewed_reasons=dict(counts.reviewed_reasons.most_common()),
         review_time=review_time,
-        raters=seen.agreement.figures(ranking, {} if names else pseudonyms),
-        judges=seen.council.figures(census["cost_by_seat"], seconds),
+        raters=counts.agreement.figures(ranking, {} if names else pseudonyms),
+        judges=counts.council.figures(census["cost_by_seat"], seconds),
         audits=audit_results(project),
-        withheld=seen.withheld,
+        withheld=counts.withheld,
         kept_private={},
         release=_latest_release(store),
-        examples=seen.picker.examples(),
+        examples=counts.picker.examples(),
         scores=runs,
     )
     privacy.judges(
-        [*found["judges"]["seats"], *found["judges"]["replaced"], *census["cost_by_seat"]]
+        [*report["judges"]["seats"], *report["judges"]["replaced"], *census["cost_by_seat"]]
     )
     privacy.spot_checks(census["spot_checks"])
-    found["summary"], found["kept_private"] = summarise(found), dict(privacy.withheld)
-    return found
+    report["summary"], report["kept_private"] = summarise(report), dict(privacy.withheld)
+    return report
 
 
 def _review_time(store: Store) -> ReviewTime:
