@@ -76,7 +76,7 @@ def _halves(world: World, seed: int = 0) -> StepInput:
 def _voc(folder: Path) -> World:
     results = folder / "detections" / "results_for_instances_default.json"
     (card,) = open_files([results], folder / "coco" / "instances_default.json", ScoringSettings())
-    return World(card.truth.images, card.truth.boxes, card.found)
+    return World(card.truth.images, card.truth.boxes, card.detections)
 
 
 def _answers(path: Path) -> dict[str, dict[str, list[Box]]]:

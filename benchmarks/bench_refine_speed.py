@@ -42,7 +42,7 @@ def run(bench: Bench) -> Iterator[Row]:
 def _beside_peers(bench: Bench, images: int) -> Iterator[Row]:
     gold, *results = detections.write(bench.work, detections.Scene(images, 80, 7.3, 100), runs=5)
     cards = open_files(results, gold, ScoringSettings())
-    runs, what = [card.found for card in cards], f"{images:,} images with 100 detections each"
+    runs, what = [card.detections for card in cards], f"{images:,} images with 100 detections each"
     ours, (theirs, _) = best_of(3, lambda: Consensus()(StepInput(runs))), peer(bench, "fuse", runs)
     yield Row(f"consensus of five runs, {what}", ours, "s", "weighted box fusion", theirs, "2×")
     given = StepInput(runs[:1], train_gold=cards[0].truth.boxes)

@@ -44,7 +44,7 @@ def start(project: Workspace, run: str, images: int, seed: int | None) -> Audit:
             f"an audit of recall needs an image for each stratum, not {images} in all"
         )
     store, opened = project.store, open_run(project, run)
-    truth, found = opened.truth.boxes, opened.found.confident(recall.SCORE)
+    truth, found = opened.truth.boxes, opened.detections.confident(recall.SCORE)
     overall, by_class = recall.recall_on_gold(truth, found)
     plan = {
         "run_id": opened.run.run_id,

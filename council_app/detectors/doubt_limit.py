@@ -1,4 +1,4 @@
-"""Which of a detector's doubts `challenge` asks at first, and what an earlier challenge keeps."""
+"""This module chooses the doubts that `challenge` asks first, and keeps earlier work on them."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -18,11 +18,11 @@ RESERVE = 10
 """For each question of the limit, so many faint detections are kept for the answers to rank."""
 
 _Identity = tuple[str, int | None, tuple[str, XYXY] | None]
-"""What makes a doubt the same in two challenges: its kind, its drawn box and its detection."""
+"""A doubt is the same in two challenges if its kind, drawn box and detection are."""
 
 
 class EarlierWork(NamedTuple):
-    """An image's stored challenge, on which answers or ballots rest."""
+    """This is an image's stored challenge, on which answers or ballots rest."""
 
     challenge: Challenge
     ballots: int
@@ -45,7 +45,9 @@ def earlier_work(
     for case, drawn in images:
         if case.key in worked_on and (old := (verdict := derive(case.key).verdict).challenge):
             asked = (*verdict.objects, *verdict.faint)
-            places = {x.candidates[0].xyxy for x in asked if x.answer and x.likelihood is not None}
+            places = {
+                obj.candidates[0].xyxy for obj in asked if obj.answer and obj.likelihood is not None
+            }
             answered = {
                 identity
                 for identity, d in _by_identity(old).items()
@@ -60,12 +62,15 @@ def faint_candidates(
     doubts: Doubts, detections: Boxes, earlier: Mapping[str, EarlierWork], limit: int | None
 ) -> list[RankedDoubt]:
     """Return the faint detections that may come to be asked, and those that have been."""
-    rows, wanted = doubts.faint.found, np.arange(len(doubts.faint.found)) < RESERVE * (limit or 0)
+    rows, wanted = (
+        doubts.faint.detection,
+        np.arange(len(doubts.faint.detection)) < RESERVE * (limit or 0),
+    )
     worked_on = {
-        (key, seen[1])
+        (key, detection[1])
         for key, work in earlier.items()
-        for _, _, seen in work.asked | work.answered
-        if seen
+        for _, _, detection in work.asked | work.answered
+        if detection
     }
     images = [n for n, key in enumerate(detections.keys) if key in earlier]
     for n in np.flatnonzero(np.isin(detections.image[rows], images)).tolist():
@@ -89,7 +94,7 @@ def apply(
     What has been worked on stays asked, and counts towards the limit. With no limit, every doubt
     is asked that is not faint.
     """
-    doubts = {key: _by_identity(one) for key, one in made.items()}
+    doubts = {key: _by_identity(challenge) for key, challenge in made.items()}
     asked = {
         (key, identity)
         for key, work in earlier.items()
@@ -100,24 +105,30 @@ def apply(
     ranked.sort(key=lambda at: -doubts[at[0]][at[1]].likelihood)
     others = [at for at in ranked if at not in asked]
     if limit is None:
-        asked.update([(key, x) for key, x in others if not doubts[key][x].faint])
+        asked.update(
+            [(key, identity) for key, identity in others if not doubts[key][identity].faint]
+        )
     else:
         asked.update(others[: max(limit - len(asked), 0)])
     for key, own in doubts.items():
-        changed = [x for x, doubt in own.items() if doubt.asked != ((key, x) in asked)]
-        for identity in changed:
-            own[identity] = own[identity].model_copy(update={"asked": (key, identity) in asked})
+        changed = {
+            identity: doubt.model_copy(update={"asked": not doubt.asked})
+            for identity, doubt in own.items()
+            if doubt.asked != ((key, identity) in asked)
+        }
         if changed:
+            own.update(changed)
             made[key] = made[key].model_copy(update={"doubts": tuple(own.values())})
     return [(key, doubts[key][identity]) for key, identity in ranked]
 
 
-def _by_identity(one: Challenge) -> dict[_Identity, Doubt]:
-    seen = [(box.label, box.xyxy) for box in one.detections]
+def _by_identity(challenge: Challenge) -> dict[_Identity, Doubt]:
+    detected = [(box.label, box.xyxy) for box in challenge.detections]
     return {
-        (d.kind, d.box, None if d.detection is None else seen[d.detection]): d for d in one.doubts
+        (d.kind, d.box, None if d.detection is None else detected[d.detection]): d
+        for d in challenge.doubts
     }
 
 
-def _asked(one: Challenge) -> set[_Identity]:
-    return {identity for identity, doubt in _by_identity(one).items() if doubt.asked}
+def _asked(challenge: Challenge) -> set[_Identity]:
+    return {identity for identity, doubt in _by_identity(challenge).items() if doubt.asked}

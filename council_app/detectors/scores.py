@@ -38,13 +38,13 @@ class RunFigures(ScoreFigures):
 class OpenRun(NamedTuple):
     run: runs.Run
     truth: Truth
-    found: Boxes
+    detections: Boxes
     """These are the run's boxes, aligned with those of `truth`."""
     left_out: list[str]
     """These warnings say which gold is not scored, and why."""
 
     def card(self, settings: ScoringSettings) -> Scorecard:
-        return Scorecard(self.truth, self.found, settings)
+        return Scorecard(self.truth, self.detections, settings)
 
 
 def score(

@@ -73,7 +73,7 @@ def select(
         raise InputError(output, None, "it exists already. Name a new file")
     refresh(project)
     opened = scores.open_run(project, run)
-    if not (cliques := selection.cliques(opened.truth.boxes, opened.found)):
+    if not (cliques := selection.cliques(opened.truth.boxes, opened.detections)):
         raise CouncilError(
             f"select needs labels that the model confuses, and {opened.run.run_id} mistook no "
             "label for another often enough (twice, and for 5% of the rarer)"

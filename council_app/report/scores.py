@@ -161,7 +161,7 @@ def _in_detail(
         **figures,
         "title": title,
         "table": table,
-        "suspects": suspects(card.truth.boxes, card.found, doubts[:MOST_SUSPECTS]),
+        "suspects": suspects(card.truth.boxes, card.detections, doubts[:MOST_SUSPECTS]),
         "n_suspects": len(doubts),
         "recall_audit": recall_audit.for_gate(project, figures["run_id"])._asdict(),
         "provenance": prediction_runs.provenance_of(card.truth),
@@ -238,7 +238,10 @@ def _cells(card: Scorecard, shown: set[str | None]) -> Iterator[ShownCell]:
     point, labels = card.point, card.truth.boxes.labels
     outcomes, place = point.outcomes, {None: -1} | {label: n for n, label in enumerate(labels)}
     scores = np.append(
-        np.zeros(len(point.found)) if point.found.score is None else point.found.score, 0
+        np.zeros(len(point.detections))
+        if point.detections.score is None
+        else point.detections.score,
+        0,
     )
     cells = sorted(card.confusion(), key=lambda cell: -cell["count"])
     common = [cell for cell in cells if {cell["gold"], cell["predicted"]} <= shown]
@@ -247,16 +250,16 @@ def _cells(card: Scorecard, shown: set[str | None]) -> Iterator[ShownCell]:
     weights = [c["count"] * (RIGHT_WEIGHT if c["gold"] == c["predicted"] else 1) for c in cells]
     for cell, weight in zip(cells, weights, strict=True):
         gold, predicted = place[cell["gold"]], place[cell["predicted"]]
-        at = np.flatnonzero((outcomes.gold_label == gold) & (outcomes.found_label == predicted))
-        at = at[np.argsort(-scores[outcomes.found[at]], kind="stable")]
-        truth, predictions = outcomes.truth[at], outcomes.found[at]
-        images = point.truth.image[truth] if predicted < 0 else point.found.image[predictions]
+        at = np.flatnonzero((outcomes.gold_label == gold) & (outcomes.detected_label == predicted))
+        at = at[np.argsort(-scores[outcomes.detection[at]], kind="stable")]
+        truth, predictions = outcomes.truth[at], outcomes.detection[at]
+        images = point.truth.image[truth] if predicted < 0 else point.detections.image[predictions]
         crops = min(max(round(CROPS_IN_ALL * weight / sum(weights)), 1), MOST_CROPS, len(at))
         kind: BoxKind = "right" if gold == predicted else "wrong"
         examples: list[CellExample] = []
         for n in range(crops):
             boxes = [_box(point.truth, truth[n], "gold")] if gold >= 0 else []
-            boxes += [_box(point.found, predictions[n], kind)] if predicted >= 0 else []
+            boxes += [_box(point.detections, predictions[n], kind)] if predicted >= 0 else []
             examples.append({"key": point.truth.keys[images[n]], "boxes": boxes})
         counts = np.bincount(images)
         fullest = np.argsort(-counts, kind="stable")[:MOST_LISTED].tolist()
@@ -271,10 +274,12 @@ def _worst(card: Scorecard) -> Iterator[WorstImage]:
     for image in worst:
         if errors[image]:
             gold = np.flatnonzero(point.truth.image == image).tolist()
-            predictions = np.flatnonzero((point.found.image == image) & ~matches.ignored).tolist()
+            predictions = np.flatnonzero(
+                (point.detections.image == image) & ~matches.ignored
+            ).tolist()
             boxes = [_box(point.truth, n, "missed" if matches.missed[n] else "gold") for n in gold]
             boxes += [
-                _box(point.found, n, "right" if matches.truth[n] >= 0 else "wrong")
+                _box(point.detections, n, "right" if matches.truth[n] >= 0 else "wrong")
                 for n in predictions
             ]
             yield {**point.by_image([image])[0], "boxes": boxes}

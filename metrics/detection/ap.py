@@ -50,7 +50,7 @@ class _Matched(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class RankedMatches:
     truth: Boxes
-    found: Boxes
+    detections: Boxes
     """The detections, ranked, and cut to `max_dets` for each image and label."""
     cut: int
     """How many detections that cut left out."""
@@ -65,22 +65,22 @@ class RankedMatches:
     right: Bitmasks
 
     @classmethod
-    def of(cls, truth: Boxes, found: Boxes, max_dets: int = ScoringSettings.max_dets) -> Self:
+    def of(cls, truth: Boxes, detections: Boxes, max_dets: int = ScoringSettings.max_dets) -> Self:
         """Match at every IoU and size. The two must be `aligned`."""
-        found = found.ranked()
-        place = _places(found)
+        detections = detections.ranked()
+        place = _places(detections)
         if cut := int(np.count_nonzero(place >= max_dets)):
-            found, place = found.take(place < max_dets), place[place < max_dets]
+            detections, place = detections.take(place < max_dets), place[place < max_dets]
         ignored = np.zeros(len(truth), np.uint64)
         for size, counts in enumerate(_counted(truth)):
             ignored[~counts] |= _ONE_SIZE << len(IOUS) * size
-        pairs = overlapping(truth, found, IOUS[0])
+        pairs = overlapping(truth, detections, IOUS[0])
         reached = np.searchsorted(IOUS, pairs.iou, side="right")
         allowed = (((1 << reached) - 1) * _EVERY_SIZE).astype(np.uint64)
         won = assign(pairs, allowed, ignored, truth.is_crowd)
         at = np.flatnonzero(won)
         right = won[at] & ~ignored[pairs.truth[at]]
-        return cls(truth, found, cut, place, pairs.found[at], won[at], right)
+        return cls(truth, detections, cut, place, pairs.detection[at], won[at], right)
 
     def figures(self) -> CocoFigures:
         """Return COCO's twelve figures. A figure is None where there is no gold to find."""
@@ -153,7 +153,7 @@ class RankedMatches:
         gold = self._gold(self._ones, size)[0]
         ious = np.bitwise_count(self.right >> len(IOUS) * size & _ONE_SIZE)
         counted = self.place[self.rows] < most
-        hits = np.bincount(self.found.label[self.rows], ious * counted, len(gold))
+        hits = np.bincount(self.detections.label[self.rows], ious * counted, len(gold))
         return np.asarray(hits[gold > 0] / gold[gold > 0] / len(IOUS))
 
     def _gold(self, weights: Ints, size: int) -> Ints:
@@ -174,15 +174,15 @@ class RankedMatches:
     @cached_property
     def _image(self) -> Ints:
         """Each detection's image as an index, which `take` would otherwise convert every time."""
-        return self.found.image.astype(np.intp)
+        return self.detections.image.astype(np.intp)
 
     @cached_property
     def _starts(self) -> Ints:
-        return self._starts_of(self.found.label)
+        return self._starts_of(self.detections.label)
 
     @cached_property
     def _in_range(self) -> list[Flags]:
-        return _by_size(self.found)
+        return _by_size(self.detections)
 
     @cached_property
     def _gold_by_label(self) -> list[tuple[Ints, Ints]]:
@@ -201,7 +201,7 @@ class RankedMatches:
         matters = np.where(in_range[self.rows], self.won, self.right) >> len(IOUS) * size
         some = np.flatnonzero(matters & _ONE_SIZE)
         matters, right, rows = matters[some], self.right[some], self.rows[some]
-        image, label, inside = self._image[rows], self.found.label[rows], in_range[rows]
+        image, label, inside = self._image[rows], self.detections.label[rows], in_range[rows]
         for iou in range(len(IOUS)):
             at = np.flatnonzero(matters & 1 << iou != 0)
             is_right = right[at] & 1 << len(IOUS) * size + iou != 0
@@ -219,12 +219,14 @@ def _counted(truth: Boxes) -> list[Flags]:
     return [in_range & ~truth.is_crowd for in_range in _by_size(truth)]
 
 
-def _places(found: Boxes) -> Ints:
-    order = stable_order(found.image)
-    image, label = found.image[order], found.label[order]
+def _places(detections: Boxes) -> Ints:
+    order = stable_order(detections.image)
+    image, label = detections.image[order], detections.label[order]
     starts = np.flatnonzero((np.diff(image, prepend=-1) | np.diff(label, prepend=-1)) != 0)
-    place = np.empty(len(found), np.int32)
-    place[order] = np.arange(len(found)) - starts.repeat(np.diff(starts, append=len(found)))
+    place = np.empty(len(detections), np.int32)
+    place[order] = np.arange(len(detections)) - starts.repeat(
+        np.diff(starts, append=len(detections))
+    )
     return place
 
 

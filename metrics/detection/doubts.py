@@ -42,8 +42,8 @@ EXAMPLES = 20_000
 class RankedDoubt(NamedTuple):
     kind: Kind
     drawn: int | None
-    """The row of the person's box. `found` is the row of the detection."""
-    found: int | None
+    """The row of the person's box. `detection` is the row of the detector's."""
+    detection: int | None
     likelihood: float
 
 
@@ -53,7 +53,7 @@ class Faint(NamedTuple):
     One lies on nothing and is not credible, or confirms a box that it does not coincide with.
     """
 
-    found: Ints
+    detection: Ints
     drawn: Ints
     """The row of the box that it confirms, or -1."""
     likelihood: Floats
@@ -69,39 +69,42 @@ class Doubts(NamedTuple):
 
 
 def find_doubts(
-    drawn: Boxes, found: Boxes, iou: float = 0.5, pairs: Iterable[tuple[str, str]] = ()
+    drawn: Boxes, detections: Boxes, iou: float = 0.5, pairs: Iterable[tuple[str, str]] = ()
 ) -> Doubts:
     """Rank the doubts that detections raise about a person's boxes. The two must be `aligned`.
 
     `pairs` are labels that name one thing. Crowds are not doubted.
     """
-    near = overlapping(drawn, found, min(NEARBY, iou), by_label=False)
-    found = _under_paired_labels(drawn, found, near, iou, pairs)
-    matches = match(drawn, found, iou)
+    near = overlapping(drawn, detections, min(NEARBY, iou), by_label=False)
+    detections = _under_paired_labels(drawn, detections, near, iou, pairs)
+    matches = match(drawn, detections, iou)
     near = near.take(~drawn.is_crowd[near.truth])
-    alike = drawn.label[near.truth] == found.label[near.found]
-    on_a_box = _max_by_row(near.found, near.iou * alike, len(found)) >= iou
-    others = near.take(matches.truth[near.found] != near.truth)
+    alike = drawn.label[near.truth] == detections.label[near.detection]
+    on_a_box = _max_by_row(near.detection, near.iou * alike, len(detections)) >= iou
+    others = near.take(matches.truth[near.detection] != near.truth)
 
     # Where nobody drew anything, agreement teaches nothing, and the scores are taken as they are.
     examples = (matches.hit | ~on_a_box) & (len(drawn) > 0)
-    p_object, p_object_in_context = _p_object(drawn, found, matches, others, examples)
-    credible = _credible(found, p_object, matches.hit)
+    p_object, p_object_in_context = _p_object(drawn, detections, matches, others, examples)
+    credible = _credible(detections, p_object, matches.hit)
     free = matches.spurious & ~on_a_box & credible
     support = _max_by_row(matches.truth[matches.hit], p_object[matches.hit], len(drawn))
-    p_overlooked, blind = _p_overlooked(drawn, matches), _blind(drawn, found, matches)
+    p_overlooked, blind = _p_overlooked(drawn, matches), _blind(drawn, detections, matches)
 
     # A credible detection that matched nothing may be a better label or outline for a box.
-    d, f = near.truth, near.found
+    d, f = near.truth, near.detection
     relabels = ~alike & (near.iou >= iou) & (support[d] < p_object[f] / 2)
     redraws = alike & matches.missed[d] & ~blind[drawn.label[d]]
     rivals = near.take(free[f] & (relabels | redraws))
-    odds = _odds(p_object[rivals.found]) * rivals.iou * (1 - support[rivals.truth]) ** 2
+    odds = _odds(p_object[rivals.detection]) * rivals.iou * (1 - support[rivals.truth]) ** 2
     rivals, odds = _one_to_one(rivals, 4 * odds / p_overlooked[rivals.truth])
-    free[rivals.found] = False
+    free[rivals.detection] = False
     unexplained = matches.missed & ~blind[drawn.label]
     unexplained[rivals.truth] = False
-    label, same = drawn.label[rivals.truth], drawn.label[rivals.truth] == found.label[rivals.found]
+    label, same = (
+        drawn.label[rivals.truth],
+        drawn.label[rivals.truth] == detections.label[rivals.detection],
+    )
     # If it often has another name for a label, that is the detector's habit, and no slip.
     habit = np.bincount(label[~same], minlength=len(blind))[label] - 1
     habit = ~same * habit / np.bincount(drawn.label, minlength=len(blind))[label]
@@ -112,17 +115,19 @@ def find_doubts(
     nearest = _max_by_row(d, near.iou, len(drawn))[empty]
     tight = matches.hit & credible
     tight[tight] = ~np.isin(matches.truth[tight], rivals.truth)
-    loose, rarity = _unusually_loose(found, matches, p_object, tight & ~blind[found.label])
+    loose, rarity = _unusually_loose(
+        detections, matches, p_object, tight & ~blind[detections.label]
+    )
     doubts = [
-        *_listed("label", rivals.truth[asked], rivals.found[asked], odds[asked]),
-        *_listed("outline", rivals.truth[same], rivals.found[same], odds[same]),
+        *_listed("label", rivals.truth[asked], rivals.detection[asked], odds[asked]),
+        *_listed("outline", rivals.truth[same], rivals.detection[same], odds[same]),
         *_listed("outline", matches.truth[loose], loose, 0.5 / rarity),
         *_listed("spurious", empty, None, (1 - nearest) ** 2 / p_overlooked[empty]),
         *_listed("missed", None, extra, _odds(p_object_in_context[extra])),
     ]
     doubts.sort(key=lambda doubt: -doubt.likelihood)
     doubted = [doubt.drawn for doubt in doubts if doubt.drawn is not None]
-    confirms = matches.hit & ~np.isin(matches.truth, doubted) & ~blind[found.label]
+    confirms = matches.hit & ~np.isin(matches.truth, doubted) & ~blind[detections.label]
     faint = _faint(matches, confirms, ~on_a_box & ~credible, p_object, p_object_in_context)
     return Doubts(doubts, matches, [drawn.labels[n] for n in np.flatnonzero(blind).tolist()], faint)
 
@@ -138,19 +143,21 @@ def _faint(
     return Faint(rows[order], np.where(on_a_box, matches.truth[rows], -1)[order], likelihood[order])
 
 
-def suspects(gold: Boxes, found: Boxes, doubts: Iterable[RankedDoubt]) -> list[Suspect]:
+def suspects(gold: Boxes, detections: Boxes, doubts: Iterable[RankedDoubt]) -> list[Suspect]:
     """Return doubts about a release's gold as rows that hold their boxes."""
     listed = []
     for kind, ours, theirs, likelihood in doubts:
-        shown, row = (gold, ours or 0) if theirs is None else (found, theirs)
+        shown, row = (gold, ours or 0) if theirs is None else (detections, theirs)
         listed.append(
             Suspect(
                 key=shown.keys[shown.image[row]],
                 kind=kind,
                 likelihood=likelihood,
                 xyxy=shown.xyxy[row].tolist(),
-                label=None if theirs is None else found.labels[found.label[theirs]],
-                score=None if theirs is None or found.score is None else float(found.score[theirs]),
+                label=None if theirs is None else detections.labels[detections.label[theirs]],
+                score=None
+                if theirs is None or detections.score is None
+                else float(detections.score[theirs]),
                 gold_label=None if ours is None else gold.labels[gold.label[ours]],
                 gold_xyxy=None if ours is None else gold.xyxy[ours].tolist(),
             )
@@ -159,50 +166,52 @@ def suspects(gold: Boxes, found: Boxes, doubts: Iterable[RankedDoubt]) -> list[S
 
 
 def _under_paired_labels(
-    drawn: Boxes, found: Boxes, near: Pairs, iou: float, pairs: Iterable[tuple[str, str]]
+    drawn: Boxes, detections: Boxes, near: Pairs, iou: float, pairs: Iterable[tuple[str, str]]
 ) -> Boxes:
     """Give each detection that lies on a box of a paired label that box's label."""
-    label, near = found.label.copy(), near.take(near.iou >= iou)
-    theirs, ours = drawn.label[near.truth], found.label[near.found]
+    label, near = detections.label.copy(), near.take(near.iou >= iou)
+    theirs, ours = drawn.label[near.truth], detections.label[near.detection]
     for a, b in (positions(pair, drawn.labels) for pair in pairs):
         paired = (theirs == a) & (ours == b) | (theirs == b) & (ours == a)
-        label[near.found[paired]] = theirs[paired]
-    label[near.found[theirs == ours]] = ours[theirs == ours]
-    return replace(found, label=label)
+        label[near.detection[paired]] = theirs[paired]
+    label[near.detection[theirs == ours]] = ours[theirs == ours]
+    return replace(detections, label=label)
 
 
 def _p_object(
-    drawn: Boxes, found: Boxes, matches: Matches, others: Pairs, examples: Flags
+    drawn: Boxes, detections: Boxes, matches: Matches, others: Pairs, examples: Flags
 ) -> tuple[Floats, Floats]:
     """Return the chance that each detection is an object: by its score alone, and by all that is known.
 
     Only the first decides what is asked. A person who skips all small objects would otherwise teach
     that small detections are false.
     """
-    logit = np.full(len(found), 1.5)
-    if (score := found.score) is not None and len(score) and np.ptp(score):
+    logit = np.full(len(detections), 1.5)
+    if (score := detections.score) is not None and len(score) and np.ptp(score):
         if score.min() < 0 or score.max() > 1:
             score = np.searchsorted(np.sort(score), score, "right") / (len(score) + 1)
         logit = np.log(_odds(score))
-    d, f = others.truth, others.found
-    alike = drawn.label[d] == found.label[f]
-    inside = arrays.intersection(found.xyxy[f], drawn.xyxy[d]) / found.area[f]
+    d, f = others.truth, others.detection
+    alike = drawn.label[d] == detections.label[f]
+    inside = arrays.intersection(detections.xyxy[f], drawn.xyxy[d]) / detections.area[f]
     around = [
-        _max_by_row(f, v, len(found)) for v in (others.iou, others.iou * alike, inside * alike)
+        _max_by_row(f, v, len(detections)) for v in (others.iou, others.iou * alike, inside * alike)
     ]
-    own, examples = [logit / 2, _size(found)], examples & ~matches.ignored
+    own, examples = [logit / 2, _size(detections)], examples & ~matches.ignored
     return (
-        _learn(own[:1], [2], 0, found, matches.hit, examples),
-        _learn([*own, *(3 * a for a in around)], [2, 0, -1, 0, 0], 0, found, matches.hit, examples),
+        _learn(own[:1], [2], 0, detections, matches.hit, examples),
+        _learn(
+            [*own, *(3 * a for a in around)], [2, 0, -1, 0, 0], 0, detections, matches.hit, examples
+        ),
     )
 
 
-def _credible(found: Boxes, p_object: Floats, hit: Flags) -> Flags:
+def _credible(detections: Boxes, p_object: Floats, hit: Flags) -> Flags:
     """Say which detections are likelier objects than not, or nearly as likely as those that matched."""
-    labels = len(found.labels)
-    agreed = np.bincount(found.label[hit], minlength=labels)
-    usual = (np.bincount(found.label[hit], p_object[hit], labels) + 0.5) / (agreed + 1)
-    return np.asarray(p_object >= (0.8 * usual).clip(0.1, 0.5)[found.label])
+    labels = len(detections.labels)
+    agreed = np.bincount(detections.label[hit], minlength=labels)
+    usual = (np.bincount(detections.label[hit], p_object[hit], labels) + 0.5) / (agreed + 1)
+    return np.asarray(p_object >= (0.8 * usual).clip(0.1, 0.5)[detections.label])
 
 
 def _p_overlooked(drawn: Boxes, matches: Matches) -> Floats:
@@ -214,21 +223,21 @@ def _p_overlooked(drawn: Boxes, matches: Matches) -> Floats:
     return _learn(terms, [0.5, 0, 0], -1.5, drawn, matches.missed, ~drawn.is_crowd)
 
 
-def _blind(drawn: Boxes, found: Boxes, matches: Matches) -> Flags:
+def _blind(drawn: Boxes, detections: Boxes, matches: Matches) -> Flags:
     """Say for each label whether the detector never gives it, or seldom finds its boxes."""
     boxes, said, agreed = (
         np.bincount(label, minlength=len(drawn.labels))
-        for label in (drawn.label[~drawn.is_crowd], found.label, found.label[matches.hit])
+        for label in (drawn.label[~drawn.is_crowd], detections.label, detections.label[matches.hit])
     )
     return np.asarray((boxes > 0) & (said == 0) | (boxes >= ENOUGH) & (agreed < BLIND * boxes))
 
 
 def _unusually_loose(
-    found: Boxes, matches: Matches, p_object: Floats, among: Flags
+    detections: Boxes, matches: Matches, p_object: Floats, among: Flags
 ) -> tuple[Ints, Floats]:
     """Return the matches that are under `TIGHT` where few are, and the chance of that for each."""
     rows = np.flatnonzero(among)
-    own, slack = found.take(rows), matches.iou[rows] < TIGHT
+    own, slack = detections.take(rows), matches.iou[rows] < TIGHT
     terms = [-_size(own), 2 - 2 * p_object[rows]]
     chance = _learn(terms, [0, 0], -1, own, slack, np.ones(len(own), bool))
     return rows[slack & (chance < UNUSUAL)], chance[slack & (chance < UNUSUAL)]
@@ -256,7 +265,7 @@ def _learn(
 def _one_to_one(pairs: Pairs, odds: Floats) -> tuple[Pairs, Floats]:
     """Keep, from the likeliest down, each pair whose two boxes are still free."""
     order = np.argsort(-odds, kind="stable")
-    order = order[np.sort(np.unique(pairs.found[order], return_index=True)[1])]
+    order = order[np.sort(np.unique(pairs.detection[order], return_index=True)[1])]
     order = order[np.sort(np.unique(pairs.truth[order], return_index=True)[1])]
     return pairs.take(order), odds[order]
 
@@ -265,9 +274,11 @@ def _likelihood(ratio: Floats) -> Floats:
     return np.asarray((ERROR_RATE * ratio / (1 + ERROR_RATE * ratio)).round(6))
 
 
-def _listed(kind: Kind, drawn: Ints | None, found: Ints | None, ratio: Floats) -> list[RankedDoubt]:
+def _listed(
+    kind: Kind, drawn: Ints | None, detections: Ints | None, ratio: Floats
+) -> list[RankedDoubt]:
     likelihood = _likelihood(ratio).tolist()
-    rows = [[None] * len(ratio) if side is None else side.tolist() for side in (drawn, found)]
+    rows = [[None] * len(ratio) if side is None else side.tolist() for side in (drawn, detections)]
     return [RankedDoubt(kind, *row) for row in zip(*rows, likelihood, strict=True)]
 
 

@@ -15,26 +15,29 @@ BOXES_AT_ONCE = 30_000
 """Labels are evaluated in groups of about this many detections, to bound hotcoco's memory."""
 
 
-def second_ap50(truth: Boxes, found: Boxes, max_dets: int) -> float | None:
+def second_ap50(truth: Boxes, detections: Boxes, max_dets: int) -> float | None:
     """Return hotcoco's AP50, or None if there is no gold to find or the run has no scores."""
-    if found.score is None or truth.is_crowd.all():
+    if detections.score is None or truth.is_crowd.all():
         return None
-    sizes = np.bincount(found.label, minlength=len(found.labels))
+    sizes = np.bincount(detections.label, minlength=len(detections.labels))
     group, curves = np.cumsum(sizes) // BOXES_AT_ONCE, []
     for n in np.unique(group[truth.label[~truth.is_crowd]]):
-        gold, own = truth.take(group[truth.label] == n), found.take(group[found.label] == n)
+        gold, own = (
+            truth.take(group[truth.label] == n),
+            detections.take(group[detections.label] == n),
+        )
         evaluation = _evaluated(gold, own, max_dets)
         precision = np.asarray(evaluation.eval["precision"])
         curves.append(precision[precision >= 0])
     return float(np.concatenate(curves).mean())
 
 
-def _evaluated(truth: Boxes, found: Boxes, max_dets: int) -> Any:
+def _evaluated(truth: Boxes, detections: Boxes, max_dets: int) -> Any:
     from hotcoco import COCO, COCOeval  # `score` needs it only with --harness.
 
-    found = found.take(np.isin(found.label, truth.label))
-    images = {n: {"id": n + 1} for n in np.union1d(truth.image, found.image).tolist()}
-    for boxes in (truth, found):
+    detections = detections.take(np.isin(detections.label, truth.label))
+    images = {n: {"id": n + 1} for n in np.union1d(truth.image, detections.image).tolist()}
+    for boxes in (truth, detections):
         for image, mask in zip(boxes.image.tolist(), _masks(boxes) or (), strict=False):
             images[image] |= {"height": mask["size"][0], "width": mask["size"][1]}
     gold = COCO.from_arrays(
@@ -47,9 +50,9 @@ def _evaluated(truth: Boxes, found: Boxes, max_dets: int) -> Any:
         iscrowd=truth.is_crowd,
         segmentation=_masks(truth),
     )
-    score = np.asarray(found.score)
-    rows = np.column_stack([found.image + 1, _xywh(found), score, found.label + 1])
-    results = gold.load_res(rows, segmentation=_masks(found))
+    score = np.asarray(detections.score)
+    rows = np.column_stack([detections.image + 1, _xywh(detections), score, detections.label + 1])
+    results = gold.load_res(rows, segmentation=_masks(detections))
     # It remarks on any parameter that is not COCO's.
     with warnings.catch_warnings(action="ignore"):
         evaluation = COCOeval(gold, results, "segm" if isinstance(truth, Masks) else "bbox")

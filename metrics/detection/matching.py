@@ -29,14 +29,14 @@ FEW = 12
 
 
 class Pairs(NamedTuple):
-    """Rows of two sets of boxes that overlap, in order of `found`."""
+    """Rows of two sets of boxes that overlap, in order of `detection`."""
 
-    found: Ints
+    detection: Ints
     truth: Ints
     iou: Floats
 
     def take(self, rows: Ints | Flags) -> "Pairs":
-        return Pairs(self.found[rows], self.truth[rows], self.iou[rows])
+        return Pairs(self.detection[rows], self.truth[rows], self.iou[rows])
 
 
 class Matches(NamedTuple):
@@ -59,36 +59,39 @@ class Matches(NamedTuple):
         return (self.truth < 0) & ~self.ignored
 
 
-def match(truth: Boxes, found: Boxes, iou: float = 0.5, *, by_label: bool = True) -> Matches:
+def match(truth: Boxes, detections: Boxes, iou: float = 0.5, *, by_label: bool = True) -> Matches:
     """Match at one IoU. The two must be `aligned`. Without scores, earlier rows choose first."""
-    pairs = overlapping(truth, found, iou, by_label=by_label)
-    if found.score is not None:
-        pairs = pairs.take(np.argsort(-found.score[pairs.found], kind="stable"))
+    pairs = overlapping(truth, detections, iou, by_label=by_label)
+    if detections.score is not None:
+        pairs = pairs.take(np.argsort(-detections.score[pairs.detection], kind="stable"))
     crowd = truth.is_crowd
     won = assign(pairs, np.ones(len(pairs.iou), np.uint64), crowd.astype(np.uint64), crowd) > 0
     hits = won & ~crowd[pairs.truth]
     matches = Matches(
-        np.full(len(found), -1), np.zeros(len(found)), np.zeros(len(found), bool), ~crowd
+        np.full(len(detections), -1),
+        np.zeros(len(detections)),
+        np.zeros(len(detections), bool),
+        ~crowd,
     )
-    matches.truth[pairs.found[hits]] = pairs.truth[hits]
-    matches.iou[pairs.found[hits]] = pairs.iou[hits]
-    matches.ignored[pairs.found[won & ~hits]] = True
+    matches.truth[pairs.detection[hits]] = pairs.truth[hits]
+    matches.iou[pairs.detection[hits]] = pairs.iou[hits]
+    matches.ignored[pairs.detection[won & ~hits]] = True
     matches.missed[pairs.truth[hits]] = False
     return matches
 
 
-def overlapping(truth: Boxes, found: Boxes, floor: float, *, by_label: bool = True) -> Pairs:
+def overlapping(truth: Boxes, detections: Boxes, floor: float, *, by_label: bool = True) -> Pairs:
     """Return each pair on one image (and of one label) with an IoU of at least `floor`, above 0."""
-    if (truth.keys, truth.labels) != (found.keys, found.labels):
+    if (truth.keys, truth.labels) != (detections.keys, detections.labels):
         raise ValueError("boxes must be aligned before they are matched")
-    if isinstance(truth, Masks) and isinstance(found, Masks):
-        return Pairs(*overlapping_pixels(truth, found, floor, by_label))
-    found_area, truth_area, parts = found.area, truth.area, []
-    for f, t in _candidates(truth, found, floor, by_label):
+    if isinstance(truth, Masks) and isinstance(detections, Masks):
+        return Pairs(*overlapping_pixels(truth, detections, floor, by_label))
+    detection_area, truth_area, parts = detections.area, truth.area, []
+    for f, t in _candidates(truth, detections, floor, by_label):
         iou = arrays.iou(
-            found.xyxy.take(f, axis=0),
+            detections.xyxy.take(f, axis=0),
             truth.xyxy.take(t, axis=0),
-            (found_area[f], truth_area[t]),
+            (detection_area[f], truth_area[t]),
             None if truth.crowd is None else truth.crowd[t],
         )
         near = np.flatnonzero(iou >= floor)
@@ -97,15 +100,17 @@ def overlapping(truth: Boxes, found: Boxes, floor: float, *, by_label: bool = Tr
 
 
 def _candidates(
-    truth: Boxes, found: Boxes, floor: float, by_label: bool
+    truth: Boxes, detections: Boxes, floor: float, by_label: bool
 ) -> Iterator[tuple[Ints, Ints]]:
-    """Yield rows of `found` and of `truth` that may overlap enough, a batch at a time.
+    """Yield rows of `detections` and of `truth` that may overlap enough, a batch at a time.
 
     Gold is laid along a line: a unit for each image and label, which has its crowds first and
     then its boxes by left edge. A detection meets the crowds and one stretch of the rest.
     """
     width = len(truth.labels) if by_label else 1
-    ours, theirs = (b.image.astype(np.int64) * width + b.label * by_label for b in (found, truth))
+    ours, theirs = (
+        b.image.astype(np.int64) * width + b.label * by_label for b in (detections, truth)
+    )
     groups, group, sizes = np.unique(theirs, return_inverse=True, return_counts=True)
     span = 4 * abs(truth.xyxy[:, 0]).max(initial=1)
     line = group + np.where(truth.is_crowd, 0, 0.5 + truth.xyxy[:, 0] / span)
@@ -117,7 +122,7 @@ def _candidates(
     crowds, skip = np.bincount(group[truth.is_crowd], minlength=len(groups))[own], 0 * count
     if len(busy := np.flatnonzero(count > FEW)):
         # With left edges further apart than this, the IoU of the widths alone is under the floor.
-        left, _, right, _ = found.xyxy.take(rows[busy], axis=0).T
+        left, _, right, _ = detections.xyxy.take(rows[busy], axis=0).T
         reach = (right - left) * (1 - floor) + 1e-3
         ends = own[busy] + (0.5 + np.stack([left - reach / floor, left + reach]) / span).clip(
             0.1, 0.9
@@ -155,7 +160,7 @@ def assign(pairs: Pairs, allowed: Bitmasks, ignored: Bitmasks, crowd: Flags) -> 
     whose threshold each pair reaches; `ignored`, those under which each gold box does not count.
     """
     size = len(allowed)
-    chooser = np.cumsum(np.diff(pairs.found, prepend=-1) != 0)
+    chooser = np.cumsum(np.diff(pairs.detection, prepend=-1) != 0)
     pair, bits = _in_order_of_choice(pairs, chooser, allowed, ignored[pairs.truth])
     chooser = chooser[pair]
     # A crowd is never used up, so each pair with one gets a box of its own.

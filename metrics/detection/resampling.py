@@ -82,7 +82,7 @@ def halves(
     """
     counts = point.counts("image")
     weights = np.concatenate(list(splits(point.truth.keys, resamples // 2, seed)))
-    longest = max(len(counts), len(point.truth), len(ranking.found) // 4 if ranking else 0)
+    longest = max(len(counts), len(point.truth), len(ranking.detections) // 4 if ranking else 0)
     step = max(CELLS_AT_ONCE // longest, 1)
     parts = [_figures(ranking, counts, weights[n : n + step]) for n in range(0, len(weights), step)]
     return {name: np.concatenate([p[name] for p in parts]).reshape(-1, 2) for name in parts[0]}

@@ -49,7 +49,7 @@ ANYTHING = "any object"
 @dataclass(frozen=True)
 class Scorecard:
     truth: Truth
-    found: Boxes
+    detections: Boxes
     """The detections, on the same images and labels as the truth's boxes."""
     settings: ScoringSettings
 
@@ -58,7 +58,7 @@ class Scorecard:
         if len(images) == len(self.truth.images):
             return self
         truth = self.truth.on(images)
-        return Scorecard(truth, self.found.on(truth.boxes.keys), self.settings)
+        return Scorecard(truth, self.detections.on(truth.boxes.keys), self.settings)
 
     @cached_property
     def crowded(self) -> set[str]:
@@ -78,11 +78,13 @@ class Scorecard:
     @cached_property
     def by_shapes(self) -> Scorecard | None:
         """The card that matches shapes in place of their bounds, if both sides have shapes."""
-        gold, found = self.truth.boxes, self.found
-        if gold.shape is None or found.shape is None or isinstance(gold, Masks):
+        gold, detections = self.truth.boxes, self.detections
+        if gold.shape is None or detections.shape is None or isinstance(gold, Masks):
             return None
-        gold, found = rasterised(gold, found, [(i.width, i.height) for i in self.truth.images])
-        return Scorecard(replace(self.truth, boxes=gold), found, self.settings)
+        gold, detections = rasterised(
+            gold, detections, [(i.width, i.height) for i in self.truth.images]
+        )
+        return Scorecard(replace(self.truth, boxes=gold), detections, self.settings)
 
     @property
     def closest(self) -> Scorecard:
@@ -91,14 +93,16 @@ class Scorecard:
 
     @cached_property
     def ranking(self) -> RankedMatches | None:
-        if self.found.score is None:
+        if self.detections.score is None:
             return None
-        return RankedMatches.of(self.truth.boxes, self.found, self.settings.max_dets)
+        return RankedMatches.of(self.truth.boxes, self.detections, self.settings.max_dets)
 
     @cached_property
     def point(self) -> OperatingPoint:
         settings = self.settings
-        return OperatingPoint(self.truth.boxes, self.found, settings.score_threshold, settings.iou)
+        return OperatingPoint(
+            self.truth.boxes, self.detections, settings.score_threshold, settings.iou
+        )
 
     @cached_property
     def sampled(self) -> resampling.Sampled:
@@ -111,7 +115,7 @@ class Scorecard:
 
     @property
     def score_threshold(self) -> float | None:
-        return None if self.found.score is None else self.settings.score_threshold
+        return None if self.detections.score is None else self.settings.score_threshold
 
     @cached_property
     def summary(self) -> ScoreSummary:
@@ -134,11 +138,11 @@ class Scorecard:
         if unknown := set(extras) - set(EXTRAS):
             raise CouncilError(f"{min(unknown)!r} is not one of {', '.join(EXTRAS)}")
         card = self.headline
-        gold, found = card.truth.boxes, card.found
+        gold, detections = card.truth.boxes, card.detections
         traps = np.array([image.population == "trap" for image in card.truth.images], bool)
         figures: ScoreFigures = {
             **card.summary,  # type: ignore[typeddict-item]  # mypy wants the optional keys too.
-            "has_scores": found.score is not None,
+            "has_scores": detections.score is not None,
             "max_dets": self.settings.max_dets,
             "classes": card.classes(),
             "presence": card.point.presence(),
@@ -162,7 +166,7 @@ class Scorecard:
         if "confusion" in extras:
             figures["confusion"] = card.confusion()
         if "suspects" in extras:
-            figures["suspects"] = suspects(gold, found, card.doubts())
+            figures["suspects"] = suspects(gold, detections, card.doubts())
         if "thresholds" in extras:
             figures["thresholds"] = self.thresholds(gate or GateSettings())
         return figures
@@ -199,7 +203,7 @@ class Scorecard:
 
     @cached_property
     def second_ap50(self) -> float | None:
-        return harness.second_ap50(self.truth.boxes, self.found, self.settings.max_dets)
+        return harness.second_ap50(self.truth.boxes, self.detections, self.settings.max_dets)
 
     @property
     def harness_divergent(self) -> bool | None:
@@ -223,18 +227,20 @@ class Scorecard:
         ]
         yield {"level": 0, "name": "labels", **self.summary, "classes": self.classes()}
         # Merging labels must not cut detections that were within max_dets under their own.
-        found = self.ranking.found if self.ranking else self.found
-        settings = self.settings.but(max_dets=len(found) + 1)
+        detections = self.ranking.detections if self.ranking else self.detections
+        settings = self.settings.but(max_dets=len(detections) + 1)
         for level, names in enumerate([*levels, [ANYTHING] * len(gold.labels)], 1):
             truth = replace(self.truth, boxes=gold.renamed(names))
-            card = Scorecard(truth, found.renamed(names), settings)
+            card = Scorecard(truth, detections.renamed(names), settings)
             groups = sorted(set(names).difference(gold.labels))
             name = ", ".join(groups) if 0 < len(groups) <= 3 else f"level {level}"
             yield {"level": level, "name": name, **card.summary, "classes": card.classes()}
 
     def doubts(self) -> list[RankedDoubt]:
         truth = self.truth
-        return find_doubts(truth.boxes, self.found, self.settings.iou, truth.policy.pairs).ranked
+        return find_doubts(
+            truth.boxes, self.detections, self.settings.iou, truth.policy.pairs
+        ).ranked
 
     def confusion(self) -> list[Cell]:
         """Return the cells of the confusion matrix that are not empty."""
@@ -245,12 +251,12 @@ class Scorecard:
         ]
 
     def thresholds(self, settings: GateSettings) -> list[Threshold]:
-        gold, found = self.truth.boxes, self.found
-        if found.score is None:
+        gold, detections = self.truth.boxes, self.detections
+        if detections.score is None:
             raise CouncilError("a threshold needs a run with scores, and this one has none")
-        matches = match(gold, found, self.settings.iou)
+        matches = match(gold, detections, self.settings.iou)
         at = ~matches.ignored
-        columns = found.image[at], found.label[at], found.score[at], matches.hit[at]
+        columns = detections.image[at], detections.label[at], detections.score[at], matches.hit[at]
         return fit_thresholds(gold.labels, *columns, settings, self.settings.seed)
 
     def gain_over(self, other: Scorecard) -> dict[str, Gain]:
@@ -263,7 +269,7 @@ class Scorecard:
             self.by_shapes.add_gains(figures["mask"], other.by_shapes, name)
 
     def _warnings(self) -> Iterator[str]:
-        yield from score_warnings(self.found)
+        yield from score_warnings(self.detections)
         card, most = self.headline, self.settings.max_dets
         if card is not self:
             yield f"{len(self.crowded):,} crowded images are left out, as exclude_crowded says"
@@ -280,15 +286,15 @@ class Scorecard:
             )
 
 
-def score_warnings(found: Boxes) -> Iterator[str]:
+def score_warnings(detections: Boxes) -> Iterator[str]:
     """Yield a warning if a run's scores show that its figures cannot be trusted."""
-    if found.score is None:
+    if detections.score is None:
         yield "the run has no scores, so it gets precision and recall, no AP, and cannot pass the gate"
-    elif len(found):
-        lowest, highest = found.score.min(), found.score.max()
+    elif len(detections):
+        lowest, highest = detections.score.min(), detections.score.max()
         if lowest < 0 or highest > 1:
             yield f"the scores run from {lowest:g} to {highest:g}, so set the threshold on that scale"
-        elif lowest == highest and len(found) > 1:
+        elif lowest == highest and len(detections) > 1:
             yield f"every score is {lowest:g}, so AP depends on the order of the boxes"
         elif lowest >= CUT_HIGH:
             yield (

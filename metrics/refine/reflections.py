@@ -110,7 +110,7 @@ def _is_reflection(run: Boxes, line: Floats) -> Flags:
     columns = replace(run, xyxy=run.xyxy * (1, 0, 1, 0) + (0, 0, 0, 1), given_area=None)
     low, high = np.flatnonzero(in_hood), np.flatnonzero(~in_hood)
     pairs = overlapping(columns.take(high), columns.take(low), 0.6)
-    mirrored, real = low[pairs.found], high[pairs.truth]
+    mirrored, real = low[pairs.detection], high[pairs.truth]
     # A reflection is at most a little taller than its object, and at most twice as confident.
     mirrors = (bottom[real] <= top[mirrored] + height[mirrored] / 4) & (
         height[mirrored] <= 1.25 * height[real]

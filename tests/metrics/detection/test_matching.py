@@ -82,4 +82,4 @@ def test_it_equals_a_plain_loop_on_crowded_images(floor, by_label, monkeypatch):
     sides = aligned(Boxes.of(gold), Boxes.of(found))
     assert match(*sides, floor, by_label=by_label).truth.tolist() == expected
     ours = overlapping(*sides, floor, by_label=by_label)
-    assert set(zip(ours.found.tolist(), ours.truth.tolist(), strict=True)) == pairs
+    assert set(zip(ours.detection.tolist(), ours.truth.tolist(), strict=True)) == pairs
