@@ -77,7 +77,7 @@ def _blood_cells(data: Path, folder: Path) -> Iterator[Row]:
     planted = plant(data / "boxes.csv", folder / "boxes.csv")
     council("import", folder / "boxes.csv", "--images", data / "images", "-C", folder)
     with serving(folder) as (_, url, token), sync_playwright() as playwright:
-        page = _open(playwright, url, token)
+        page = open_page(playwright, url, token)
         asked, keys = page.evaluate("state.progress.left"), ["g"]
         page.keyboard.press("g")
         while page.wait_for_function(READY) and (screen := page.evaluate(ON_SCREEN)):
@@ -102,7 +102,7 @@ def _blood_cells(data: Path, folder: Path) -> Iterator[Row]:
     yield Row("Key to next sheet or question there, p95", p95(turns), "ms", target="100 ms")
 
 
-def _open(playwright, url: str, token: str) -> Page:
+def open_page(playwright, url: str, token: str) -> Page:
     page = Tab(launch(playwright), url).page
     page.set_viewport_size({"width": 1280, "height": 720})
     page.add_init_script("localStorage.setItem('reviewer', 'Browser')")
@@ -143,7 +143,7 @@ def _steps(folder: Path, size: str) -> Iterator[Row]:
                     timed(f"HTTP: undo a {what}", api.post, "undo", params=name).raise_for_status()
         if find_browser():
             with sync_playwright() as playwright:
-                page = _open(playwright, url, token)
+                page = open_page(playwright, url, token)
                 for _ in range(TURNS):
                     page.wait_for_timeout(400)
                     page.wait_for_function(READY)

@@ -1,16 +1,20 @@
 """Suggestions that `finish` accepted. They settle what the judges and people have left open."""
 
+import struct
 from collections.abc import Sequence
+from hashlib import blake2b
 from typing import Annotated
 
 from pydantic import Field
 
 from council import sweep
-from council.cases import Model, Name, digest
+from council.cases import Model, Name
 from council.methods import PERSON_ONLY
 from council.objects.judging import repeats
 from council.objects.model import ImageObject
 from council.policy import Policy
+
+_pack = struct.Struct("<4d?").pack
 
 
 class AcceptedSuggestion(Model):
@@ -27,7 +31,8 @@ class AcceptedSuggestion(Model):
 
 def candidates_digest(one: ImageObject) -> str:
     """Return a digest of where the candidates lie, in their order. A renamed label leaves it alone."""
-    return digest([(*map(float, box.xyxy), box.crowd) for box in one.candidates])[:12]
+    places = b"".join([_pack(*box.xyxy, box.crowd) for box in one.candidates])
+    return blake2b(places, digest_size=6).hexdigest()
 
 
 def apply_suggestions(
@@ -39,8 +44,11 @@ def apply_suggestions(
     """
     by_question, taken = {one.question: one for one in accepted}, []
     for one in objects:
-        suggestion = by_question.get(one.id)
-        if not suggestion or one.decided_by or one.reason in PERSON_ONLY:
+        if (
+            one.decided_by
+            or one.reason in PERSON_ONLY
+            or not (suggestion := by_question.get(one.id))
+        ):
             continue
         if suggestion.among == candidates_digest(one) and suggestion.kept in ((), *one.options):
             one.decided_by, one.decided = "suggestion", suggestion.kept
@@ -52,8 +60,13 @@ def apply_suggestions(
 
 def _reopen_repeats(objects: Sequence[ImageObject], policy: Policy) -> None:
     """Step K: a suggestion yields if it repeats a box that a person or the judges have since kept."""
-    boxes = [(one, box) for one in objects for box in one.kept]
+    boxes = [
+        (one, box)
+        for one in objects
+        for box in (one.kept if one.answer else [one.candidates[n] for n in one.decided])
+    ]
     for (ours, box), near in zip(boxes, sweep.overlaps([b.xyxy for _, b in boxes]), strict=True):
-        others = (boxes[n] for n in near if boxes[n][0] is not ours)
-        if ours.settled_by == "suggestion" and any(repeats(ours, box, *x, policy) for x in others):
+        if not near or ours.settled_by != "suggestion":
+            continue
+        if any(boxes[n][0] is not ours and repeats(ours, box, *boxes[n], policy) for n in near):
             ours.decided_by, ours.decided, ours.chance = None, (), None

@@ -22,7 +22,7 @@ def test_the_owner_sees_the_estimate_come_and_finishes_with_the_mouse(project, v
     ada.shows("6 ties between two raters would stay open", "dialog")
     ada.click("Cancel", "dialog")
     ada.next_question().press("y")
-    ada.shows("Model's estimate if you stop: 0 wrong", "#outlook")
+    ada.shows("Model's estimate if you stop: ~0 wrong", "#outlook")
     ada.click("Finish…")
     ada.think().click("Accept the suggestions", "dialog")
     ada.shows("5 questions took a suggestion: 5 to keep", "#notices")

@@ -30,7 +30,7 @@ function showOutlook({ detail: { left, expected_wrong, answers_needed, refitting
           `It takes ${more} to estimate how many decisions would be wrong if you stopped.`,
         ]
       : [
-          [roomy("Model's estimate if you stop: "), `${rounded(expected_wrong)} wrong`],
+          [roomy("Model's estimate if you stop: "), `~${rounded(expected_wrong)} wrong`],
           "The wrong decisions to expect if every question left took its suggestion. " +
             "This is the model's own estimate, and spot checks measure the real number.",
         ];
