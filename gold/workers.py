@@ -23,7 +23,9 @@ Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
 BATCH = 250
-"""The images in a batch. They are few enough that a reviewer's save never waits long behind one."""
+"""The most images in a batch, so that a reviewer never waits long for one to be saved."""
+BATCH_BYTES = 2**20
+"""Large images come in smaller batches, which hold about this much JSON."""
 HANDFUL = 25
 TRIAL_SECONDS = 0.05
 """A job works in the caller's thread for at least this long, which shows how fast it goes."""
@@ -34,6 +36,11 @@ MOST_WORKERS = 8
 
 _work: Callable[[Any], Any]
 """In a worker, this is the function that it was started for."""
+
+
+def batch_size(mean_bytes: float) -> int:
+    """Return how many images of this size make a batch."""
+    return max(min(int(BATCH_BYTES / max(mean_bytes, 1)), BATCH), 1)
 
 
 def in_handfuls(items: Sequence[Batch]) -> Iterator[Sequence[Batch]]:
@@ -103,7 +110,7 @@ def _spread(
     with _pool(work, cores) as submit:
         for batch in batches:
             under_way.append((batch, submit(batch)))
-            if len(under_way) > 3 * cores:
+            if len(under_way) > 2 * cores:
                 oldest, result = under_way.popleft()
                 yield oldest, result()
         for batch, result in under_way:

@@ -16,7 +16,16 @@ from council_app.settling.judge_picture import size_problem
 from council_app.settling.rows import Context, Settled, settle_image, settle_images
 from council_app.workspace import Workspace
 from gold import workers
-from gold.store import ballots, cases, outgoing, pictures, questions, suggestions, verdicts
+from gold.store import (
+    ballots,
+    cases,
+    evidence,
+    outgoing,
+    pictures,
+    questions,
+    suggestions,
+    verdicts,
+)
 from gold.store.evidence import StoredImage
 
 TELL_EVERY = 10.0
@@ -37,21 +46,22 @@ def settle_stale(project: Workspace, is_outdated: Callable[[], bool]) -> None:
     """Settle the stale images until none is left, or `is_outdated` says that the settings changed."""
     store = project.store
     while (stale := verdicts.count_stale(store)) and not is_outdated():
-        if stale <= workers.BATCH or store.db.in_transaction:
+        size = workers.batch_size(evidence.mean_bytes(store, "stale"))
+        if stale <= size or store.db.in_transaction:
             with store.writing():
-                _settle_once(project, is_outdated)
+                _settle_once(project, size, is_outdated)
         else:
             with _LONG_JOB, store.unsynced():
-                _settle_once(project, is_outdated)
+                _settle_once(project, size, is_outdated)
 
 
-def _settle_once(project: Workspace, is_outdated: Callable[[], bool]) -> None:
+def _settle_once(project: Workspace, size: int, is_outdated: Callable[[], bool]) -> None:
     """Go once through the stale images. Others may write while the rules are being applied."""
     store, done, last_logged = project.store, 0, time.monotonic()
     with store.reading():
         context, context_commits = _context(project), store.foreign_commits
-        count = ceil(verdicts.count_stale(store) / workers.BATCH)
-    batches = islice(_load_stale(project, context), count)
+        count = ceil(verdicts.count_stale(store) / size)
+    batches = islice(_load_stale(project, context, size), count)
     with workers.in_order(partial(_apply_rules, context), batches, count) as results:
         for (images, loaded_commits), settled in results:
             with store.writing():
@@ -74,11 +84,11 @@ def _context(project: Workspace) -> Context:
     return Context(project.policy, project.seats, excluded, outgoing.pseudonyms(store))
 
 
-def _load_stale(project: Workspace, context: Context) -> Iterator[_Loaded]:
+def _load_stale(project: Workspace, context: Context, size: int) -> Iterator[_Loaded]:
     store, last = project.store, ""
     while True:
         with store.writing():  # Loading notes what it sees of the pictures.
-            if not (keys := verdicts.stale(store, workers.BATCH, after=last)):
+            if not (keys := verdicts.stale(store, size, after=last)):
                 return
             batch = _Loaded(loading.load(project, keys, context.seats), store.foreign_commits)
         yield batch

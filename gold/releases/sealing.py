@@ -91,9 +91,10 @@ class _Part(NamedTuple):
 
 def _write_images(store: Store, folder: Path, publisher: Publisher, public: Terms) -> Counts:
     counting, withheld = Counting(public), Counter[str]()
-    seal, batches = partial(_seal, publisher, public), _gold_images(store, publisher.terms)
+    size = workers.batch_size(stored_evidence.mean_bytes(store, "records"))
+    seal, batches = partial(_seal, publisher, public), _gold_images(store, publisher.terms, size)
     with (
-        workers.in_order(seal, batches, outgoing.count_gold(store) // workers.BATCH) as parts,
+        workers.in_order(seal, batches, outgoing.count_gold(store) // size) as parts,
         (folder / releases.GOLD).open("wb") as gold,
         (folder / releases.EVIDENCE).open("wb") as evidence,
         (folder / releases.IMAGES).open("wb") as images,
@@ -108,10 +109,10 @@ def _write_images(store: Store, folder: Path, publisher: Publisher, public: Term
     return counting.result()
 
 
-def _gold_images(store: Store, terms: Terms) -> Iterator[list[StoredImage]]:
+def _gold_images(store: Store, terms: Terms, size: int) -> Iterator[list[StoredImage]]:
     """Load the gold images in batches, with only the ballots and answers that count for them."""
     rows = outgoing.gold_rows(store)
-    while batch := list(islice(rows, workers.BATCH)):
+    while batch := list(islice(rows, size)):
         fingerprints = {row.key: row.fingerprint for row in batch if row.fingerprint}
         images = stored_evidence.load(store, [row.key for row in batch], terms.seats, fingerprints)
         for row, image in zip(batch, images, strict=True):

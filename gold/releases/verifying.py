@@ -129,9 +129,10 @@ def _contents(release: Release, pictures: Path | None) -> Iterator[Problem]:
         return
     counting, last, complete = Counting(terms), "", True
     rows = zip_longest(*(_lines(folder / name) for name in (IMAGES, GOLD, EVIDENCE)), fillvalue=b"")
-    batches = iter(lambda: list(islice(rows, workers.BATCH)), [])
-    expected = sum(1 for _ in _lines(folder / IMAGES)) // workers.BATCH
-    with workers.in_order(partial(_check, terms, pictures), batches, expected) as results:
+    images = sum(1 for _ in _lines(folder / IMAGES))
+    size = workers.batch_size((folder / EVIDENCE).stat().st_size / max(images, 1))
+    batches = iter(lambda: list(islice(rows, size)), [])
+    with workers.in_order(partial(_check, terms, pictures), batches, images // size) as results:
         for batch, checked in results:
             if checked is None:
                 yield from _changed_lines(folder)

@@ -1,7 +1,7 @@
 """Loading the evidence of many images at once, for settling and for sealing."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -102,6 +102,14 @@ def load(
             image.fingerprint, image.ballots = fingerprint, cast[fingerprint]
         images.append(image)
     return images
+
+
+def mean_bytes(store: Store, table: Literal["stale", "records"]) -> float:
+    """Estimate how large the cases of this table's images are, from the first thousand."""
+    query = (
+        f"SELECT avg(length(body)) FROM (SELECT key FROM {table} LIMIT 1000) JOIN cases USING (key)"
+    )
+    return float(store.db.execute(query).fetchone()[0] or 0)
 
 
 def likely_fingerprints(store: Store, keys: Sequence[str]) -> dict[str, str]:

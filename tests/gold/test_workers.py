@@ -63,12 +63,16 @@ def test_a_short_job_stays_in_this_process():
         assert list(results) == [(n, (n * 2, os.getpid())) for n in range(50)]
 
 
+def test_large_images_come_in_smaller_batches():
+    assert list(map(workers.batch_size, (0, 700, 20_000, 10**8))) == [250, 250, 52, 1]
+
+
 def test_results_come_in_order_and_few_batches_are_read_ahead(always_spread):
     read, environment = [], dict(os.environ)
     batches = (read.append(n) or n for n in range(40))
     with workers.in_order(lambda n: time.sleep(n % 3 / 200) or -n, batches, 40) as results:
         for n, pair in enumerate(results):
-            assert pair == (n, -n) and len(read) <= n + 8
+            assert pair == (n, -n) and len(read) <= n + 6
     assert len(read) == 40 and dict(os.environ) == environment
 
 
