@@ -1,4 +1,4 @@
-"""A `[[judges]]` table of council.toml. Every command reads this, so it imports nothing heavy."""
+"""This module reads a `[[judges]]` table. Every command loads it, so it imports nothing heavy."""
 
 import re
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _RESERVED_HEADERS = {"host", "content-type", "content-length", "transfer-encodin
 
 
 class JudgeSettings(Model):
-    """A preset, a service, a server (`base_url`), a plugin, or else a seat that only replays."""
+    """A judge is a preset, a service, a server (`base_url`) or a plugin, or else only replays."""
 
     preset: Literal["deepseek", "maverick", "qwen"] | None = None
     route: RouteName | None = None
@@ -35,24 +35,24 @@ class JudgeSettings(Model):
     advises: bool = False
     """It votes, and its votes go to the suggestions, but it counts in no quorum."""
     options: dict[str, Any] = Field(default_factory=dict)
-    """For a plugin to read."""
+    """These are passed to the plugin."""
     request: dict[str, JsonValue] = Field(default_factory=dict)
-    """More fields for each request's body, such as `temperature`."""
+    """These fields, such as `temperature`, are added to each request's body."""
     headers: dict[str, str] = Field(default_factory=dict)
-    """More headers for each request. `$NAME` in a value stands for that environment variable."""
+    """These are added to each request. `$NAME` in a value stands for that environment variable."""
     input_price: float | None = Field(None, ge=0)
-    """USD for a million tokens."""
+    """Prices are in USD for a million tokens."""
     output_price: float | None = Field(None, ge=0)
     concurrency: int | None = Field(None, ge=1, le=1000)
     timeout: float | None = Field(None, gt=0)
-    """Seconds for one whole call."""
+    """One whole call may take this many seconds."""
     max_tokens: int | None = Field(None, ge=1)
-    """Raises the limit on an answer to at least this, for a model that reasons first."""
+    """This raises the limit on an answer, for a model that reasons first."""
     max_tokens_field: TokenField | None = None
-    """The request field in which that limit is sent."""
+    """That limit is sent in this field of the request."""
     one_sheet: bool = False
     json_schema: bool = True
-    """Whether to send the ballot's schema as `response_format`, if the service takes one."""
+    """The ballot's schema is sent as `response_format`, if the service takes one."""
 
     @field_validator("service")
     @classmethod
@@ -97,19 +97,25 @@ class JudgeSettings(Model):
         return headers
 
     @model_validator(mode="after")
-    def _is_one_kind(self) -> Self:
-        if self.preset and (self.model or self.provider or self.plugin or self.service):
+    def _is_a_whole_preset(self) -> Self:
+        if not self.preset:
+            if self.route:
+                raise ValueError("only a preset has a route")
+            return self
+        if self.model or self.provider or self.plugin or self.service:
             raise ValueError(
                 "a preset fixes the model and provider: give it no model, service or plugin"
             )
-        if self.preset and self.base_url and not (self.route and self.api_key_env):
+        if self.base_url and not (self.route and self.api_key_env):
             raise ValueError("a preset behind a gateway's base_url needs route and api_key_env")
-        if self.preset and self.api_key_env and not self.route:
+        if self.api_key_env and not self.route:
             raise ValueError("a preset with api_key_env needs the route that its key is for")
-        if self.preset and "provider" in self.request:
+        if "provider" in self.request:
             raise ValueError("a preset pins its provider: for another, give a model and base_url")
-        if self.route and not self.preset:
-            raise ValueError("only a preset has a route")
+        return self
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
         if self.service and (self.plugin or not self.model):
             raise ValueError("a service needs a model, and takes no plugin")
         if not (self.preset or self.model or self.plugin):
@@ -118,6 +124,10 @@ class JudgeSettings(Model):
             raise ValueError("a judge has a plugin or a base_url, not both")
         if self.model and not (self.base_url or self.service or self.plugin or self.provider):
             raise ValueError("a model needs its base_url, a service or a plugin")
+        return self
+
+    @model_validator(mode="after")
+    def _has_valid_prices_and_request(self) -> Self:
         if (self.input_price is None) != (self.output_price is None):
             raise ValueError("give both input_price and output_price, or neither")
         if taken := _RESERVED_FIELDS & self.request.keys():
@@ -138,7 +148,8 @@ class JudgeSettings(Model):
 
     @property
     def seat(self) -> Seat:
-        """Who this is in cassettes and releases: so no password, and no path of this machine."""
+        """Return the judge's name in cassettes and releases, which has no password or
+        local path."""
         if preset := PRESETS.get(self.preset or ""):
             return Seat(model=preset.model, provider=preset.provider, advises=self.advises)
         host = urlsplit(self.base_url or "").netloc.lower()
@@ -155,7 +166,7 @@ class JudgeSettings(Model):
         return self
 
     def may_have_been(self, seat: Seat) -> bool:
-        """Whether that seat is this judge's, as it was before a change of port."""
+        """Say whether that seat may be this judge's, from before a change of port."""
         if self.preset or self.provider or self.service or not self.base_url:
             return False
         now = self.seat
@@ -163,7 +174,7 @@ class JudgeSettings(Model):
 
     @property
     def prices(self) -> tuple[float, float] | None:
-        """USD for a million tokens in, and out."""
+        """Return the USD for a million input tokens and for a million output tokens, if known."""
         if self.input_price is not None and self.output_price is not None:
             return self.input_price, self.output_price
         if self.plugin in BUILTIN:
@@ -177,7 +188,7 @@ def is_local_path(model: str) -> bool:
 
 
 def public_name(model: str) -> str:
-    """Local servers name a model by its path. Only the last part of one is recorded."""
+    """Cut a model's name to its last part if it is a path, as local servers often give."""
     if not is_local_path(model):
         return model
     return re.split(r"[/\\]", model.rstrip("/\\"))[-1] or "model"
@@ -190,7 +201,7 @@ def preset_judges() -> tuple[JudgeSettings, ...]:
 
 
 def seats_of(judges: Sequence[JudgeSettings], known: Sequence[Seat] = ()) -> list[Seat]:
-    """Each judge's seat. `known` are the seats that have ballots in the project.
+    """Return each judge's seat. `known` are the seats that have ballots in the project.
 
     A judge that is named after its address keeps the name under which it has ballots, on any port.
     """
@@ -206,6 +217,6 @@ def seats_of(judges: Sequence[JudgeSettings], known: Sequence[Seat] = ()) -> lis
 
 
 def host_of(address: str) -> str:
-    """`host:port` without the port, and with one name for this machine."""
+    """Strip the port from `host:port`, and call this machine `localhost` under any address."""
     host = re.sub(r":\d+$", "", address)
     return "localhost" if host in ("127.0.0.1", "[::1]", "0.0.0.0") else host

@@ -45,7 +45,7 @@ class Census(TypedDict):
     awaiting_ballots: int
     to_review: int
     second_looks: int
-    """Objects on which later raters contradict a person, whose decision stands meanwhile."""
+    """On this many objects, later raters contradict a person, whose decision stands meanwhile."""
     questions: int
     """This counts the open questions, without spot checks and those that `finish` settled."""
     suggestions: Suggestions

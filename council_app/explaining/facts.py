@@ -40,9 +40,9 @@ class ExplainedObject(TypedDict):
     candidates: list[ExplainedCandidate]
     outvoted: dict[Kind, list[int]]
     outvoted_on_attributes: dict[str, list[int]]
-    """For each attribute, the raters who gave it another value than the gold box has."""
+    """This maps each attribute to the raters who gave it another value than the gold box has."""
     repeats: list[BoxFields]
-    """The settled boxes that it may be a repeat of."""
+    """The object may be a repeat of these settled boxes."""
     second_look: bool
     kept: list[BoxFields]
     settled_before_by: Literal["raters", "judges", "suggestion"] | None
@@ -158,7 +158,7 @@ def _object(obj: ImageObject, judged: bool) -> ExplainedObject:
             for box, raters, proposal in zip(obj.candidates, obj.supporters, proposals, strict=True)
         ],
         outvoted=dict(obj.outvoted),
-        outvoted_on_attributes={one.attribute: one.raters for one in obj.dissent},
+        outvoted_on_attributes={vote.attribute: vote.raters for vote in obj.dissent},
         repeats=_fields(obj.repeated_boxes),
         second_look=obj.second_look,
         kept=_fields(obj.kept),

@@ -1,4 +1,4 @@
-"""Finding a checkpoint on this machine, and downloading it first if need be."""
+"""This module finds a checkpoint on this machine, and downloads it first if need be."""
 
 import logging
 from contextlib import suppress

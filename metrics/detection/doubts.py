@@ -225,11 +225,11 @@ def _p_overlooked(drawn: Boxes, matches: Matches) -> Floats:
 
 def _blind(drawn: Boxes, detections: Boxes, matches: Matches) -> Flags:
     """Say for each label whether the detector never gives it, or seldom finds its boxes."""
-    boxes, said, agreed = (
+    boxes, detected, agreed = (
         np.bincount(label, minlength=len(drawn.labels))
         for label in (drawn.label[~drawn.is_crowd], detections.label, detections.label[matches.hit])
     )
-    return np.asarray((boxes > 0) & (said == 0) | (boxes >= ENOUGH) & (agreed < BLIND * boxes))
+    return np.asarray((boxes > 0) & (detected == 0) | (boxes >= ENOUGH) & (agreed < BLIND * boxes))
 
 
 def _unusually_loose(

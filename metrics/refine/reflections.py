@@ -20,7 +20,7 @@ from metrics.refine.step import MissingInputError, Refined, Share, Step, StepInp
 WIDTH, HEIGHT = 160, 120
 """Frames are studied at this size."""
 FEWEST_FRAMES, MOST_FRAMES = 20, 500
-"""A camera needs the fewest frames for its hood to be found, and no more than the most are read."""
+"""Finding a camera's hood takes at least the first number of frames, and reads at most the second."""
 TALLEST = 0.4
 """A calm stretch that takes more of the picture's height than this is scenery, and not a hood."""
 MOVING = 5.0
