@@ -57,15 +57,17 @@ def record_and_index(
     """Write many ballots to a new cassette, and index them without reading them back."""
     name, done = recorder.path.name, IndexPosition()
     ballots.hash_dockets(store)
-    while batch := list(islice(cast, BATCH)):
-        lines = recorder.append(batch)
-        with store.writing():
-            # Another command may have begun to index the file. `index_cassettes` then goes on.
-            if ballots.indexed(store).get(name, IndexPosition()) == done:
-                ballots.add(store, name, zip(batch, lines, strict=True))
-                offset = done.offset + sum(map(len, lines))
-                done = IndexPosition("", offset, done.lines + len(lines), lines[-1])
-                ballots.note_progress(store, name, done)
+    with store.unsynced():
+        while batch := list(islice(cast, BATCH)):
+            lines = recorder.append(batch)
+            with store.writing():
+                # Another command may have begun to index the file. `index_cassettes` then goes on.
+                if ballots.indexed(store).get(name, IndexPosition()) == done:
+                    ballots.add(store, name, zip(batch, lines, strict=True))
+                    offset = done.offset + sum(map(len, lines))
+                    done = IndexPosition("", offset, done.lines + len(lines), lines[-1])
+                    ballots.note_progress(store, name, done)
+        pictures.read_pixels(store)
 
 
 def _only_grew(path: Path, done: IndexPosition) -> bool:
