@@ -91,6 +91,12 @@ def evidence_in_use(store: Store) -> InUse:
     return InUse(sum(t.ballots for t in counts), sum(t.answers for t in counts))
 
 
+def voted_on(store: Store) -> list[str]:
+    """Return the keys of the images on which any ballot counts."""
+    rows = store.db.execute("SELECT key FROM verdicts WHERE ballots ORDER BY key")
+    return [key for (key,) in rows]
+
+
 def gold_lines(store: Store) -> Iterator[bytes]:
     """The current gold as JSON, in key order. Control images have no record."""
     return (body for (body,) in store.db.execute("SELECT body FROM records ORDER BY key"))

@@ -49,13 +49,18 @@ class _Encoder:
         with _ONE_AT_A_TIME:
             model, report = transformers.AutoModel.from_pretrained(
                 folder,
-                dtype=self.precision,
+                dtype=torch.float32,
                 use_safetensors=True,
                 trust_remote_code=False,
                 output_loading_info=True,
             )
         if missing := sorted(report["missing_keys"]):
             raise StopSeat(f"its checkpoint lacks {len(missing)} weights, such as {missing[0]}")
+        # The text tower stays mapped from its file, of which a few labels touch little. Converting
+        # it too would take a gigabyte more.
+        for name, part in model.named_children():
+            if not name.startswith("text"):
+                part.to(self.precision)
         self.model: Any = model.to(self.device)
         config = json.loads((folder / "preprocessor_config.json").read_bytes())
         self._mean, self._spread = (
