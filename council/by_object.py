@@ -110,22 +110,13 @@ def check(
     answers: Sequence[QuestionAnswer],
     rules: Rules,
 ) -> Verdict:
-    """One annotation, or imported gold, that a detector was held against."""
-    verdict = _ask(
-        challenge.find_objects(case, held, policy, rules),
-        case,
-        policy,
-        cast,
-        answers,
-        rules,
-        raters=1,
-    )
+    """Settle one annotation, or imported gold, that a detector was held against."""
+    drawn = challenge.find_objects(case, held, policy, rules)
+    verdict = _ask(drawn, case, policy, cast, answers, rules, raters=1)
     verdict.challenge, gold = held, case.gold
     if verdict.reasons and gold is None and rules.version < 3:
         return verdict
-    verdict.faint = [x for x in verdict.objects if x.reason == challenge.FAINT and not x.answer]
-    if verdict.faint:
-        verdict.objects = [x for x in verdict.objects if x.reason != challenge.FAINT or x.answer]
+    _set_faint_aside(verdict)
     given = agreement.given_ratings(case.annotations, policy)
     still_open = [found for found in verdict.objects if not found.settled_by]
     unchecked = [replace(x.candidates[0], unchecked=True) for x in still_open if x.members]
@@ -141,6 +132,13 @@ def check(
         kept = as_imported(gold)
         verdict.method_id, verdict.origin, verdict.boxes = kept.method_id, kept.origin, kept.boxes
     return verdict
+
+
+def _set_faint_aside(verdict: Verdict) -> None:
+    """Move the faint detections that nobody has answered out of a verdict's objects."""
+    verdict.faint = [x for x in verdict.objects if x.reason == challenge.FAINT and not x.answer]
+    if verdict.faint:
+        verdict.objects = [x for x in verdict.objects if x.reason != challenge.FAINT or x.answer]
 
 
 def as_imported(gold: ExistingGold) -> Verdict:

@@ -41,8 +41,10 @@ def _decide_group(
     docket: Docket, group: Group, entries: dict[int, GroupVote], quorum: int
 ) -> Iterator[Decision]:
     name, contested = group.name, group.contested
-    absent = [seat for seat, entry in entries.items() if entry.presence == "absent"]
-    present = [seat for seat, entry in entries.items() if entry.presence == "present"]
+    saying: dict[str, list[int]] = {"absent": [], "present": [], "uncertain": []}
+    for seat, entry in entries.items():
+        saying[entry.presence].append(seat)
+    absent, present = saying["absent"], saying["present"]
 
     # A. A quorum says absent. That never overturns what every human saw.
     if len(absent) >= quorum:

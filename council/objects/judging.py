@@ -16,29 +16,29 @@ from council.votes import Decision, count_votes, replacing_seats
 
 def draw_up(objects: Sequence[ImageObject], raters: int, policy: Policy) -> Docket | None:
     """Settled objects are locked, and the candidates of open ones contested. None with no vote."""
-    asked = [found for found in objects if not found.decided_by and not found.reason]
+    asked = [obj for obj in objects if not obj.decided_by and not obj.reason]
     if not asked:
         return None
-    shown = asked + [found for found in objects if found.decided]
+    shown = asked + [obj for obj in objects if obj.decided]
     boxes = [
         (box.xyxy, box.label, n, k, box)
-        for n, found in enumerate(shown)
-        for k, box in enumerate(found.candidates)
+        for n, obj in enumerate(shown)
+        for k, box in enumerate(obj.candidates)
     ]
     boxes.sort()
     group_of = group_labels([row[1] for row in boxes], policy)
     proposals: dict[str, Proposal] = {}
     locks: dict[str, list[str]] = {}
-    names = [[""] * len(found.candidates) for found in shown]
+    names = [[""] * len(obj.candidates) for obj in shown]
     for number, (_, label, n, k, box) in enumerate(boxes):
         name = names[n][k] = f"p{number + 1}"
         # Each has a rater number to itself, so steps I and J compare every pair.
         proposal = proposals[name] = Proposal(name, box, group_of[label], number)
         if n >= len(asked):
             proposal.status, locks[name] = "locked", []
-    for found, own in zip(shown, names, strict=True):
-        found.proposals = own
-    drew = [(rater, box.label) for found in objects for rater, box in found.members]
+    for obj, own in zip(shown, names, strict=True):
+        obj.proposals = own
+    drew = [(rater, box.label) for obj in objects for rater, box in obj.members]
     voted = put_to_the_vote(proposals.values(), group_of, drew, raters)
     questions = names[: len(asked)]
     return Docket.of(proposals, voted, locks, policy, questions=questions)
@@ -52,36 +52,36 @@ def decide(
     rules: Rules,
 ) -> list[Decision]:
     """Count the ballots by steps A to J, guard the result, and note it on each object."""
-    shown = [found for found in objects if found.proposals]
+    shown = [obj for obj in objects if obj.proposals]
     counted = count_votes(docket, ballots)
     guards = _Guards(shown, docket, ballots, counted, policy, rules)
     decisions = counted + guards.doubts(answered=False)
     _note(shown, decisions)
-    for found in shown:
-        found.votes = [choice_of(found, docket, ballot) for ballot in ballots]
-    if any(found.answer for found in shown):
+    for obj in shown:
+        obj.votes = [choice_of(obj, docket, ballot) for ballot in ballots]
+    if any(obj.answer for obj in shown):
         # What a person kept or dropped bears on the judges' decisions around it.
         decisions = counted + guards.doubts(answered=True)
-        _note([found for found in shown if not found.answer], decisions)
+        _note([obj for obj in shown if not obj.answer], decisions)
     return decisions
 
 
 def _note(objects: Sequence[ImageObject], decisions: Sequence[Decision]) -> None:
     kept = {d.boxes[0] for d in decisions if d.outcome == "retain"}
     doubts = {box: d.rule for d in reversed(decisions) if d.outcome == "review" for box in d.boxes}
-    for found in objects:
-        found.reason = next((doubts[box] for box in found.proposals if box in doubts), None)
-        if found.reason:
-            found.decided_by, found.decided = None, ()
-        elif found.decided_by != "raters":
-            found.decided_by = "judges"
-            found.decided = tuple(n for n, box in enumerate(found.proposals) if box in kept)
+    for obj in objects:
+        obj.reason = next((doubts[box] for box in obj.proposals if box in doubts), None)
+        if obj.reason:
+            obj.decided_by, obj.decided = None, ()
+        elif obj.decided_by != "raters":
+            obj.decided_by = "judges"
+            obj.decided = tuple(n for n, box in enumerate(obj.proposals) if box in kept)
 
 
-def choice_of(found: ImageObject, docket: Docket, ballot: Ballot | None) -> Choice | None:
+def choice_of(obj: ImageObject, docket: Docket, ballot: Ballot | None) -> Choice | None:
     """Return the candidates that a ballot keeps, or None if it is unsure of any or abstains."""
     kept = []
-    for n, box in enumerate(found.proposals):
+    for n, box in enumerate(obj.proposals):
         entry = ballot.get(docket.proposals[box].group) if ballot else None
         if entry is None or isinstance(entry, str) or box not in entry.votes:
             return None
@@ -119,23 +119,29 @@ class _Guards:
         self.retained = {d.boxes[0]: d for d in counted if d.outcome == "retain"}
 
     def doubts(self, *, answered: bool) -> list[Decision]:
-        found = [*self._kept_twice(answered), *self._absent_but_settled()]
-        return found + list(self._replacement_withdrawn(found, answered))
+        guarded = [*self._kept_twice(answered), *self._absent_but_settled()]
+        return guarded + list(self._replacement_withdrawn(guarded, answered))
 
     def _kept_twice(self, answered: bool) -> Iterator[Decision]:
         """K. Two rivals were kept, or a box that repeats another which stands."""
         standing: list[tuple[ImageObject, Box, str | None]] = []
-        for found in self.objects:
-            if answered and found.answer:
-                standing += [(found, box, None) for box in found.kept]
+        for obj in self.objects:
+            if answered and obj.answer:
+                standing += [(obj, box, None) for box in obj.kept]
                 continue
-            names = found.proposals
-            for rivals in found.rivals:
+            names = obj.proposals
+            for rivals in obj.rivals:
                 if all(names[n] in self.retained for n in rivals):
                     yield self._duplicate([names[n] for n in rivals])
-            for name, box in zip(names, found.candidates, strict=True):
+            for name, box in zip(names, obj.candidates, strict=True):
                 if name in self.retained or name in self.docket.locks:
-                    standing.append((found, box, name if name in self.retained else None))
+                    standing.append((obj, box, name if name in self.retained else None))
+        yield from self._repeated(standing)
+
+    def _repeated(
+        self, standing: Sequence[tuple[ImageObject, Box, str | None]]
+    ) -> Iterator[Decision]:
+        """Doubt each box that the judges kept, given with its name, if it repeats another object's."""
         for i, near in enumerate(sweep.overlaps([box.xyxy for _, box, _ in standing])):
             for j in sorted(j for j in near if i < j):
                 (ours, a, first), (theirs, b, second) = standing[i], standing[j]
@@ -159,10 +165,10 @@ class _Guards:
         """M. A box was removed in favour of one that no longer stands."""
         doubted = [d for d in (*self.counted, *guarded) if d.outcome == "review"]
         standing = {*self.retained, *self.docket.locks}.difference(*(d.boxes for d in doubted))
-        for found in self.objects:
-            if answered and found.answer:
-                kept = set(map(self.identity, found.kept))
-                for name, box in zip(found.proposals, found.candidates, strict=True):
+        for obj in self.objects:
+            if answered and obj.answer:
+                kept = set(map(self.identity, obj.kept))
+                for name, box in zip(obj.proposals, obj.candidates, strict=True):
                     stands = self.identity(box) in kept
                     (standing.add if stands else standing.discard)(name)
         for d in self.counted:

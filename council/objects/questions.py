@@ -1,6 +1,6 @@
 """Rule 4: whatever the raters do not settle is a question."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, product
 
@@ -29,7 +29,7 @@ _Pairs = set[tuple[int, int]]
 def find_objects(
     by_rater: Sequence[Sequence[Box]], policy: Policy, rules: Rules = CURRENT
 ) -> list[ImageObject]:
-    """Rules 1 to 4: every object that somebody drew, settled by the raters or else a question."""
+    """Apply rules 1 to 4. Return every object that somebody drew, settled or else as a question."""
     drawing = drawing_of(by_rater, policy, rules)
     groups = group_boxes(drawing)
     # No box spans or repeats another, unless an object that some rater lacks touches a second one.
@@ -127,7 +127,7 @@ def _ask_if_difficult(obj: ImageObject) -> None:
 
 
 def may_be_one_object(a: Box, b: Box, policy: Policy) -> bool:
-    """Of two boxes that no rater drew as two: one lies largely in the other, or they coincide."""
+    """Say whether two boxes that no rater drew as two coincide, or one lies largely in the other."""
     if policy.same_label(a.label, b.label):
         return max(overlap.share_inside(a, b), overlap.share_inside(b, a)) >= 0.5
     return overlap.iou(a, b) >= 0.5
@@ -139,7 +139,6 @@ def _link(
     """Gather the groups that are one doubt: a box with its parts, or two takes on one object."""
     if len(groups) <= 1:
         return [[group] for group in groups]
-    boxes, owner = drawing.boxes, drawing.owner
     home = {i: n for n, members in enumerate(groups) for i in members}
     asked = [[n] for n in range(len(groups))]
 
@@ -152,7 +151,16 @@ def _link(
     for i, parts in spans.items():
         if i in home:
             gather([home[j] for j in (i, *parts) if j in home], MOST_GROUPS)
-    raters = [{owner[i] for i in members} for members in groups]
+    for i, j in _two_takes(drawing, groups, home):
+        gather([home[i], home[j]], 2)
+    return [[groups[m] for m in together] for n, together in enumerate(asked) if together[0] == n]
+
+
+def _two_takes(
+    drawing: Drawing, groups: _Groups, home: Mapping[int, int]
+) -> Iterator[tuple[int, int]]:
+    """Yield the boxes of groups with no rater in common that may be of one object, closest first."""
+    raters = [{drawing.owner[i] for i in members} for members in groups]
     close = [
         (-value, i, j)
         for i in home
@@ -160,9 +168,8 @@ def _link(
         if i < j and value >= LINK_IOU and j in home and raters[home[i]].isdisjoint(raters[home[j]])
     ]
     for _, i, j in sorted(close):
-        if may_be_one_object(boxes[i], boxes[j], drawing.policy):
-            gather([home[i], home[j]], 2)
-    return [[groups[m] for m in together] for n, together in enumerate(asked) if together[0] == n]
+        if may_be_one_object(drawing.boxes[i], drawing.boxes[j], drawing.policy):
+            yield i, j
 
 
 def _question(
@@ -180,18 +187,18 @@ def _question(
         for camp in majority.camps(drawing, [i for i in members if (i in spans) == wide])
     ]
     sides.sort(key=lambda side: (-len(side[1]), side[1][0]))
-    found = ImageObject(
+    question = ImageObject(
         [(owner[i], drawing.boxes[i]) for i in sorted(i for members in groups for i in members)],
         [majority.gold_box(drawing, camp) for _, camp in sides],
         [sorted([owner[i] for i in camp]) for _, camp in sides],
     )
     if len(sides) > 1:
-        _set_rivals(found, drawing, sides, spans)
-    return found
+        _set_rivals(question, drawing, sides, spans)
+    return question
 
 
 def _set_rivals(
-    found: ImageObject,
+    question: ImageObject,
     drawing: Drawing,
     sides: Sequence[tuple[int, Camp]],
     spans: Mapping[int, list[int]],
@@ -204,7 +211,7 @@ def _set_rivals(
     for (a, (ours, camp)), (b, (theirs, other)) in combinations(enumerate(sides), 2):
         spanned = not (parts[a].isdisjoint(other) and parts[b].isdisjoint(camp))
         split |= spanned and ours != theirs
-        first, second = found.candidates[a], found.candidates[b]
+        first, second = question.candidates[a], question.candidates[b]
         if spanned or (ours == theirs and overlap.iou(first, second) >= JOIN_IOU):
             exclusive.add((a, b))
         elif (
@@ -219,14 +226,18 @@ def _set_rivals(
             and may_be_one_object(first, second, drawing.policy)
         ):
             doubtful.add((a, b))
-    found.rivals = sorted(exclusive | doubtful)
-    found.kind = "split" if split else _what_differs(found.candidates, drawing.policy)
-    drawn = [identity(box) for box in found.candidates]
-    # Where a rater drew the very same box twice, keeping either is one option.
+    question.rivals = sorted(exclusive | doubtful)
+    question.kind = "split" if split else _what_differs(question.candidates, drawing.policy)
+    question.options = _distinct(_options(len(sides), exclusive, doubtful), question.candidates)
+
+
+def _distinct(options: Sequence[Choice], candidates: Sequence[Box]) -> list[Choice]:
+    """Return the first options that differ. Keeping either of two identical boxes is one option."""
+    drawn = [identity(box) for box in candidates]
     distinct: dict[tuple[str, ...], Choice] = {}
-    for option in _options(len(sides), exclusive, doubtful):
+    for option in options:
         distinct.setdefault(tuple(sorted(drawn[n] for n in option)), option)
-    found.options = list(distinct.values())[:MOST_OPTIONS]
+    return list(distinct.values())[:MOST_OPTIONS]
 
 
 def _what_differs(candidates: list[Box], policy: Policy) -> Kind:
@@ -238,7 +249,7 @@ def _what_differs(candidates: list[Box], policy: Policy) -> Kind:
 
 
 def _options(count: int, exclusive: _Pairs, doubtful: _Pairs) -> list[Choice]:
-    """Each candidate with all that can stand beside it; each alone; and others together."""
+    """List each candidate with all that can stand beside it, then each alone, then other sets."""
 
     def grown(first: int, rivals: _Pairs) -> Choice:
         kept = [first]

@@ -60,7 +60,7 @@ def build(
     policy: Policy,
     pseudonyms: Mapping[str, str] | None = None,
 ) -> GoldRecord:
-    """Without `pseudonyms`, annotators keep their names."""
+    """Build the record of a verdict that is gold. Without `pseudonyms`, raters keep their names."""
     case, review, method = evidence.case, evidence.review, verdict.method_id
     rules = evidence.rules
     imported = case.gold if verdict.origin == "existing_gold" else None
@@ -90,10 +90,7 @@ def build(
             summary |= _of_objects(evidence, verdict, policy, sources)
         else:
             summary |= _of_whole_image(evidence, verdict, policy, sources)
-        if held := verdict.challenge or verdict.lapsed_challenge:
-            summary |= _of_challenge(case, held, verdict.boxes)
-            if rules.version >= 3:
-                _add_open_doubts(summary, verdict)
+        _add_detector(summary, evidence, verdict)
         if verdict.mapping:
             summary["semantic_mapping"] = verdict.mapping
     record: GoldRecord = {
@@ -232,6 +229,14 @@ def _suggestions(verdict: Verdict) -> list[SuggestionFields]:
         for one in verdict.objects
         if one.settled_by == "suggestion"
     ]
+
+
+def _add_detector(summary: EditSummary, evidence: Evidence, verdict: Verdict) -> None:
+    """Name the detector that was held against the image, or whose box the gold keeps."""
+    if held := verdict.challenge or verdict.lapsed_challenge:
+        summary.update(_of_challenge(evidence.case, held, verdict.boxes))
+        if evidence.rules.version >= 3:
+            _add_open_doubts(summary, verdict)
 
 
 def _of_challenge(case: Case, held: Challenge, gold: Sequence[Box]) -> EditSummary:

@@ -151,15 +151,9 @@ def _images(
 
 def _checked(project: Workspace, image: ImageQuestions, reply: Reply) -> answers.NewAnswer | None:
     """Return the answer that a reply makes, or None if the question has that very answer already."""
-    key, obj = reply.key, image.objects.get(reply.id)
-    # A second look that was sent twice cites what stood before it was first taken.
-    cited = reply.version if obj and obj.second_look else reply.version.partition("-")[0]
-    if obj is None or image.version(obj) != cited or (cited != reply.version and not obj.answer):
-        raise ConflictError(
-            f"since this was asked, {key} was reviewed whole, or its boxes or pixels changed"
-        )
+    key, obj = reply.key, _object_of(image, reply)
     choices, is_closed = [[], *obj.choices], obj.answer is not None and not obj.second_look
-    if is_closed and cited != reply.version and obj.kept:
+    if is_closed and reply.version != image.version(obj) and obj.kept:  # A second look, sent again.
         choices.append(obj.kept)
     if reply.option >= len(choices):
         raise CouncilError(f"this question has options 1 to {len(choices) - 1}, and 0 to drop it")
@@ -176,6 +170,18 @@ def _checked(project: Workspace, image: ImageQuestions, reply: Reply) -> answers
     found_error = None if obj.likelihood is None else boxes_digest(kept) != drawn
     is_check = image.is_spot_check(obj) and not obj.second_look
     return answers.NewAnswer(key, image.answer_keeping(obj, kept), is_check, found_error)
+
+
+def _object_of(image: ImageQuestions, reply: Reply) -> ImageObject:
+    """Return the object that a reply is about, and refuse a reply to what is no longer asked."""
+    if obj := image.objects.get(reply.id):
+        # A second look that is sent twice cites what stood before it was first taken.
+        is_closed = obj.answer and not obj.second_look
+        if image.version(obj) == (reply.version.partition("-")[0] if is_closed else reply.version):
+            return obj
+    raise ConflictError(
+        f"since this was asked, {reply.key} was reviewed whole, or its boxes or pixels changed"
+    )
 
 
 def _as_decided(obj: ImageObject, kept: Sequence[Box]) -> list[tuple[str, bool]]:

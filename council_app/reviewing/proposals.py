@@ -8,7 +8,9 @@ from typing import Literal, NamedTuple
 from typing_extensions import TypedDict
 
 from council.as_objects import as_objects, homes, is_by_object
-from council.cases import Box, Case, SettledBy, boxes_digest
+from council.cases import Box, Case, SettledBy
+from council.identity import identity
+from council.objects.attributes import is_difficult
 from council.objects.model import ImageObject
 from council.policy import Policy
 from council.verdict import Verdict
@@ -82,17 +84,13 @@ def _oppose_repeats(objects: Sequence[ImageObject], proposals: list[OfferedBox])
 def _candidates(found: ImageObject, name: str, raters: int, reopened: bool) -> Iterator[OfferedBox]:
     # A suggestion is offered as open, or saving the image would pass a guess off as a person's.
     settled_by = None if reopened or found.settled_by == "suggestion" else found.settled_by
-    kept = {boxes_digest([box]): box for box in (found.kept if settled_by else ())}
-    candidates = [boxes_digest([box]) for box in found.candidates]
-    # An answer may keep a box under a label that no rater gave it.
-    boxes = found.candidates + [box for drawn, box in kept.items() if drawn not in candidates]
+    boxes, kept = _with_kept(found.candidates, found.kept if settled_by else ())
     # A detector's box is never taken unseen.
     human = [c for c in found.options if all(found.candidates[n].support != 0 for n in c)]
     likeliest = human[0] if human else ()
     ids = [f"{found.id}.{n}" for n in range(len(boxes))]
     for n, box in enumerate(boxes):
-        stands = kept.pop(boxes_digest([box]), None) is not None
-        offered = n < len(candidates)
+        stands, offered = n in kept, n < len(found.candidates)
         yield OfferedBox(
             id=ids[n],
             box=box,
@@ -105,6 +103,18 @@ def _candidates(found: ImageObject, name: str, raters: int, reopened: bool) -> I
             flagged=False,
             number=found.proposals[n] if offered and found.proposals else None,
         )
+
+
+def _with_kept(candidates: Sequence[Box], kept: Sequence[Box]) -> tuple[list[Box], set[int]]:
+    """Return the candidates with any other box that a person kept, and the positions of all kept."""
+    boxes, positions = list(candidates), set[int]()
+    drawn = [(identity(box), is_difficult(box)) for box in boxes]
+    for box in kept:
+        same = (n for n, one in enumerate(drawn) if one == (identity(box), is_difficult(box)))
+        positions.add(n := next((n for n in same if n not in positions), len(boxes)))
+        if n == len(boxes):
+            boxes.append(box)
+    return boxes, positions
 
 
 def _rivals(found: ImageObject, n: int) -> list[int]:

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from council import overlap, sweep
-from council.cases import Box, boxes_digest
+from council import overlap, pairing
+from council.cases import Box
 from council.geometry import TOLERANCE
+from council.identity import identity
 from council.record import GoldRecord, as_box
 
 DETAILS = ("image", "width", "height", "population", "split", "sequence", "frame", "camera")
@@ -37,7 +38,7 @@ def effects(old: GoldRecord, new: GoldRecord) -> Effects:
     changes, nudged = list[str](), list[str]()
     for after, before in ((has[n], had[m]) for n, m in pairs.items()):
         changes += _of_box(before, after)
-        if boxes_digest([before]) != boxes_digest([after]) and not any(_of_box(before, after)):
+        if identity(before) != identity(after) and not any(_of_box(before, after)):
             nudged.append(after.label)
     real += _counted("{} {}", changes)
     for scale in old["ratings"] | new["ratings"]:
@@ -49,12 +50,11 @@ def effects(old: GoldRecord, new: GoldRecord) -> Effects:
 
 def _pairs(had: Sequence[Box], has: Sequence[Box]) -> dict[int, int]:
     """Match each new box with the old box of the same object, where there is one."""
-    near = sweep.overlaps_among([box.xyxy for box in has], [box.xyxy for box in had])
     fits = []
-    for new, others in enumerate(near):
-        for old in others:
-            iou, relabelled = overlap.iou(has[new], had[old]), has[new].label != had[old].label
-            if iou >= (SAME_OUTLINE if relabelled else SAME_OBJECT):
+    for new, others in enumerate(pairing.fits(has, had, SAME_OBJECT)):
+        for iou, old in others:
+            relabelled = has[new].label != had[old].label
+            if iou >= SAME_OUTLINE or not relabelled:
                 fits.append((iou < SAME_OUTLINE, relabelled, -iou, new, old))
     pairs: dict[int, int] = {}
     taken: set[int] = set()

@@ -207,3 +207,16 @@ def test_an_answer_that_format_2_had_set_aside_counts_again(tmp_path, caplog):
     (told,) = caplog.messages
     assert "rules version 3" in told
     assert "answers that count again: 1" in told.lower()
+
+
+def test_the_editor_starts_from_the_difficult_box_that_was_chosen(project):
+    hard = ("graffiti", HERE, None, None, False, None, None, {"difficult": True})
+    fill(project, case([hard], [HERE]))
+    (question,) = project.questions()
+    assert [option[0]["difficult"] for option in question["options"]] == [False, True]
+    project.answer(question, 2, "Ada")
+    with pytest.raises(ConflictError):
+        project.answer(question, 1, "Ben")
+    offered = reviewing.task(project, "street", "Ada")["proposals"]
+    assert [p["box"].attributes for p in offered if p["state"] == "in"] == [{"difficult": True}]
+    assert sealed(project)["boxes"][0]["attributes"] == {"difficult": True}
