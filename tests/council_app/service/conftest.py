@@ -44,6 +44,8 @@ def visit(browser, server):
 
     def visit(name="Ada", path="/editor", token=server.token, **query):
         tabs.append(Tab(browser, server.url))
+        # Chromium takes a moment to begin intercepting, so a test's first route could miss a request.
+        tabs[-1].page.context.route("**/never", lambda route: route.abort())
         return tabs[-1].sign_in(name, path, token=token, **query)
 
     yield visit

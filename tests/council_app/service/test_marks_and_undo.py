@@ -47,7 +47,7 @@ def test_marked_tiles_stay_the_exceptions_after_a_swap_and_a_reload(project, ada
 def test_a_sheet_returns_as_it_was_answered_even_in_another_browser(project, ada, visit):
     ada.press("0 1 2")
     answer_sheet(ada, 36).page.reload()
-    offers(ada, "Keep 36").press("z")
+    ada.has_tiles(36).press("z")
     offers(ada, "Drop 34, keep 2")
     answer_sheet(ada, 36)
     elsewhere = visit(path="/")

@@ -10,7 +10,7 @@ from council.cases import boxes_digest
 from council.challenge import Challenge, Doubt
 from council_app.audits import gold_audit
 from council_app.reviewing import invites
-from gold.store import answers, detectors, verdicts
+from gold.store import answers, detectors, holds, verdicts
 from tests.browser import CLOCK
 from tests.factories import AWAY, HERE, ballot, case, fill, vote
 from tests.firefox import find_firefox, firefox
@@ -122,13 +122,13 @@ def test_a_doubled_enter_does_not_answer_the_next_sheet(project, arrive):
 
 
 @pytest.mark.skipif(not find_firefox(), reason="no Firefox on PATH")
-def test_a_sheet_in_firefox_beside_chromium(project, server, arrive, tmp_path_factory):
+def test_a_sheet_in_firefox(project, server, tmp_path_factory):
     fill(project, case(GRID[:9], [], key="a"), case(GRID, []))
+    holds.take(project.store, holds.Holder("Ben"), ["street"])
     with firefox(tmp_path_factory.mktemp("profile")) as ada:
         ada.send("script.addPreloadScript", functionDeclaration=f"() => {{ {CLOCK} }}")
         ada.goto(f"{server.url}/?token={invites.invite(project, 'Ada')['token']}")
         ada.shows("a", "#image")
-        arrive("Ben").asks("street")
         ada.click("Sheet")
         ada.shows("Keep 9", "#actions")
         target = {"context": ada.context}
