@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from council import overlap
-from council.cases import Box, Case, boxes_digest
+from council.cases import Case
 from council.docket import Proposal
+from council.identity import identity
 from council.objects.model import ImageObject
 from council.policy import Policy
 from council.routes import resolve
@@ -51,9 +51,9 @@ def homes(case: Case, objects: Sequence[ImageObject], policy: Policy) -> list[li
     places = defaultdict[tuple[int, str], list[int]](list)
     for n, obj in enumerate(objects):
         for rater, box in obj.members:
-            places[rater, boxes_digest([box])].append(n)
+            places[rater, identity(box)].append(n)
     return [
-        [(places[n, boxes_digest([box])] or [-1]).pop() for box in policy.renamed(rater.boxes)]
+        [(places[n, identity(box)] or [-1]).pop() for box in policy.renamed(rater.boxes)]
         for n, rater in enumerate(case.raters)
     ]
 
@@ -90,7 +90,7 @@ def _unmerged(
 
 def _open(merged: ImageObject, drawn: list[Proposal]) -> ImageObject:
     """Boxes are rivals if they count for one candidate of the merged object, or for two rivals."""
-    sides = [_side(merged, p.rater, p.box) for p in drawn]
+    sides = [merged.candidate_of(p.rater, p.box) for p in drawn]
     opposed = {*merged.rivals, *((b, a) for a, b in merged.rivals), *zip(sides, sides, strict=True)}
     return ImageObject(
         members=[(p.rater, p.box) for p in drawn],
@@ -103,9 +103,3 @@ def _open(merged: ImageObject, drawn: list[Proposal]) -> ImageObject:
         proposals=[p.id for p in drawn],
         _id=drawn[0].id,
     )
-
-
-def _side(merged: ImageObject, rater: int, box: Box) -> int:
-    """Return the candidate that a rater's box counts for."""
-    theirs = [n for n, supporters in enumerate(merged.supporters) if rater in supporters]
-    return max(theirs, key=lambda n: overlap.iou(box, merged.candidates[n]), default=0)

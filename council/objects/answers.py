@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from council import geometry, overlap, pairing
+from council import geometry, pairing
 from council.cases import Box, Case, boxes_digest, place_of
 from council.identity import Seen, identity
 from council.methods import ANSWER_UNCLEAR, ANSWER_WITHDRAWN
@@ -177,17 +177,12 @@ def _match(
 
 def _part(obj: ImageObject, positions: list[int]) -> ImageObject:
     """Cut some of a question's candidates out of it, since an answer covers only those or the rest."""
-
-    def candidate_of(rater: int, box: Box) -> int:
-        theirs = [k for k, raters in enumerate(obj.supporters) if rater in raters]
-        return max(theirs, key=lambda k: overlap.iou(box, obj.candidates[k]), default=0)
-
     renumbered = {k: n for n, k in enumerate(positions)}
     options = (tuple(renumbered[k] for k in one if k in renumbered) for one in obj.options)
     keeping = dict.fromkeys([*filter(None, options), (0,)])
     return replace(
         obj,
-        members=[member for member in obj.members if candidate_of(*member) in renumbered],
+        members=[member for member in obj.members if obj.candidate_of(*member) in renumbered],
         candidates=[obj.candidates[k] for k in positions],
         supporters=[obj.supporters[k] for k in positions],
         kind=obj.kind if len(positions) > 1 or obj.repeats else "object",

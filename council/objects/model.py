@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from council import pairing
+from council import overlap, pairing
 from council.cases import Box, Model, Name, SettledBy, boxes_digest
 from council.identity import Size, identity
 from council.objects.attributes import Dissent, is_difficult
@@ -124,6 +124,11 @@ class ImageObject:
             shown=tuple(map(outline_only, self.shown)),
             on_difficult=self.asks_difficult,
         )
+
+    def candidate_of(self, rater: int, box: Box) -> int:
+        """Return the position of the candidate that a rater's box counts for."""
+        theirs = [n for n, raters in enumerate(self.supporters) if rater in raters]
+        return max(theirs, key=lambda n: overlap.iou(box, self.candidates[n]), default=0)
 
     @property
     def shown(self) -> list[Box]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from typing_extensions import TypedDict
 
+from council.cases import boxes_digest
 from council.errors import ConflictError, CouncilError
 from council_app.reviewing.desk import Desk
 from council_app.reviewing.edits import Edit, checked_boxes, draft_of
@@ -172,11 +173,8 @@ def _draft(
         return None
     renamed = project.policy.renamed
     boxes = tuple(renamed(draft.boxes or ()))
-    drawn = [(box.label, box.xyxy) for box in boxes if not draft.unusable]
-    if answer and (draft.unusable, drawn) == (
-        answer.unusable,
-        [(b.label, b.xyxy) for b in renamed(answer.boxes)],
-    ):
+    drawn = boxes_digest(() if draft.unusable else boxes)
+    if answer and (draft.unusable, drawn) == (answer.unusable, boxes_digest(renamed(answer.boxes))):
         return None
     return draft.model_copy(update={"boxes": boxes})
 

@@ -224,7 +224,8 @@ def _finish(project: Workspace, intake: Intake, authors: list[Author], dry_run: 
     if withdrawn := imported["withdrawn"]:
         verb, what = "would withdraw" if dry_run else "withdraws", some(withdrawn, "annotation")
         log.warning("This %s %s that the files no longer hold.", verb, what)
-    changes.warn_set_aside(lost, "if you import the earlier files again", dry_run=dry_run)
+    undo = "if you restore what this changed, and exclude any rater that it added"
+    changes.warn_set_aside(lost, undo, dry_run=dry_run)
     if dry_run:
         return imported
     stated = splits.stated_plan(store) if intake.staging.adds_unsplit_images() else None

@@ -8,7 +8,7 @@ import numpy as np
 from council.cases import Box, Case
 from council.challenge import Challenge, Doubt
 from council.columns import Boxes
-from council.geometry import XYXY
+from council.identity import identity
 from council_app.settling import Deriver
 from council_app.workspace import Workspace
 from gold.store import detectors
@@ -17,7 +17,7 @@ from metrics.detection.doubts import Doubts, RankedDoubt
 RESERVE = 10
 """For each question of the limit, so many faint detections are kept for the answers to rank."""
 
-_Identity = tuple[str, int | None, tuple[str, XYXY] | None]
+_Identity = tuple[str, int | None, str | None]
 """A doubt is the same in two challenges if its kind, drawn box and detection are."""
 
 
@@ -123,7 +123,7 @@ def apply(
 
 
 def _by_identity(challenge: Challenge) -> dict[_Identity, Doubt]:
-    detected = [(box.label, box.xyxy) for box in challenge.detections]
+    detected = list(map(identity, challenge.detections))
     return {
         (d.kind, d.box, None if d.detection is None else detected[d.detection]): d
         for d in challenge.doubts

@@ -91,6 +91,8 @@ def _row(outcome: Outcome, policy: Policy) -> verdicts.Row:
     case, ballots = evidence.case, outcome.ballots_counted
     drawn = (*case.annotations, case.gold, evidence.review, *evidence.answers, verdict)
     labels = {box.label for source in drawn if source for box in source.boxes}
+    for answer in evidence.answers:  # A merge of labels may bring a drop to bear on another box.
+        labels.update([box.label for box in answer.shown])
     if verdict.challenge:
         labels.update([box.label for box in verdict.challenge.detections])
     return verdicts.Row(

@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from council.cases import Annotation, Box, Case, boxes_digest
+from council.cases import Annotation, Box, Case
+from council.identity import identity
 
 GOLD = ""
 """The owner of an image's existing gold."""
@@ -37,14 +38,11 @@ def in_stored_order(
     if len(new) != len(stored):
         return None
 
-    def drawn(box: Box) -> str:
-        return boxes_digest([replace(box, label=renames.get(box.label, box.label))])
-
     waiting, ordered = defaultdict(list), []
     for box in new:
-        waiting[drawn(box)].append(box)
+        waiting[identity(box, renames)].append(box)
     for old in stored:
-        if not (alike := waiting[drawn(old)]):
+        if not (alike := waiting[identity(old, renames)]):
             return None
         box = alike.pop(alike.index(old) if old in alike else 0)
         ordered.append(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from council.cases import Box, Case
+from council.identity import identity
 from council.objects.model import ImageObject
 from council.policy import Policy
 from metrics.agreement.comparisons import Findings
@@ -112,8 +113,8 @@ class RankingTally:
         if self._policy.renames:
             by_rater = list(map(self._policy.renamed, by_rater))
         if decided:
-            gone = {(box.label, box.xyxy) for obj in decided for _, box in obj.members}
-            by_rater = [[b for b in boxes if (b.label, b.xyxy) not in gone] for boxes in by_rater]
+            gone = {identity(box) for obj in decided for _, box in obj.members}
+            by_rater = [[b for b in boxes if identity(b) not in gone] for boxes in by_rater]
         if voters == len(work) == 2:
             return [OthersBoxes(by_rater[1], ()), OthersBoxes(by_rater[0], ())]
         if voters > 1:
