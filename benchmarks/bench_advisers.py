@@ -115,7 +115,7 @@ def sheets(project: Project, truth: Drawn) -> dict[str, float]:
         if q["lean"] and len(q["options"]) == 1
     )
     total = Counter(lean for lean, _ in tiles.elements())
-    return {lean: tiles[lean, True] / total[lean] for lean in sorted(total)}
+    return {lean: round(tiles[lean, True] / total[lean], 3) for lean in sorted(total)}
 
 
 def cast_noise(project: Project, seed: int) -> None:
@@ -145,14 +145,15 @@ def accuracy(title: str, folder: Path, truth: Drawn, share: float, target: str) 
     for name, plugins in variants.items():
         with Project(copy_with(folder, builtin(*plugins))) as project:
             questions = project.status()["questions"]
-            at_first = sheets(project, truth)
-            answer(project, truth, round(share * questions))
-            later = sheets(project, truth)
+            sorted_right, answered = {}, 0
+            for count in (0, 30, round(share * questions)):
+                answer(project, truth, count - answered)
+                sorted_right[answered := count] = sheets(project, truth)
             wrong[name] = wrong_decisions(project, truth)
             if name == "both":
                 project.run()
                 wrong["both, after a second run"] = wrong_decisions(project, truth)
-        print(title, name, wrong[name], "wrong; sheets", at_first, "then", later, file=sys.stderr)
+        print(title, name, wrong[name], "wrong; sheets by answers", sorted_right, file=sys.stderr)
     what = f"{title}: wrong after {share:.0%} of {questions:,} questions are answered"
     for name in list(wrong)[1:]:
         goal = target if name == "both" else ""
