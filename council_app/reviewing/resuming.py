@@ -16,11 +16,8 @@ def resumed(
     draft: Edit, now: Version, case: Case, offered: Offer, policy: Policy, answered: Collection[str]
 ) -> Edit:
     """Return the draft to go on with. The objects that were `answered` since take their answers."""
-    then, start = Version.parse(draft.version), case.raters[(draft.rater or 0) - 1 :][:1]
-    of_basis = (
-        start[0].boxes if draft.rater and start else offered.union if draft.basis == "union" else ()
-    )
-    boxes = tuple(policy.renamed(of_basis if draft.boxes is None else draft.boxes))
+    then = Version.parse(draft.version)
+    boxes = tuple(policy.renamed(_boxes_of(draft, case, offered)))
     draft = draft.model_copy(update={"boxes": boxes})
     changed, reordered = (bool(then.order) and then[n] != now[n] for n in (1, 3))
     if changed or (draft.rater or 0) > len(case.raters):
@@ -28,12 +25,21 @@ def resumed(
     elif reordered and draft.rater:
         draft = draft.model_copy(update={"rater": closest_rater(case, boxes)})
     renumbered = reordered and policy.agreement == "images" and bool(draft.undecided)
-    named = {*draft.undecided, *(draft.decided or ())}
-    if changed or renumbered or {*draft.undecided} - {p["id"] for p in offered.proposals}:
+    ids = {proposal["id"] for proposal in offered.proposals}
+    if changed or renumbered or not ids.issuperset(draft.undecided):
         draft = _opened_afresh(draft, case, offered, policy)
-    elif named - {p["id"] for p in offered.proposals}:
+    elif not ids.issuperset(draft.decided or ()):
         draft = draft.model_copy(update={"decided": None})
     return _following(draft, offered, answered)
+
+
+def _boxes_of(draft: Edit, case: Case, offered: Offer) -> tuple[Box, ...]:
+    """Return the draft's boxes. If it gives none, they are those of its basis."""
+    if draft.boxes is not None:
+        return draft.boxes
+    if draft.rater and draft.rater <= len(case.raters):
+        return case.raters[draft.rater - 1].boxes
+    return offered.union if draft.basis == "union" else ()
 
 
 def closest_rater(case: Case, boxes: Iterable[Box]) -> int:

@@ -5,9 +5,10 @@ from functools import partial
 from typing_extensions import TypedDict
 
 from council import record
-from council.cases import Case, Ratings
+from council.cases import Annotation, Box, Case, Ratings
 from council.errors import ConflictError, CouncilError
 from council.methods import Method
+from council.policy import Policy
 from council.review import Review
 from council_app.reviewing import tasks
 from council_app.reviewing.desk import Desk
@@ -16,7 +17,7 @@ from council_app.reviewing.proposals import offer
 from council_app.reviewing.resuming import closest_rater
 from council_app.reviewing.tasks import refuse_if_withheld
 from council_app.reviewing.versions import Version, change_since
-from council_app.settling import Deriver
+from council_app.settling import Deriver, Outcome
 from council_app.settling.run_lock import keep_up
 from council_app.workspace import Workspace
 from gold.store import Store, audits, cases, holds, reviews
@@ -155,12 +156,8 @@ def _as_review(project: Workspace, case: Case, edit: Edit, reviewer: str) -> Rev
         raise CouncilError(f"{len(edit.undecided)} boxes of {case.key} are still undecided")
     start = case.raters[rater - 1] if (rater := _rater(project.store, case, edit)) else None
     boxes, ratings = edit.boxes, edit.ratings
-    if boxes is None and start and start.report == "unusable" and not edit.unusable:
-        raise CouncilError(f"rater {edit.rater} called {case.key} unusable: say so, or give boxes")
-    if boxes is None and edit.basis == "union":
-        boxes = offer(case, before.verdict, policy).union
-    elif boxes is None:
-        boxes = start.boxes if start else ()
+    if boxes is None:
+        boxes = _boxes_of_basis(edit, start, before, policy)
     if ratings is None:
         given = start.ratings if start else tasks.ratings_by_rule(case, policy)
         ratings = {scale: given.get(scale) for scale in policy.ratings}
@@ -176,6 +173,17 @@ def _as_review(project: Workspace, case: Case, edit: Edit, reviewer: str) -> Rev
         votes_seen=asked_for_votes or tasks.shows_votes(before.verdict),
         source_run_id=(latest.replay_source or latest.run_id) if latest else None,
     )
+
+
+def _boxes_of_basis(
+    edit: Edit, start: Annotation | None, before: Outcome, policy: Policy
+) -> tuple[Box, ...]:
+    case = before.evidence.case
+    if start and start.report == "unusable" and not edit.unusable:
+        raise CouncilError(f"rater {edit.rater} called {case.key} unusable: say so, or give boxes")
+    if edit.basis == "union":
+        return offer(case, before.verdict, policy).union
+    return start.boxes if start else ()
 
 
 def _rater(store: Store, case: Case, edit: Edit) -> int | None:

@@ -1,6 +1,6 @@
 """What a reviewer is shown of one image. It holds no rater's real name and no vote."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Literal
 
 from typing_extensions import TypedDict
@@ -123,25 +123,14 @@ def task(
     unmarked = unmarked and bool(asked or verdict.questions)
     offered = offer(case, before.verdict, policy, asked | _suggested(verdict) if unmarked else ())
     method = Method.UNRESOLVED if asked else verdict.method_id
-    completed = [outcome.evidence.review, *(revision.review for revision in reversed(history))]
-    last = next((review for review in completed if review and review.state == "completed"), None)
-    if last and verdict.method_id == Method.REVIEWED:  # A second look may have added boxes to it.
-        added = [box for obj in verdict.objects for box in obj.kept]
-        last = last.model_copy(update={"boxes": (*last.boxes, *added)})
+    last = _last_review(outcome, history)
     standing = None if asked else _standing(case, before.verdict, last, policy, str(version))
     if method == Method.UNRESOLVED:  # Old gold is the start only where a person reopened it.
         from_standing = bool(standing and history and history[-1].reviewer)
     else:
         from_standing = not verdict.questions
-    draft = draft_of(store, key, reviewer)
-    changed = change_since(store, key, draft.version, version) if draft else None
-    if draft:
-        answered = _answered_objects(store, key, before.verdict, Version.parse(draft.version))
-        draft = resumed(draft, version, case, offered, policy, answered)
+    draft, changed = _draft(store, reviewer, version, before, offered, policy)
     raters = _raters(store, case, offered, policy)
-    drawn = [
-        box for source in (*case.annotations, standing) if source for box in source.boxes or ()
-    ]
     return Task(
         **frame(store, case, str(version), draft),
         population=case.population,
@@ -153,7 +142,7 @@ def task(
         proposals=[p | {"flagged": False} for p in offered.proposals]
         if unmarked
         else offered.proposals,
-        masks=_mask_outlines([*drawn, *(proposal["box"] for proposal in offered.proposals)]),
+        masks=_mask_outlines(case, standing, offered),
         scales=_scales(project, case, standing),
         ratings=ratings_by_rule(case, policy),
         standing=standing,
@@ -182,11 +171,28 @@ def _suggested(verdict: Verdict) -> set[str]:
     return {obj.id for obj in verdict.objects if obj.settled_by == "suggestion"}
 
 
-def _answered_objects(store: Store, key: str, verdict: Verdict, since: Version) -> set[str]:
-    """Name the objects that were answered since a version, as their proposals name them."""
-    later = answered_since(store, key, since)
-    numbered = enumerate(verdict.objects)
-    return {f"o{n}" for n, obj in numbered if obj.answer and obj.answer.question in later}
+def _last_review(outcome: Outcome, history: list[reviews.Revision]) -> Review | None:
+    """Return the latest completed review, with any boxes that a second look has added to it."""
+    latest_first = [outcome.evidence.review, *(revision.review for revision in reversed(history))]
+    last = next((one for one in latest_first if one and one.state == "completed"), None)
+    if last is None or outcome.verdict.method_id != Method.REVIEWED:
+        return last
+    added = [box for obj in outcome.verdict.objects for box in obj.kept]
+    return last.model_copy(update={"boxes": (*last.boxes, *added)})
+
+
+def _draft(
+    store: Store, reviewer: str, now: Version, before: Outcome, offered: Offer, policy: Policy
+) -> tuple[Edit | None, str | None]:
+    """Return the reviewer's draft to go on with, and what has changed since it was begun."""
+    case = before.evidence.case
+    if (draft := draft_of(store, case.key, reviewer)) is None:
+        return None, None
+    later = answered_since(store, case.key, Version.parse(draft.version))
+    numbered = enumerate(before.verdict.objects)
+    answered = {f"o{n}" for n, obj in numbered if obj.answer and obj.answer.question in later}
+    changed = change_since(store, case.key, draft.version, now)
+    return resumed(draft, now, case, offered, policy, answered), changed
 
 
 def takes_answers(outcome: Outcome) -> bool:
@@ -233,7 +239,9 @@ def _scales(project: Workspace, case: Case, standing: Edit | None) -> dict[str, 
     return scales if any(r.get(name) is not None for r in given for name in scales) else {}
 
 
-def _mask_outlines(boxes: Iterable[Box]) -> dict[str, Polygon]:
+def _mask_outlines(case: Case, standing: Edit | None, offered: Offer) -> dict[str, Polygon]:
+    boxes = [box for one in (*case.annotations, standing) if one for box in one.boxes or ()]
+    boxes += [proposal["box"] for proposal in offered.proposals]
     masked = {box.mask.counts: box for box in boxes if box.mask}
     return {
         counts: tuple(

@@ -106,3 +106,17 @@ def test_on_a_phone_the_picture_has_most_of_the_screen(project, browser, server,
         tab.is_on("street")
         assert share("#picture") > 0.5
     assert tab.faults == []
+
+
+def test_two_fingers_zoom_the_editor_and_draw_nothing(project, photo, visit):
+    tab = visit(image="street")
+    tab.is_on("street")
+    (left, top), (right, _) = tab.find(RED)
+    touch = tab.page.context.new_cdp_session(tab.page)
+    for kind, apart in [("touchStart", 20), ("touchMove", 30), ("touchMove", 40)]:
+        points = [{"x": left + side * apart, "y": top, "id": side + 1} for side in (-1, 1)]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    (new_left, _), (new_right, _) = tab.find(RED)
+    assert new_right - new_left == pytest.approx(2 * (right - left), rel=0.15)
+    expect(tab.page.locator("#boxes li")).to_have_count(1)
