@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from benchmarks.bench_questions import READY, _open
+from benchmarks.bench_questions import READY, open_page
 from benchmarks.bench_service import p95, serving
 from benchmarks.harness import Bench, Row, council
 from tests.browser import find_browser
@@ -26,7 +26,7 @@ def run(bench: Bench) -> Iterator[Row]:
         return
     council("import", _cases(bench.work), "-C", bench.work)
     with serving(bench.work) as (_, url, token), sync_playwright() as playwright:
-        page = _open(playwright, url, token)
+        page = open_page(playwright, url, token)
 
         def waits(keys: list[str], look_ms: int) -> list[float]:
             for key in keys:
