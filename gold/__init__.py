@@ -1,1 +1,1 @@
-"""The store, the formats, reviews, gold records and releases."""
+"""This package holds the formats, the importer, the store, predictions and releases."""

@@ -1,8 +1,8 @@
-"""The one way in which a time is stored."""
+"""Every time that is stored comes from here."""
 
 from datetime import UTC, datetime
 
 
 def now() -> str:
-    """ISO 8601 in UTC, to the microsecond, so that it sorts as text."""
+    """Return the time as ISO 8601 in UTC, to the microsecond, so that it sorts as text."""
     return datetime.now(UTC).isoformat(timespec="microseconds")

@@ -1,4 +1,4 @@
-"""Writing a file or a folder whole, or not at all, and hashing a file."""
+"""These helpers hash a file, and write a file or a folder either completely or not at all."""
 
 import os
 import secrets
@@ -20,7 +20,7 @@ def digest_of(path: str | Path) -> str:
 
 
 def sync(path: Path) -> None:
-    """Put a file, or a folder's list of names, on disk."""
+    """Flush a file, or a folder's list of names, to the disk."""
     if os.name == "nt" and path.is_dir():
         return
     descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
@@ -53,15 +53,18 @@ _sweep_once = cache(sweep)  # Listing a large folder is slow.
 
 @contextmanager
 def _holding(lock: Path, patience: float = -1) -> Iterator[Path]:
-    """Yield the path beside a lock, which its process holds until it has cleared up or has died."""
+    """Take a lock and yield the scratch path beside it, then remove both.
+
+    A process holds the lock until it has cleared up or has died.
+    """
     from filelock import FileLock
 
     path = lock.with_suffix("")
-    held = FileLock(lock).acquire(patience)
+    acquired = FileLock(lock).acquire(patience)
     try:
         yield path
     finally:
-        with held:
+        with acquired:
             if path.is_dir():
                 shutil.rmtree(path)
             path.unlink(missing_ok=True)
@@ -69,7 +72,7 @@ def _holding(lock: Path, patience: float = -1) -> Iterator[Path]:
 
 
 def publish(partial: Path, target: Path) -> None:
-    """Put a finished file or folder on disk, then give it its name."""
+    """Flush a finished file or folder to the disk, then give it its name."""
     for path in (*partial.rglob("*"), partial) if partial.is_dir() else (partial,):
         sync(path)
     partial.replace(target)

@@ -1,4 +1,4 @@
-"""The one way out: what exports, releases and reports withhold, and a count of it.
+"""Everything in exports, releases and reports passes this filter, which counts what it withholds.
 
 Readers put a person's name only in `Annotation.annotator`, which leaves as that person's pseudonym.
 The free-form parts of a case leave as they came, but for the fields named here. No attribute is changed
@@ -17,13 +17,13 @@ from council.person_fields import bare_name, names_a_person
 from council.spot_checks import SpotChecks
 
 Json = Any
-"""A stored case, review or record as decoded, or a free-form part of one."""
+"""This is a stored case, review or record as decoded, or a free-form part of one."""
 
 _MAYBE_PERSON_FIELD = re.compile(
     r"(by|user|worker|author|owner|creator|editor|operator|manager|login)s?(id|name)?"
     r"|(drawn|marked|tagged)by"
 )
-"""These may describe the object, so on a box they count only if they name a known person."""
+"""Such fields may describe the object, so on a box they count only if they name a known person."""
 _SECRET_FIELD = re.compile(
     r"(api|access|secret|private)key|(access|auth|api|bearer|refresh|session)token"
     r"|password|passwd|secret|authorization|credentials?"
@@ -57,15 +57,15 @@ _OUR_PARTS = {
     *("resolution", "label_decisions", "human_agreements", "semantic_mapping"),
     *("outvoted", "dropped_unasked", "answers", "suggestions", "disputed", "detector"),
 }
-"""Parts of an edit summary whose keys and words are labels and the protocol's own."""
+"""In these parts of an edit summary, keys and words are labels or the protocol's own terms."""
 _OUR_FIELDS = {"status", "basis", "agreement", "cast_by", "model"}
 _OUR_TEXT = re.compile(r"p?[0-9]+|machine")
-"""Numbers, proposals and their source, which stay though a rater may be called so."""
+"""Numbers, proposal IDs and the word "machine" stay, even if a rater has such a name."""
 _DROP = object()
 
 
 def last_part(location: str) -> str:
-    """A relative path as it is; of an absolute one or a URL, only the name at its end."""
+    """Return the name at the end of an absolute path or a URL. A relative path stays as it is."""
     if not _ABSOLUTE.search(location):
         return location
     if "://" in location:
@@ -74,19 +74,19 @@ def last_part(location: str) -> str:
 
 
 def mask_prose(text: str) -> str:
-    """Text that a model or a tool wrote, with `[path]`, `[url]`, `[email]` and `[key]` for each."""
+    """Replace paths, URLs, emails and keys in a model's or a tool's text by `[path]` and the like."""
     if not any(sign in text for sign in _SIGNS_IN_PROSE):
         return text
-    return _IN_PROSE.sub(lambda found: f"[{found.lastgroup}]", text)
+    return _IN_PROSE.sub(lambda match: f"[{match.lastgroup}]", text)
 
 
 def describe(withheld: Mapping[str, int]) -> str:
-    """`PrivacyFilter.withheld` as one line."""
+    """Describe the counts of `PrivacyFilter.withheld` in one line."""
     return "; ".join(f"{what} ({times:,})" for what, times in sorted(withheld.items()))
 
 
 class PrivacyFilter:
-    """Makes stored data fit to publish, in place. `withheld` counts what it took out."""
+    """This makes stored data fit to publish, in place, and counts in `withheld` what it took out."""
 
     def __init__(
         self,
@@ -96,7 +96,7 @@ class PrivacyFilter:
         seats: Sequence[Seat] = (),
         hosts: Collection[str] = (),
     ) -> None:
-        """`hosts` are the seats' providers that are addresses, whatever they look like."""
+        """Treat the providers in `hosts` as addresses, whatever they look like."""
         self.pseudonyms, self.labels = pseudonyms, labels
         self.withheld: Counter[str] = Counter()
         self._people: dict[str, str | None] = {name.casefold(): None for name in reviewers}
@@ -105,7 +105,7 @@ class PrivacyFilter:
         self._servers = {host: f"server-{n}" for n, host in enumerate(dict.fromkeys(servers), 1)}
 
     def provider(self, provider: str) -> str:
-        """A provider's name as it is; a host as `server-1`, `server-2`, … in the seats' order."""
+        """Return a provider's public name. Hosts become `server-1` onwards, in the seats' order."""
         if provider in self._servers or _HOST.fullmatch(provider):
             self.withheld["judges' hosts"] += 1
             return self._servers.get(provider, "server")
@@ -121,7 +121,7 @@ class PrivacyFilter:
         return public
 
     def image(self, image: Json) -> None:
-        """The fields that a case and its record share."""
+        """Filter the fields that a case and its record share."""
         for field in ("image", "sequence"):
             if image.get(field):
                 image[field] = self.location(image[field])
@@ -136,7 +136,9 @@ class PrivacyFilter:
                     del box["attributes"]
 
     def imported_gold(self, gold: Json) -> None:
-        """Its account of how it was made, which is about people and machines throughout."""
+        """Filter imported gold's account of how it was made, which is all about people and
+        machines.
+        """
         for part in ("agreement_at_gold", "edit_summary"):
             if gold.get(part):
                 gold[part] = self.history(gold[part])
@@ -145,7 +147,7 @@ class PrivacyFilter:
         return self._walk(value, self._history_field, self._history_text)
 
     def record(self, record: Json, *, imported: bool) -> None:
-        """A stored gold record, whose own raters have their pseudonyms already."""
+        """Filter a stored gold record, whose own raters have their pseudonyms already."""
         self.image(record)
         self.boxes(record["boxes"])
         if imported:
@@ -158,7 +160,9 @@ class PrivacyFilter:
         self.judges(summary.get("judges", ()))
 
     def judges(self, rows: Iterable[Json]) -> None:
-        """Rows about seats, whose provider may be a host and whose model a local path."""
+        """Filter rows about seats, whose provider may be a host and whose model may be a local
+        path.
+        """
         for row in rows:
             row["model"], row["provider"] = (
                 self.location(row["model"]),
@@ -179,7 +183,10 @@ class PrivacyFilter:
         field: Callable[[str, Json], tuple[str, Json] | None],
         text: Callable[[str], str],
     ) -> Json:
-        """`field` gives an entry's public name and value, or None to look inside it."""
+        """Return a copy of a JSON value, with every entry and every text filtered.
+
+        `field` gives an entry's public name and value, or None to have the entry searched further.
+        """
         if isinstance(value, str):
             return text(value)
         if isinstance(value, list | tuple):
@@ -195,7 +202,7 @@ class PrivacyFilter:
     def _box_field(self, name: str, value: Json) -> tuple[str, Json] | None:
         bare = bare_name(name)
         if isinstance(value, bool | None) or (isinstance(value, int) and bare.endswith("s")):
-            return None  # A flag or a count, such as `raters: 3`.
+            return None  # This is a flag or a count, such as `raters: 3`.
         if _SECRET_FIELD.fullmatch(bare):
             return self._dropped(name)
         is_known = (
@@ -222,7 +229,7 @@ class PrivacyFilter:
             return None
         if _REMARK_FIELD.fullmatch(bare):
             return self._dropped(name)
-        if name == "drawn_by" and isinstance(value, list):  # Annotation IDs.
+        if name == "drawn_by" and isinstance(value, list):  # The list holds annotation IDs.
             return name, self.history(value)
         if _MAYBE_PERSON_FIELD.fullmatch(bare) or _BY.search(name):
             return self._person_field(name, value)
@@ -234,8 +241,8 @@ class PrivacyFilter:
         return None if name in self.labels else self._box_field(name, value)
 
     def _person_field(self, name: str, value: Json) -> tuple[str, Json]:
-        """Raters become their pseudonyms, and anyone else is left out."""
-        people = [str(one) for one in (value if isinstance(value, list) else [value])]
+        """Replace raters by their pseudonyms, and leave out anyone else."""
+        people = [str(person) for person in (value if isinstance(value, list) else [value])]
         known = [p if _PSEUDONYM.fullmatch(p) else self._people.get(p.casefold()) for p in people]
         if not (aliases := [alias for alias in known if alias]):
             return self._dropped(name)
@@ -251,30 +258,33 @@ class PrivacyFilter:
         return _IN_USER_TEXT.sub(self._public_part, text)
 
     def _camera_text(self, text: str) -> str:
-        """A stream's address may hold its secret anywhere, so none is published."""
+        """Filter a camera's text. No address is published, since it may hold a secret anywhere."""
         if "://" in text:
             self.withheld["cameras' addresses"] += 1
             return "[url]"
         return self._user_text(text)
 
-    def _public_part(self, found: re.Match[str]) -> str:
-        if found.lastgroup == "email":
-            return self._name(found[0])
-        if found.lastgroup == "key":
+    def _public_part(self, match: re.Match[str]) -> str:
+        if match.lastgroup == "email":
+            return self._name(match[0])
+        if match.lastgroup == "key":
             self.withheld["API keys"] += 1
             return "[key]"
-        public = self.location(found[0].removeprefix("file:"))
+        public = self.location(match[0].removeprefix("file:"))
         # A path that ends at the home folder ends in its owner's name.
-        return "[path]" if len(re.findall(r"[\\/]+[^\\/]", found[0])) < 3 else public
+        return "[path]" if len(re.findall(r"[\\/]+[^\\/]", match[0])) < 3 else public
 
     def _history_text(self, text: str) -> str:
         if text in self.labels or _OUR_TEXT.fullmatch(text):
             return text
-        return self._names.sub(lambda found: self._name(found[0]), self._prose(self._name(text)))
+        return self._names.sub(lambda match: self._name(match[0]), self._prose(self._name(text)))
 
     @cached_property
     def _names(self) -> re.Pattern[str]:
-        """As words of an edit summary. A short one, such as `al`, is more likely another word."""
+        """Match people's names as words.
+
+        A short name, such as `al`, is more likely another word.
+        """
         long = sorted((n for n in self._people if len(n) > 2 and not n.isdigit()), key=len)
         either = "|".join(map(re.escape, reversed(long))) or "(?!)"
         return re.compile(rf"(?<![\w\[-])(?:{either})(?![\w\]-])", re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""Gold records, and other JSON that is stored, to bytes and back."""
+"""Gold records, and other JSON that is stored, are turned into bytes and back."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Spreading a long job's batches over the machine's cores. A short job starts no process."""
+"""A long job's batches are spread over the machine's cores. A short job starts no process."""
 
 import gc
 import os
@@ -23,7 +23,7 @@ Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
 BATCH = 250
-"""The most images in a batch, so that a reviewer never waits long for one to be saved."""
+"""A batch has this many images at most, so that a reviewer never waits long for its saving."""
 BATCH_BYTES = 2**20
 """Large images come in smaller batches, which hold about this much JSON."""
 HANDFUL = 25
@@ -151,7 +151,7 @@ def _pool(
 
 
 def _submit(pool: Executor, batch: object) -> Callable[[], Any]:
-    """Batches and results travel as bytes, since loky's own pickler is slower on small objects."""
+    """Hand out a batch as bytes, since loky's own pickler is slower on small objects."""
     future = pool.submit(_do, pickle.dumps(batch))
     return lambda: pickle.loads(future.result())
 
@@ -166,7 +166,7 @@ _CHILD_ENVIRONMENT = {
 
 @contextmanager
 def _starting_processes() -> Iterator[None]:
-    """Processes that start inside this block get `_CHILD_ENVIRONMENT`, and are deaf to Ctrl-C.
+    """Give the processes that start in this block `_CHILD_ENVIRONMENT`, and hide Ctrl-C from them.
 
     loky takes an environment for its workers, but not for the two processes that clean up after it.
     """
@@ -186,7 +186,7 @@ def _starting_processes() -> Iterator[None]:
 
 @contextmanager
 def _ctrl_c_held_back() -> Iterator[None]:
-    """A child inherits the mask, so Ctrl-C cannot make it print a traceback while it starts."""
+    """Block Ctrl-C. A child inherits the block, so it cannot print a traceback while it starts."""
     if os.name != "posix":
         yield
         return

@@ -1,4 +1,4 @@
-"""The one way in which a picture file is opened: upright, in sRGB, as a person sees it."""
+"""Every picture file is opened here, so that it is upright and in sRGB, as a person sees it."""
 
 import io
 import os
@@ -22,7 +22,10 @@ from council.errors import InputError
 MOST_PIXELS = 250_000_000
 MOST_BYTES = 2**30
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "JPEG2000", "PPM")
-"""Recognised by content. Pillow's other readers include some that start outside programs."""
+"""Only these formats are opened, since some of Pillow's other readers start outside programs.
+
+A format is recognised by the file's content.
+"""
 
 EXIF_TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -42,7 +45,7 @@ _TOO_LARGE = (Image.DecompressionBombError, Image.DecompressionBombWarning)
 
 @contextmanager
 def _under_our_limit() -> Iterator[None]:
-    """Raise Pillow's limit on pixels for a while. It belongs to the program that imported us."""
+    """Raise Pillow's limit on pixels during the block only, since the host program shares it."""
     with _ONE_LARGE_PICTURE:
         theirs, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MOST_PIXELS
         try:
@@ -86,10 +89,10 @@ def _orientation(image: Image.Image) -> int:
             exif = image.getexif()
         else:
             (exif := Image.Exif()).load(image.info.get("exif", b""))
-        found = exif.get(ExifTags.Base.Orientation)
+        orientation = exif.get(ExifTags.Base.Orientation)
     except _DAMAGE:
         return 1
-    return int(found) if found in EXIF_TURNS else 1
+    return int(orientation) if orientation in EXIF_TURNS else 1
 
 
 def _plain_jpeg_size(path: Path | str) -> tuple[int, int] | None:
@@ -154,8 +157,8 @@ def _upright(image: ImageFile, path: Path | str, scale: float) -> Image.Image:
 def pixel_digest(path: Path | str, *, decoded: bool) -> str:
     """Return a hash that is the same for files with the same pixels, whatever their metadata.
 
-    Unless `decoded`, a JPEG's is taken of its compressed data. That misses lossless recompression,
-    but decoding each picture would make a replay several times slower.
+    Unless `decoded` is true, a JPEG is hashed by its compressed data. That misses lossless
+    recompression, but decoding each picture would make a replay several times slower.
     """
     if not decoded:
         try:
@@ -211,14 +214,14 @@ def _to_rgb(image: Image.Image) -> Image.Image:
 
 
 def _deep_colour(image: ImageFile, path: Path | str) -> Image.Image | None:
-    """Scale 16-bit colour to 8 bits, since Pillow drops the low byte. None for other pictures."""
+    """Scale 16-bit colour to 8 bits, since Pillow drops the low byte, or else return None."""
     modes = {
         tile.args if isinstance(tile.args, str) else (tile.args or [""])[0] for tile in image.tile
     }
-    if len(modes) != 1 or not (found := re.fullmatch("(RGB[AX]?;16)([BLN])", str(*modes))):
+    if len(modes) != 1 or not (raw_mode := re.fullmatch("(RGB[AX]?;16)([BLN])", str(*modes))):
         return None
-    is_big = found[2] == "B" or (found[2] == "N" and sys.byteorder == "big")
-    swapped = found[1] + ("L" if is_big else "B")
+    is_big = raw_mode[2] == "B" or (raw_mode[2] == "N" and sys.byteorder == "big")
+    swapped = raw_mode[1] + ("L" if is_big else "B")
     with opened(path) as low:  # Read in the other byte order, it gives the low bytes.
         low.tile = [
             tile._replace(
@@ -243,7 +246,8 @@ def _eight_bit(image: Image.Image, low_bytes: Image.Image | None = None) -> Imag
     full = 1.0 if image.mode == "F" else 65535.0
     low, high = float(values.min()), float(values.max())
     usual_low, usual_high = map(float, np.percentile(values, [0.1, 99.9]))
-    if 0 < usual_high - usual_low < (high - low) / 8:  # A few dead or hot pixels.
+    # A few dead or hot pixels must not set the range.
+    if 0 < usual_high - usual_low < (high - low) / 8:
         low, high = usual_low, usual_high
     if low == high:
         low, high = 0.0, next((top for top in (4095.0, 65535.0) if 1 < high <= top), full)

@@ -1,4 +1,4 @@
-"""Finding copies of one picture that were resized or encoded again."""
+"""Tiny grey thumbnails reveal copies of one picture that were resized or encoded again."""
 
 from collections.abc import Iterator, Sequence
 from hashlib import file_digest
@@ -11,9 +11,9 @@ from gold import images
 
 SIDE = 16
 TOLERANCE = 6
-"""Grey levels by which any cell of two copies' thumbnails may differ."""
+"""Each cell of two copies' thumbnails may differ by this many grey levels."""
 LEAST_CONTRAST = 5
-"""The standard deviation below which a thumbnail is too plain to tell pictures apart."""
+"""A thumbnail with a lower standard deviation is too plain to tell pictures apart."""
 MOST_COPIES = 8
 """More lookalikes than this are one scene, as from a fixed camera, and not one picture."""
 

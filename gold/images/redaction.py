@@ -1,4 +1,4 @@
-"""Finding text in a picture, blanking it, and looking again."""
+"""Redaction finds the text in a picture, blanks it, and looks again."""
 
 import os
 import re
@@ -16,40 +16,43 @@ from council.errors import CouncilError
 from council.geometry import XYXY, clip
 
 Detector = Callable[[Image.Image], list[XYXY]]
-"""Where an RGB picture shows text."""
+"""A detector returns the boxes in which an RGB picture shows text."""
 
 MARGIN = 0.25
 """A blank reaches this share of the text's height past it, since detectors clip end letters."""
 ROUNDS = 3
 TILE, OVERLAP = 1280, 160
 LEGIBLE = 48
-"""Text this tall can be read, so a find of this size that reads as no word or number is not text."""
+"""Text this many pixels tall is legible, so a region that reads as no word or number is not text.
+"""
 
 
 def redact(image: Image.Image, detect: Detector, suffix: str) -> tuple[bytes, list[XYXY]] | None:
-    """Return a picture's bytes with all text blanked, and the blanks. It is None if text still shows.
+    """Return a picture's bytes with all text blanked, and the blanks, or None if text still shows.
 
-    What is verified is the file as it decodes. It is built from pixels alone, so has no metadata.
+    The check looks at the encoded file, decoded again. That file is built from pixels alone, so it
+    has no metadata.
     """
     clean = Image.frombytes("RGB", image.size, image.tobytes())
     blanks: list[XYXY] = []
     for _ in range(ROUNDS + 1):
         file = BytesIO()
         clean.save(file, "JPEG" if suffix == ".jpg" else "PNG", quality=95, subsampling=0)
-        if not (found := detect(Image.open(file))):
+        if not (regions := detect(Image.open(file))):
             return file.getvalue(), blanks
-        for x1, y1, x2, y2 in found:
-            by = MARGIN * min(x2 - x1, y2 - y1)
-            blank = floor(x1 - by), floor(y1 - by), ceil(x2 + by), ceil(y2 + by)
+        for x1, y1, x2, y2 in regions:
+            margin = MARGIN * min(x2 - x1, y2 - y1)
+            blank = floor(x1 - margin), floor(y1 - margin), ceil(x2 + margin), ceil(y2 + margin)
             if inside := clip(blank, *clean.size):
-                # In the colour of its ground, since a patch that stands out is taken for a letter.
+                # The blank takes its background's colour, or the detector would take it for a
+                # letter.
                 clean.paste(tuple(ImageStat.Stat(clean.crop(inside)).median), blank)
                 blanks.append(inside)
     return None
 
 
 def ocr_detector() -> Detector:
-    """PaddleOCR's models, as RapidOCR ships them."""
+    """Return a text detector that uses PaddleOCR's models, as RapidOCR ships them."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reports home unless this comes first.
     try:
         import onnxruntime  # noqa: F401 - RapidOCR would miss it only at the first picture
@@ -80,14 +83,14 @@ def ocr_detector() -> Detector:
         return re.search(r"\w.*\w|[1-9]", read) is not None
 
     def detect(image: Image.Image) -> list[XYXY]:
-        found = []
+        regions = []
         for view, corner, scale in views(image):
             quads = engine(view).boxes
             for quad in [] if quads is None else quads:
                 if is_text(view, quad):
                     points = quad / scale + corner
-                    found.append((*points.min(axis=0).tolist(), *points.max(axis=0).tolist()))
-        return found
+                    regions.append((*points.min(axis=0).tolist(), *points.max(axis=0).tolist()))
+        return regions
 
     return detect
 

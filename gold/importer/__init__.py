@@ -1,1 +1,1 @@
-"""From what the readers found to cases in the store: joining, sizing, checking and merging."""
+"""The importer joins, sizes, checks and merges what the readers found, and stores it as cases."""

@@ -1,4 +1,4 @@
-"""Which stored annotation a new one takes the place of, and what of the stored one is kept.
+"""A new annotation is matched with the stored one that it replaces, and keeps that one's order.
 
 The same boxes in another order, or under other IDs, must leave a case as it was: under
 `agreement = "images"` both decide the gold and the docket.
@@ -12,7 +12,7 @@ from council.cases import Annotation, Box, Case
 from council.identity import identity
 
 GOLD = ""
-"""The owner of an image's existing gold."""
+"""This stands in for an annotator's name as the owner of an image's existing gold."""
 
 
 def owner(annotation: Annotation) -> str:
@@ -32,7 +32,11 @@ def own_id(annotation: Annotation) -> str:
 def in_stored_order(
     new: tuple[Box, ...], stored: tuple[Box, ...], renames: Mapping[str, str]
 ) -> tuple[Box, ...] | None:
-    """Return the stored boxes with the new ones' other data, or None if they are not drawn alike."""
+    """Put the new boxes in the stored order, with the stored labels and shapes.
+
+    Return None if the two lists differ in a label or a shape. Other data, such as attributes, is
+    taken from the new boxes.
+    """
     if new == stored:
         return stored
     if len(new) != len(stored):
@@ -60,35 +64,40 @@ def pair(
 ) -> list[Annotation | None]:
     """Find for each new annotation the stored one by the same person.
 
-    They go by name, or by ID where either has none. Those in `renumbered` may have been given other
-    IDs, so an unsigned annotation with the same boxes is taken for one of them first.
+    Annotations are matched by annotator, or by ID where either has no annotator. Those in
+    `renumbered` may have been given other IDs, so an unsigned annotation with the same boxes is
+    taken for one of them first.
     """
 
-    def same_work(old: Annotation, one: Annotation) -> bool:
+    def same_work(old: Annotation, incoming: Annotation) -> bool:
         return (
-            not one.annotator
+            not incoming.annotator
             and old in renumbered
-            and old.report == one.report
-            and in_stored_order(one.boxes, old.boxes, renames) is not None
+            and old.report == incoming.report
+            and in_stored_order(incoming.boxes, old.boxes, renames) is not None
         )
 
-    ids = {one.id for one in new}
+    ids = {incoming.id for incoming in new}
     tests = (
-        lambda old, one: one.annotator and old.annotator == one.annotator,
-        lambda old, one: old.id == one.id and same_work(old, one),
+        lambda old, incoming: incoming.annotator and old.annotator == incoming.annotator,
+        lambda old, incoming: old.id == incoming.id and same_work(old, incoming),
         same_work,
-        lambda old, one: not (old.annotator and one.annotator) and own_id(old) == one.id,
-        # Its ID has gone to an annotation that was recognised by its boxes.
-        lambda old, one: not one.annotator and old in renumbered and old.id in ids,
+        lambda old, incoming: (
+            not (old.annotator and incoming.annotator) and own_id(old) == incoming.id
+        ),
+        # The old annotation's ID has gone to another, which was recognised by its boxes.
+        lambda old, incoming: not incoming.annotator and old in renumbered and old.id in ids,
     )
     free = list(stored)
-    found: list[Annotation | None] = [None] * len(new)
+    matches: list[Annotation | None] = [None] * len(new)
     for test in tests:
-        for n, one in enumerate(new):
-            if not found[n] and (match := next((old for old in free if test(old, one)), None)):
-                found[n] = match
+        for n, incoming in enumerate(new):
+            if not matches[n] and (
+                match := next((old for old in free if test(old, incoming)), None)
+            ):
+                matches[n] = match
                 free.remove(match)
-    return found
+    return matches
 
 
 def with_distinct_ids(annotations: Sequence[Annotation]) -> tuple[Annotation, ...]:

@@ -1,4 +1,4 @@
-"""Naming the annotator of each PATH, and refusing a copy of one rater's work as another's."""
+"""Each imported PATH gets an annotator's name, and a copy of another rater's work is refused."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -31,7 +31,7 @@ _VERSION = re.compile(
 SAME_PLACE = 0.5
 """Boxes whose sides are this many pixels apart at most are identical, but for a format's rounding."""
 COPIED_IMAGES, COPIED_BOXES, COPIED_SHARE = 5, 20, 0.2
-"""Work is a copy when this many images or boxes are identical, on this share of the shared images."""
+"""Work is a copy if this many images or boxes are identical, on this share of common images."""
 
 
 def name_paths(store: Store, contexts: Sequence[ReadContext]) -> list[str]:
@@ -64,7 +64,7 @@ def _is_named_for_its_image(context: ReadContext) -> bool:
 
 
 class Spellings(dict[str, str]):
-    """One spelling for each annotator: the first that was met."""
+    """This maps each spelling of an annotator's name to the first spelling that was met."""
 
     def __init__(self, known: Sequence[str]) -> None:
         super().__init__({name: name for name in known})
@@ -82,21 +82,22 @@ class _Similarity:
 
 
 class Author:
-    """One PATH, with the name that it stands for and the checks on the work that it brings."""
+    """An author is one imported PATH, with the name it stands for and the checks on its work."""
 
     def __init__(self, store: Store, source: Source, name: str, *, is_given: bool) -> None:
-        """`is_given` is whether the user named them, with --annotator."""
-        self.path, self.name, self.is_given = source.path, name, is_given
+        self.path, self.name = source.path, name
+        self.is_given = is_given
+        """This is true if the user gave the name in this import, with --annotator."""
         self.stored = sources.stored_path(store, self.path)
         self.before = sources.find(store, self.path)
         self.is_confirmed = is_given or self.before == (name, True)
-        """Whether the user gave this name, now or in an earlier import."""
+        """This is true if the user gave the name, now or in an earlier import."""
         self.is_annotator = False
-        """Whether any annotation has been given this name."""
+        """This becomes true once an annotation has been given the name."""
         self.suffixes = {"." + file.name.rpartition(".")[2].lower() for file in source.files}
         self.scores, self.fit, self.other_images = Scores(), FitCheck(), OtherImagesCheck()
         self.overlaps: dict[str, set[str]] = defaultdict(set)
-        """By earlier path, the owners whose annotations this one has taken the place of."""
+        """This maps each earlier path to the owners whose annotations this PATH has replaced."""
         self._similarity: dict[str, _Similarity] = defaultdict(_Similarity)
 
     def has_same_files(self, stored_path: str) -> bool:
@@ -130,9 +131,13 @@ class Author:
                 )
 
     def _evidence_of_copy(self, other: str) -> str | None:
-        found = self._similarity[other]
-        alike = f"the boxes are identical on {found.identical:,} of {found.shared:,} images"
-        often = found.identical > 0 and found.identical >= COPIED_SHARE * found.shared
+        similarity = self._similarity[other]
+        alike = (
+            f"the boxes are identical on {similarity.identical:,} of {similarity.shared:,} images"
+        )
+        often = (
+            similarity.identical > 0 and similarity.identical >= COPIED_SHARE * similarity.shared
+        )
         if self.is_confirmed:
             return alike if often and self.before and self.before.annotator == other else None
         short, long = sorted((self.name.casefold(), other.casefold()), key=len)
@@ -140,7 +145,7 @@ class Author:
             return "only a date or a version mark tells the names apart"
         if long.startswith(short) and not long[len(short) : len(short) + 1].isalnum():
             return alike if often else None
-        many = found.identical >= COPIED_IMAGES or found.boxes >= COPIED_BOXES
+        many = similarity.identical >= COPIED_IMAGES or similarity.boxes >= COPIED_BOXES
         return alike if often and many else None
 
 

@@ -1,4 +1,4 @@
-"""The project's `archives/` folder, which keeps the pictures that came in an archive."""
+"""The project's `archives/` folder keeps the pictures that came in an archive."""
 
 import os
 import re

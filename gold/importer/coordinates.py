@@ -1,4 +1,4 @@
-"""Stops an import whose boxes contradict the way in which their numbers were read."""
+"""An import stops if its boxes contradict the way in which their numbers were read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -71,7 +71,7 @@ class _FileFit:
     with_sizes: int = 0
     leaving: int = 0
     not_corners: int = 0
-    """The boxes whose four numbers could not be two corners in the image."""
+    """This counts the boxes whose four numbers could not be two corners in the image."""
     example: str = ""
 
     @property
@@ -88,7 +88,7 @@ class _FileFit:
 
 
 class FitCheck:
-    """Counts how the boxes of one PATH fit their images, before they are clipped."""
+    """This check counts how the boxes of one PATH fit their images, before they are clipped."""
 
     def __init__(self) -> None:
         self._files: dict[str, _FileFit] = {}
@@ -116,7 +116,7 @@ class FitCheck:
                     numbers = ", ".join(f"{side:g}" for side in box.xyxy)
                     fit.first, fit.example = at, f"[{numbers}] on {width}×{height}"
                 fit.leaving += 1
-        # Once a hundred boxes have settled it, the rest need not be looked at.
+        # Once a hundred boxes have ruled out corners, the rest need not be looked at.
         if layout and fit.not_corners < 100:
             share = 0.5 if layout.is_centred else 0
             for box in boxes:

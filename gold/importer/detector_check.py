@@ -1,4 +1,4 @@
-"""Telling a detector's output from a person's work, by the scores on its boxes."""
+"""A detector's output is told from a person's work by the scores on its boxes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ MOST_STEPS = 21
 
 
 class Scores:
-    """The scores on one PATH's boxes, by the rater that the file names, or "" for none."""
+    """This check collects one PATH's scores for each rater, under "" if the file names none."""
 
     def __init__(self) -> None:
         self._boxes, self._scored = Counter[str](), Counter[str]()

@@ -1,4 +1,4 @@
-"""Importing native cases. They have keys already, so only their pictures need finding."""
+"""Native cases have their keys already, so importing them only needs to find their pictures."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""From readers' entries to cases: one key, one size and one picture for each image."""
+"""The readers' entries become cases, with one key, one size and one picture for each image."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -40,7 +40,9 @@ def add_entries(intake: Intake, contexts: Sequence[ReadContext], authors: Sequen
         for label, definition in context.labels.items():
             name = intake.stored_label[label]
             intake.labels[name] = definition or intake.labels.get(name)
-        intake.category_ids += [(n, intake.stored_label[x]) for n, x in context.category_ids]
+        intake.category_ids += [
+            (n, intake.stored_label[label_in_file]) for n, label_in_file in context.category_ids
+        ]
     for context in contexts:
         if context.file_per_image and not context.source.is_one_file:
             _account_for_missing_files(context, contexts)
@@ -110,7 +112,7 @@ class _CaseBuilder:
         ]
 
     def owners(self, joined: JoinedImage) -> set[str]:
-        """Whose work the import brings for this image."""
+        """Return the owners of the annotations and gold that the import brings for this image."""
         return {
             GOLD if self.as_gold or work.gold else self.name_of(work, self.authors[number])
             for number, entry in joined.entries
@@ -205,24 +207,27 @@ class _CaseBuilder:
             image_size.is_sideways(entry) and context.settings.exif_frame
         ):
             return True
-        said, real = ("{}×{}".format(*size or ()) for size in (entry.size, image_size.size))
+        stated, real = ("{}×{}".format(*size or ()) for size in (entry.size, image_size.size))
         if not image_size.from_picture:
             raise entry.at.error(
-                f"{entry.name!r} is {said} here, but {real} elsewhere. If these are two pictures, "
+                f"{entry.name!r} is {stated} here, but {real} elsewhere. If these are two pictures, "
                 "give them different names; if one, --images lets the picture decide"
             )
         cause = "size mismatch with the picture"
         if image_size.is_sideways(entry):
             cause += ", which EXIF turns: say which way up the boxes are with [import] exif_frame"
         for work in entry.works:
-            example = f"{entry.at} says {said}; {entry.name} is {real}"
+            example = f"{entry.at} says {stated}; {entry.name} is {real}"
             self.ledger.leave_out_annotation(cause, example, len(work.shapes))
         return False
 
     def _boxes(
         self, work: Work, entry: ImageEntry, image_size: ImageSize, context: ReadContext
     ) -> tuple[Box, ...] | None:
-        """Return the boxes in pixels. It is None if every mark was left out, unlike "saw nothing"."""
+        """Return a work's boxes in pixels, or None if all of its marks were left out.
+
+        An empty tuple is different: it means that the rater saw nothing.
+        """
         turn, scale = None, (1.0, 1.0)
         if context.settings.exif_frame == "stored" and entry.size and image_size.is_sideways(entry):
             turn = image_size.orientation, entry.size

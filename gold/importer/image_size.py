@@ -1,4 +1,4 @@
-"""Choosing an image's picture and size, from the disk, the imported files and the project."""
+"""An image's picture and size are chosen from the disk, the imported files and the project."""
 
 from council.errors import InputError
 from gold import images
@@ -12,7 +12,7 @@ from gold.store.staging import StagedImage
 
 
 class ImageSize:
-    """The upright size that an image's boxes are converted to, and the picture that it came from."""
+    """This holds the upright size that an image's boxes are converted to, and its picture."""
 
     def __init__(self, intake: Intake, joined: JoinedImage, image: StagedImage) -> None:
         entries, old = [entry for _, entry in joined.entries], image.case
@@ -28,7 +28,7 @@ class ImageSize:
             except InputError as error:
                 intake.ledger.note("pictures that cannot be read", str(error))
         self.from_picture = self.size is not None
-        # Pixels with no stated size are taken to be in the size that they were in before.
+        # Boxes in pixels that state no image size are taken to be in the image's stored size.
         is_stated = intake.options.replace or any(entry.size or entry.full for entry in entries)
         old_size = (old.width, old.height) if old and old.width and old.height else None
         if old_size and not is_stated:
@@ -61,8 +61,8 @@ def _picture(
     intake: Intake, joined: JoinedImage, key: str, entries: list[ImageEntry]
 ) -> str | None:
     """Return the image's picture file. The one that the project already has is kept while it exists."""
-    had = joined.picture if joined.key and joined.picture and is_file(joined.picture) else None
-    path = had
+    stored = joined.picture if joined.key and joined.picture and is_file(joined.picture) else None
+    path = stored
     for entry in entries:
         path = path or entry.picture
         if not (path and entry.picture) or entry.picture == path:
@@ -70,17 +70,17 @@ def _picture(
         if images.look_alike(path, entry.picture):
             if entry.name in joined.other_names:
                 joined.copies.append(entry.picture)
-            elif intake.options.replace and path == had and entry.picture not in joined.copies:
-                path, had = entry.picture, None
+            elif intake.options.replace and path == stored and entry.picture not in joined.copies:
+                path, stored = entry.picture, None
             continue
         error = entry.at.error(
             f"{entry.picture} and {path} are different pictures, but both go by the name "
             f"{key!r}. Give names with their folders; or, if the picture has been "
             "exchanged, import all of its annotations with --replace"
         )
-        if not (intake.options.replace and path == had):
+        if not (intake.options.replace and path == stored):
             raise error
-        path, had, intake.outdated[key] = entry.picture, None, error
+        path, stored, intake.outdated[key] = entry.picture, None, error
     if path is None:
         intake.ledger.note(NO_PICTURE, f"{entries[0].at} ({joined.name})")
     return path

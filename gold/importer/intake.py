@@ -1,4 +1,4 @@
-"""The state of one import. Every imported case is checked, clipped and merged here."""
+"""An `Intake` holds one import's state, and checks, clips and merges every imported case."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -207,9 +207,9 @@ class Intake:
         unproven: Mapping[str, str | None],
     ) -> None:
         """Compare each annotation that is new to the image with other paths', to detect copies."""
-        had = owners(image.case) if image.case else []
+        earlier_owners = owners(image.case) if image.case else []
         for own in brought.annotations:
-            if (name := owner(own)) in had:
+            if (name := owner(own)) in earlier_owners:
                 continue
             for other in merged.annotations[: -len(brought.annotations)]:
                 if self.person(owner(other)) == self.person(name):

@@ -1,4 +1,4 @@
-"""Deciding which entries, across files and earlier imports, name one image."""
+"""Entries from different files and earlier imports are joined where they name one image."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -15,20 +15,23 @@ from gold.store.staging import Staging
 @dataclass(slots=True)
 class JoinedImage:
     name: str
-    """Its fullest known spelling."""
+    """This is the fullest known spelling of the image's name."""
     key: str | None = None
-    """None for an image that is new to the project."""
+    """The key is None for an image that is new to the project."""
     picture: str | None = None
     entries: list[tuple[int, ImageEntry]] = field(default_factory=list)
-    """Each with the index of its PATH."""
+    """Each entry comes with the index of its PATH."""
     other_names: list[str] = field(default_factory=list)
-    """The names of copies of its picture."""
+    """Copies of the image's picture go by these names."""
     copies: list[str] = field(default_factory=list)
-    """The paths of those copies."""
+    """Those copies are at these paths."""
 
 
 WouldOverwrite = Callable[[str, int, ImageEntry], bool]
-"""Takes a stored key, the index of a PATH, and one of that PATH's entries."""
+"""Such a function says whether an entry would replace other files' work on a stored image.
+
+It takes the stored key, the index of the entry's PATH, and the entry.
+"""
 
 
 def join(
@@ -79,9 +82,9 @@ def _join_one_stem(
 
 
 def _known(staging: Staging, stem: str, spellings: set[str]) -> list[JoinedImage]:
-    found = staging.named(stem)
-    found |= {name: name for name in spellings - found.keys() if staging.has(name)}
-    return [JoinedImage(name, key, staging.picture_of(key)) for key, name in found.items()]
+    name_by_key = staging.named(stem)
+    name_by_key |= {name: name for name in spellings - name_by_key.keys() if staging.has(name)}
+    return [JoinedImage(name, key, staging.picture_of(key)) for key, name in name_by_key.items()]
 
 
 def _same_name_in_other_splits(
@@ -97,7 +100,7 @@ def _same_name_in_other_splits(
     splits = {
         image.key: cases.stated_split(staging.store, image.key) for image in known if image.key
     }
-    has_its_own, found = entry.fields["split"] in splits.values(), set()
+    has_its_own, keys = entry.fields["split"] in splits.values(), set()
     for image in known:
         if not image.key or splits[image.key] in (None, entry.fields["split"]):
             continue
@@ -108,8 +111,8 @@ def _same_name_in_other_splits(
         else:
             is_other = has_its_own or would_overwrite(image.key, number, entry)
         if is_other:
-            found.add(image.key)
-    return found
+            keys.add(image.key)
+    return keys
 
 
 def _match(known: list[JoinedImage], number: int, entry: ImageEntry) -> JoinedImage | None:
@@ -145,7 +148,7 @@ def _refuse_ambiguous(matches: list[JoinedImage], number: int, entry: ImageEntry
 
 
 def _are_namesakes(image: JoinedImage, entry: ImageEntry) -> bool:
-    """Say whether one has gained a folder to keep it apart from the other, which lacks it."""
+    """Say whether one of the two names gained a folder to keep it apart from the other."""
     if entry.is_namesake and image.name.count("/") < entry.name.count("/"):
         return True
     others = (other for _, other in image.entries if other.is_namesake)

@@ -1,4 +1,4 @@
-"""One picture under two names: a tool renamed it, or someone saved a copy."""
+"""Images are joined when one picture has two names, as after a rename by a tool or a copy."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""Checks on every imported case: boxes inside the picture, ratings in range, and size limits."""
+"""Every imported case is checked for boxes outside the picture, bad ratings and excess size."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,9 +12,9 @@ from gold.formats.ledger import Ledger
 from gold.formats.readers.base import Place
 
 MOST_BOXES = 20_000
-"""On one image, from all of its annotators together."""
+"""One image may have this many boxes, from all of its annotators together."""
 MOST_NESTING = 32
-"""Of free-form data, such as a box's attributes."""
+"""Free-form data, such as a box's attributes, may be nested this deep."""
 
 
 def box_lists(case: Case) -> list[tuple[Box, ...]]:

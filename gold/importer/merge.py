@@ -1,4 +1,4 @@
-"""Merging an imported case into the stored or staged case of the same image."""
+"""An imported case is merged into the stored or staged case of the same image."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -14,12 +14,12 @@ from gold.store.staging import StagedImage
 
 
 class CaseOrigin(NamedTuple):
-    """Where an imported case came from."""
+    """This says where an imported case came from."""
 
     at: Place
     author: Author | None
     unproven: Mapping[str, str | None]
-    """The owners whose names may not identify a person, such as a file's name or a user number.
+    """These owners' names may not identify a person, as with a file's name or a user number.
 
     Each has its annotation's token, if the file gives one.
     """
@@ -27,17 +27,17 @@ class CaseOrigin(NamedTuple):
 
 @dataclass(slots=True)
 class Merge:
-    """The merge of one imported case into one image."""
+    """This merges one imported case into one image."""
 
     image: StagedImage
     source: CaseOrigin
     origins: Mapping[str, Origin]
-    """By owner, the origins of the annotations that earlier imports brought."""
+    """This gives, for each owner, the origin of the annotation that an earlier import brought."""
     renames: Mapping[str, str]
     replaces: bool
     ledger: Ledger
     dropped: list[str] = field(default_factory=list)
-    """The owners of unsigned annotations that `replaces` took out."""
+    """The merge lists here the owners of the unsigned annotations that `replaces` took out."""
 
     def cases(self, old: Case, new: Case) -> tuple[Case, Case]:
         """Return the merged case, and the part of `new` that counts as read."""
@@ -69,8 +69,8 @@ class Merge:
                 same = replace(annotation, id=before.id, annotator=before.annotator) == before
                 if not self._takes_over(owner(before), same, len(annotation.boxes)):
                     continue
-                said = annotation.ratings, annotation.report
-                if not is_alike or said != (before.ratings, before.report):
+                ratings_and_report = annotation.ratings, annotation.report
+                if not is_alike or ratings_and_report != (before.ratings, before.report):
                     self._refuse_overwrite(before)
                 kept.remove(before)
             fresh.append(annotation)

@@ -1,4 +1,4 @@
-"""Stops an import in which two PATHs share the names of their images, but not the images.
+"""An import stops if two PATHs share the names of their images, but not the images.
 
 CVAT calls the frames of every video `frame_000000` onwards. Read as two raters of one video, two
 videos would agree wherever both are empty.
@@ -55,7 +55,10 @@ class OtherImagesCheck:
             shared.matched += any(iou(box.xyxy, theirs[n].xyxy) >= MATCH for n in others)
 
     def refuse(self, path: Path, own_name: str) -> None:
-        """`own_name` is a part of the path by which the settings can name it."""
+        """Stop if hardly any boxes coincide with another rater's.
+
+        `own_name` is a part of the path by which the settings can name it.
+        """
         for rater, shared in self._by_rater.items():
             fewer = min(shared.ours, shared.theirs)
             is_enough = fewer >= (1 if shared.only_frames else LEAST_BOXES)

@@ -1,4 +1,4 @@
-"""The end of an import: its summary, and its commit."""
+"""An import ends with its summary and its commit."""
 
 from collections.abc import Sequence
 
@@ -27,7 +27,9 @@ def summarise(intake: Intake, set_aside: SetAside, *, dry_run: bool) -> Imported
 
 def _keep_voted_definitions(intake: Intake, known: dict[str, str | None]) -> None:
     """Keep the definition of each label that judges have voted on, or their votes would be void."""
-    redefined = [x for x, text in intake.labels.items() if text and text != known.get(x, text)]
+    redefined = [
+        name for name, text in intake.labels.items() if text and text != known.get(name, text)
+    ]
     if not redefined:
         return
     for label in sorted(labels.voted_on(intake.store).intersection(redefined)):

@@ -1,4 +1,4 @@
-"""Telling the rework tasks that nobody touched from those in which a rater saw nothing.
+"""Rework tasks that nobody touched are told from those in which a rater saw nothing.
 
 Some tools export every task, so that both come back as an image with no boxes. Read as "saw
 nothing", an untouched task would vote against every object, and could make a gold negative.
@@ -14,7 +14,7 @@ from gold.importer.join_by_name import JoinedImage
 from gold.store import outgoing, sources
 
 LISTS_EVERY_TASK = {"cvat", "coco", "voc", "yolo", "dota", "createml", "via"}
-"""The formats in which an image with no boxes does not prove that anyone looked at it."""
+"""In these formats, an image with no boxes does not prove that anyone looked at it."""
 _CAUSE = (
     f"rework tasks with no box and no {NOTHING_HERE!r} tag, which may be untouched: did not look"
 )

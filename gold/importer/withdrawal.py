@@ -1,4 +1,4 @@
-"""Earlier annotations that an import withdraws, because their files no longer hold them."""
+"""An import withdraws the earlier annotations that their files no longer hold."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -53,13 +53,13 @@ def _missing(
     intake: Intake, pairs: Iterable[tuple[str, str]]
 ) -> tuple[set[tuple[str, str]], Counter[str]]:
     """Return the keys and owners that the import lacks, and how many of the rest each owner has."""
-    missing, found = set(), Counter[str]()
+    missing, still_there = set(), Counter[str]()
     for key, name in pairs:
         if key in intake.unread or intake.staging.was_read(key, name):
-            found[name] += 1
+            still_there[name] += 1
         else:
             missing.add((key, name))
-    return missing, found
+    return missing, still_there
 
 
 def _gone_from_file(intake: Intake, author: Author) -> set[tuple[str, str]]:
@@ -67,8 +67,8 @@ def _gone_from_file(intake: Intake, author: Author) -> set[tuple[str, str]]:
 
     If it still has most of its annotations, it was corrected. Otherwise it is a further batch.
     """
-    missing, found = _missing(intake, sources.brought_by(intake.store, author.stored))
-    if found.total() > len(missing):
+    missing, still_there = _missing(intake, sources.brought_by(intake.store, author.stored))
+    if still_there.total() > len(missing):
         return missing
     lost, replaces = Counter(name for _, name in missing), intake.options.replace
     # Someone whom the file no longer names at all keeps their work, even with `--replace`.
@@ -76,7 +76,7 @@ def _gone_from_file(intake: Intake, author: Author) -> set[tuple[str, str]]:
     gone = {
         (key, name)
         for key, name in missing
-        if found[name] >= lost[name] or (replaces and name not in absent)
+        if still_there[name] >= lost[name] or (replaces and name not in absent)
     }
     cause = "earlier annotations from the same path kept, as another batch"
     cause += "" if replaces else " (--replace withdraws those of the people in this one)"
