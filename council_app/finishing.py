@@ -3,7 +3,8 @@
 import logging
 from collections import Counter
 from itertools import compress
-from typing import Literal
+from math import fsum
+from typing import Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
@@ -18,6 +19,7 @@ from gold.store.suggestions import Accepted, Name
 Busy = Literal["audit", "editor", "judges"]
 """Why an image is passed over: it is in an audit, in someone's editor, or before a judge now."""
 WhyOpen = Literal["tie", "unsure", "for_a_person", "passed_over", "undone"]
+_Offers = dict[Name, Accepted | WhyOpen]
 
 log = logging.getLogger("council")
 
@@ -71,41 +73,61 @@ def finish(
         # A suggestion yields to whatever was answered or voted since, so the fit needs no lock.
         offers = _offers(model, min_chance or 0, undo)
         with store.reading() if dry_run else store.writing():
-            before, busy = suggestions.all_accepted(store), _busy_images(project)
-            # An answered question keeps its suggestion, which a spot check may be counting.
-            answered = set() if undo else set(compress(model.names, model.forecast.is_answered))
-            after = {n: row for n, row in before.items() if n[0] in busy or n in answered}
-            taken = {
-                name: offer
-                for name, offer in offers.items()
-                if isinstance(offer, Accepted) and name[0] not in busy
-            }
-            after |= taken
-            if not dry_run and suggestions.change_accepted(store, before, after) and taken:
+            plan = _plan(project, model, offers, undo)
+            changed = not dry_run and suggestions.change_accepted(store, plan.before, plan.after)
+            if changed and plan.taken:
                 spot_checks.start_finish(store)
         refresh(project)
-    forecast, kept = model.forecast, sum(bool(offer.kept) for offer in taken.values())
-    why_open = Counter[WhyOpen](
-        offer if isinstance(offer, str) and name[0] not in busy else "passed_over"
+    return _result(project, model, offers, plan, dry_run)
+
+
+class _Plan(NamedTuple):
+    before: dict[Name, Accepted]
+    after: dict[Name, Accepted]
+    """These two hold every stored suggestion, and `taken` those that this finish accepts."""
+    taken: dict[Name, Accepted]
+    busy: dict[str, Busy]
+
+
+def _plan(project: Workspace, model: suggesting.Snapshot, offers: _Offers, undo: bool) -> _Plan:
+    before, busy = suggestions.all_accepted(project.store), _busy_images(project)
+    # An answered question keeps its suggestion, which a spot check may be counting.
+    answered = set() if undo else set(compress(model.names, model.forecast.is_answered))
+    staying = {name: row for name, row in before.items() if name[0] in busy or name in answered}
+    taken = {
+        name: offer
         for name, offer in offers.items()
-        if name not in after
+        if isinstance(offer, Accepted) and name[0] not in busy
+    }
+    return _Plan(before, staying | taken, taken, busy)
+
+
+def _result(
+    project: Workspace, model: suggesting.Snapshot, offers: _Offers, plan: _Plan, dry_run: bool
+) -> FinishResult:
+    forecast, (before, after, taken, busy) = model.forecast, plan
+    kept, left = sum(bool(offer.kept) for offer in taken.values()), offers.keys() - after.keys()
+    why_open = Counter[WhyOpen](
+        why if isinstance(why := offers[name], str) and name[0] not in busy else "passed_over"
+        for name in sorted(left)
     )
-    wrong = round(sum(1 - offer.chance for offer in taken.values()), 1)
+    wrong = round(fsum(1 - offer.chance for offer in taken.values()), 1)
     is_worse = forecast.is_fitted and _warn_if_worse_than_judges(project, wrong, len(taken))
     checks = [] if dry_run else spot_checks.waiting(project)
+    passed_over = sorted(busy[key] for key in busy.keys() & {key for key, _ in offers})
     return FinishResult(
         dry_run=dry_run,
         accepted=len(taken),
         kept=kept,
         dropped=len(taken) - kept,
-        expected_wrong=float(wrong) if forecast.is_fitted else None,
+        expected_wrong=wrong if forecast.is_fitted else None,
         worse_than_judges=is_worse,
         answers_needed=forecast.lacking,
-        left_open=why_open.total(),
+        left_open=len(left),
         why_open=dict(why_open),
-        accepted_before=sum(name in before for name in offers),
-        reopened=sum(name in before and name not in after for name in offers),
-        passed_over=dict(Counter(busy[key] for key in busy.keys() & {key for key, _ in offers})),
+        accepted_before=len(offers.keys() & before.keys()),
+        reopened=len(left & before.keys()),
+        passed_over=dict(Counter(passed_over)),
         open_doubts=int(forecast.open_doubts.sum()),
         spot_checks=sum(check.kind == "suggestion" for check in checks),
     )
@@ -125,11 +147,9 @@ def _warn_if_worse_than_judges(project: Workspace, expected_wrong: float, accept
     return True
 
 
-def _offers(
-    model: suggesting.Snapshot, min_chance: float, undo: bool
-) -> dict[Name, Accepted | WhyOpen]:
+def _offers(model: suggesting.Snapshot, min_chance: float, undo: bool) -> _Offers:
     """Return each open question between raters, with its suggestion or the reason for having none."""
-    forecast, offers = model.forecast, dict[Name, Accepted | WhyOpen]()
+    forecast, offers = model.forecast, _Offers()
     options, chances = forecast.suggestions
     columns = forecast.is_tie, forecast.is_for_a_person, options, chances.round(4)
     rows = list(zip(*(column.tolist() for column in columns), strict=True))

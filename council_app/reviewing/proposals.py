@@ -85,9 +85,7 @@ def _candidates(found: ImageObject, name: str, raters: int, reopened: bool) -> I
     # A suggestion is offered as open, or saving the image would pass a guess off as a person's.
     settled_by = None if reopened or found.settled_by == "suggestion" else found.settled_by
     boxes, kept = _with_kept(found.candidates, found.kept if settled_by else ())
-    # A detector's box is never taken unseen.
-    human = [c for c in found.options if all(found.candidates[n].support != 0 for n in c)]
-    likeliest = human[0] if human else ()
+    likeliest = _first_without_a_machine(found)
     ids = [f"{found.id}.{n}" for n in range(len(boxes))]
     for n, box in enumerate(boxes):
         stands, offered = n in kept, n < len(found.candidates)
@@ -103,6 +101,12 @@ def _candidates(found: ImageObject, name: str, raters: int, reopened: bool) -> I
             flagged=False,
             number=found.proposals[n] if offered and found.proposals else None,
         )
+
+
+def _first_without_a_machine(one: ImageObject) -> tuple[int, ...]:
+    """Return the first option that people drew, since a detector's box is never taken unseen."""
+    human = (c for c in one.options if all(one.candidates[n].support != 0 for n in c))
+    return next(human, ())
 
 
 def _with_kept(candidates: Sequence[Box], kept: Sequence[Box]) -> tuple[list[Box], set[int]]:
