@@ -59,7 +59,7 @@ METHODS: dict[str, MethodNames] = {
         "One annotation, checked by a detector", "detector_checked", "detector_checked"
     ),
     Method.SUGGESTED: MethodNames(
-        "Some question took its suggestion", "accepted_suggestion", "suggestion_resolved"
+        "A suggestion or an open doubt stands", "accepted_suggestion", "suggestion_resolved"
     ),
 }
 

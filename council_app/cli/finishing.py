@@ -57,7 +57,12 @@ def finish(
 
 def _show(result: FinishResult) -> None:
     if not (accepted := result["accepted"]):
-        show("No question takes its suggestion." if result["left_open"] else "No question is open.")
+        is_open = result["left_open"] or result["passed_over"]
+        show(
+            "No question takes its suggestion."
+            if is_open
+            else "No question between raters is open."
+        )
         return
     verb = "Would accept" if result["dry_run"] else "Accepted"
     show(

@@ -188,6 +188,8 @@ def _of_decisions(had: Json, has: Json) -> Iterator[str]:
         return
     if had.get("answers") != has.get("answers"):
         yield "its answers changed" if "answers" in had else "a person answered a question"
+    if had.get("suggestions") != has.get("suggestions"):
+        yield "its suggestions changed" if "suggestions" in had else "it took its suggestions"
     if had.get("challenge") != has.get("challenge"):
         yield "its detector's check changed" if "challenge" in had else "a detector checked it"
     if "ballots" in had and "ballots" in has and _votes(had) != _votes(has):

@@ -203,3 +203,14 @@ def test_a_format_with_no_place_for_the_mark_says_so(disputed, tmp_path):
     disputed.finish()
     changed = disputed.export(tmp_path / "gold", format="yolo")["changed"]
     assert changed == {"boxes that a suggestion settled, written like any other": 1}
+
+
+def test_a_diff_names_newer_suggestions_as_the_cause(disputed, cli):
+    disputed.finish()
+    first = disputed.release()["gold_id"]
+    fill(disputed, *(two_of_four(f"image {n}") for n in range(ENOUGH)))
+    for n in range(ENOUGH):
+        review(disputed, f"image {n}", boxes=())
+    disputed.finish()
+    second = disputed.release()["gold_id"]
+    assert "its suggestions changed" in cli("diff", first, second, "-C", disputed.folder).out
