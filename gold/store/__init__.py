@@ -1,4 +1,4 @@
-"""The project's SQLite file: connections, transactions and migrations.
+"""The store is the project's SQLite file, with its connections, transactions and migrations.
 
 Format version N is reached by running `schema/N/*.sql` in name order, in one transaction. A
 released version's folder never changes: a change to the schema is a new folder.
@@ -25,7 +25,7 @@ Item = TypeVar("Item")
 
 
 class Store:
-    """Safe to share between threads: each gets a connection of its own."""
+    """A store is safe to share between threads, because each gets a connection of its own."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -53,7 +53,9 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """All or nothing, and on disk when the outermost block ends."""
+        """Open a transaction that writes all or nothing, and is on disk when the outermost block
+        ends.
+        """
         with self._transaction("BEGIN IMMEDIATE") as db:
             yield db
 
@@ -72,7 +74,7 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        """One snapshot, whatever others write meanwhile."""
+        """Open a transaction that sees one snapshot, whatever others write meanwhile."""
         with self._transaction("BEGIN") as db:
             yield db
 
@@ -100,7 +102,7 @@ class Store:
 
     @property
     def foreign_commits(self) -> int:
-        """A number that changes whenever another thread or process has written."""
+        """Return a number that changes whenever another thread or process has written."""
         return int(self.db.execute("PRAGMA data_version").fetchone()[0])
 
     def get(self, name: str) -> str | None:
@@ -146,7 +148,10 @@ class Store:
 
 
 def _why_not_open(folder: Path) -> str | None:
-    """Of these two, SQLite says only "unable to open database file" and "disk I/O error"."""
+    """Name a read-only folder or a full disk, if that is why the database cannot be opened.
+
+    SQLite itself says only "unable to open database file" or "disk I/O error".
+    """
     if not os.access(folder, os.W_OK):
         return "its folder is read-only, and even reading a project writes there. Use a copy"
     if shutil.disk_usage(folder).free < 2**20:
@@ -155,7 +160,7 @@ def _why_not_open(folder: Path) -> str | None:
 
 
 def _statements(script: str) -> Iterator[str]:
-    """One at a time, because `executescript` would commit the transaction."""
+    """Yield a script's statements one at a time, since `executescript` would commit."""
     statement = ""
     for line in script.splitlines(keepends=True):
         statement += line

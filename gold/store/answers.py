@@ -1,4 +1,4 @@
-"""People's answers to questions. None is ever changed: one that is undone stays, marked so."""
+"""People's answers to questions are never changed. One that is undone stays, marked as such."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -16,7 +16,7 @@ class NewAnswer(NamedTuple):
     answer: QuestionAnswer
     spot_check: bool = False
     found_error: bool | None = None
-    """For a detector's question: whether the answer changes the annotation."""
+    """For a detector's question, this says whether the answer changes the annotation."""
 
 
 def standing(store: Store, key: str) -> list[QuestionAnswer]:
@@ -29,7 +29,12 @@ def standing(store: Store, key: str) -> list[QuestionAnswer]:
 def standing_on(store: Store, case: Case, excluded: Collection[str]) -> list[QuestionAnswer]:
     """Return what `standing` would give with these raters excluded. `case` has all its raters."""
     given = [QuestionAnswer.model_validate_json(row[0]) for row in _standing_rows(store, case.key)]
-    left_out = [box for one in case.annotations if one.annotator in excluded for box in one.boxes]
+    left_out = [
+        box
+        for annotation in case.annotations
+        if annotation.annotator in excluded
+        for box in annotation.boxes
+    ]
     return backed_by(given, left_out) if left_out else given
 
 
@@ -39,7 +44,10 @@ def reviewers(store: Store, key: str) -> dict[str, str]:
 
 
 def _standing_rows(store: Store, key: str) -> list[tuple[bytes, str, str]]:
-    """The rules compare the sizes, since those are part of the case."""
+    """Return the body, question and reviewer of each answer that counts on the present pixels.
+
+    The rules compare the image's size, since that is part of the case.
+    """
     rows = store.db.execute(
         "SELECT pixels, body, question, reviewer FROM answers"
         " WHERE key = ? AND undone_at IS NULL ORDER BY number",
@@ -56,7 +64,7 @@ def encode(answer: QuestionAnswer) -> bytes:
 def add(
     store: Store, answers: Sequence[NewAnswer], reviewer: str, seconds: float | None = None
 ) -> None:
-    """Answers that were given together, in `seconds`. Call inside `store.writing()`."""
+    """Store answers that were given together, in `seconds`. Call inside `store.writing()`."""
     at, each = now(), seconds / len(answers) if seconds and answers else None
     pixels = {key: pictures.current(store, key).pixels for key in {given.key for given in answers}}
     for key, answer, spot_check, found_error in answers:
@@ -86,14 +94,14 @@ def undo(store: Store, key: str, question: str, reviewer: str) -> bool:
 
 
 def latest_by(store: Store, reviewer: str) -> list[tuple[str, str]]:
-    """The key and question of each answer that the reviewer gave last, alone or on one sheet."""
+    """List the key and question of the reviewer's last answer, or of all on their last sheet."""
     theirs = "FROM answers WHERE reviewer = :name AND undone_at IS NULL"
     query = f"SELECT key, question {theirs} AND at = (SELECT max(at) {theirs}) ORDER BY number"
     return store.db.execute(query, {"name": reviewer}).fetchall()
 
 
 def count(store: Store) -> int:
-    """Of those that are not undone."""
+    """Count the answers that are not undone."""
     query = "SELECT (SELECT count(*) FROM answers) - count(*) FROM answers WHERE undone_at NOT NULL"
     return int(store.db.execute(query).fetchone()[0])
 
@@ -104,10 +112,10 @@ def recent_seconds(store: Store, most: int) -> list[float]:
 
 
 def recent_findings(store: Store, most: int) -> list[bool]:
-    """For the latest answers to a detector's questions, whether each found an error."""
+    """Say for each of the latest answers to a detector's questions whether it found an error."""
     rows = store.db.execute(
         "SELECT found_error FROM answers WHERE found_error IS NOT NULL AND undone_at IS NULL"
         " ORDER BY number DESC LIMIT ?",
         (most,),
     )
-    return [bool(found) for (found,) in rows]
+    return [bool(found_error) for (found_error,) in rows]

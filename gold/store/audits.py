@@ -1,4 +1,4 @@
-"""Blind audits: images that a person labels from scratch, with all that is known of them withheld.
+"""In a blind audit a person labels images from scratch, and all that is known of them is withheld.
 
 The view `blind` is the one rule for what is withheld and for which audits an answer belongs to. If
 the two could differ, an audit might collect answers from someone who had seen the gold. An image
@@ -20,14 +20,14 @@ State = Literal["open", "finished", "closed_early", "cancelled"]
 
 
 class AuditAnswer(Model):
-    """What an auditor saw. No boxes means that they looked and saw nothing."""
+    """This is what an auditor saw. No boxes means that they looked and saw nothing."""
 
     boxes: tuple[Box, ...]
     unusable: bool = False
 
 
 class Audit(NamedTuple):
-    """An audit's progress. It says nothing of any image, so an auditor may see it."""
+    """This is an audit's progress. It says nothing of any image, so an auditor may see it."""
 
     id: int
     kind: Kind
@@ -46,7 +46,7 @@ class Audit(NamedTuple):
 
 
 class AuditImage(NamedTuple):
-    """One image of a sample."""
+    """This is one image of an audit's sample, with the boxes under test and the auditor's answer."""
 
     key: str
     stratum: str
@@ -58,23 +58,26 @@ class AuditImage(NamedTuple):
 
 
 def is_withheld(store: Store, key: str) -> bool:
-    """Whether the image is in an open audit. Then only its plain picture and size may be shown."""
+    """Say whether the image is in an open audit. If so, only its picture and size may be shown."""
     return store.db.execute("SELECT 1 FROM blind WHERE key = ?", (key,)).fetchone() is not None
 
 
 def withheld(store: Store) -> set[str]:
-    """The key of every image in an open audit. In SQL: `key IN (SELECT key FROM blind)`."""
+    """Return the keys of the images in open audits.
+
+    In SQL, use `key IN (SELECT key FROM blind)`.
+    """
     return {key for (key,) in store.db.execute("SELECT key FROM blind")}
 
 
 def latest_open(store: Store, key: str) -> int | None:
-    """The newest open audit that holds the image."""
+    """Return the ID of the newest open audit that holds the image, if there is one."""
     (audit,) = store.db.execute("SELECT max(audit) FROM blind WHERE key = ?", (key,)).fetchone()
     return int(audit) if audit else None
 
 
 def unlabelled_after(store: Store, after: str) -> list[str]:
-    """The open audits' unlabelled images in the order of the draw, going round from this one."""
+    """List the open audits' unlabelled images in the order drawn, going round from `after`."""
     query = "SELECT key, answer IS NULL FROM blind ORDER BY audit, position"
     rows = store.db.execute(query).fetchall()
     start = next((n for n, (key, _) in enumerate(rows) if key == after), 0)
@@ -82,7 +85,7 @@ def unlabelled_after(store: Store, after: str) -> list[str]:
 
 
 def answers_by(store: Store, auditor: str, key: str | None = None) -> dict[str, AuditAnswer]:
-    """This auditor's answers in the open audits, or to one image, in the order of the draw."""
+    """Return this auditor's answers in the open audits, or to one image, in the order drawn."""
     rows = store.db.execute(
         "SELECT key, answer FROM blind WHERE auditor = ? AND key = coalesce(?, key)"
         " ORDER BY audit, position",
@@ -114,7 +117,7 @@ def drafted_again(store: Store, audit_id: int) -> list[tuple[str, str, AuditAnsw
 
 
 def every(store: Store) -> list[Audit]:
-    """Oldest first."""
+    """List all audits, oldest first."""
     rows = store.db.execute(
         "SELECT id, kind, opened_at, closed_at, count(*), count(answer)"
         " FROM audits JOIN audit_images ON audit = id GROUP BY id ORDER BY id"
@@ -123,7 +126,7 @@ def every(store: Store) -> list[Audit]:
 
 
 def get(store: Store, audit_id: int | None) -> Audit:
-    """With None, the latest."""
+    """Return the audit with this ID, or the latest audit if the ID is None."""
     for audit in reversed(every(store)):
         if audit_id in (None, audit.id):
             return audit
@@ -147,8 +150,8 @@ def submit(
     `close_last`, it closes with its last image.
     """
     with store.writing() as db:
-        held = db.execute("SELECT audit, answer, auditor FROM blind WHERE key = ?", (key,))
-        rows = held.fetchall()
+        query = "SELECT audit, answer, auditor FROM blind WHERE key = ?"
+        rows = db.execute(query, (key,)).fetchall()
         if not rows:
             raise ConflictError(f"{key} is in no open audit")
         ids = [audit for audit, earlier, by in rows if earlier is None or by == auditor]
@@ -206,7 +209,7 @@ def plan_of(store: Store, audit: Audit) -> dict[str, Any]:
 
 
 def sample_of(store: Store, audit: Audit) -> list[AuditImage]:
-    """With the boxes on trial, so not for an auditor's eyes."""
+    """Return an audit's images with the boxes under test, which an auditor must not see."""
     rows = store.db.execute(
         "SELECT key, stratum, under_test, answer FROM audit_images WHERE audit = ?"
         " ORDER BY position",

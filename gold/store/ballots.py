@@ -10,7 +10,7 @@ from gold.store import Store, cases, pictures
 
 
 class IndexPosition(NamedTuple):
-    """How far one cassette has been indexed."""
+    """This says how far one cassette has been indexed."""
 
     stamp: str = ""
     offset: int = 0
@@ -139,7 +139,7 @@ def exist(store: Store, fingerprint: str) -> bool:
 
 
 def spending(store: Store) -> list[Spending]:
-    """What this project's own calls have cost, by seat. Replayed ballots cost it nothing."""
+    """Sum what this project's own calls have cost, by seat. Replayed ballots cost it nothing."""
     rows = store.db.execute(
         "SELECT model, provider, sum(calls), sum(unpriced), sum(input_tokens), sum(output_tokens),"
         " sum(cost) FROM spending GROUP BY model, provider"
@@ -148,7 +148,7 @@ def spending(store: Store) -> list[Spending]:
 
 
 def of_waiting_images(store: Store) -> Iterator[CastBallot]:
-    """Every stored ballot, compatible or not, under the key of an image that awaits ballots."""
+    """Yield every stored ballot, compatible or not, whose key is that of an image awaiting ballots."""
     for (body,) in store.db.execute(
         "SELECT body FROM verdicts JOIN ballots USING (key)"
         " WHERE method_id = ? AND reasons = 'awaiting_ballots'",
@@ -160,7 +160,7 @@ def of_waiting_images(store: Store) -> Iterator[CastBallot]:
 class MissingBallots(NamedTuple):
     keys: list[str]
     wanted: list[bytearray]
-    """For each seat, a flag for each key: whether its ballot is missing."""
+    """Each seat has one flag for each key, which is set if that ballot is missing."""
 
 
 _IS_OPEN = f"fingerprint NOT NULL AND (questions OR method_id = '{Method.UNRESOLVED}')"
@@ -229,7 +229,7 @@ def known_seats(store: Store) -> list[Seat]:
 
 
 def latest_ballots(store: Store, seat: Seat, most: int) -> list[CastBallot]:
-    """This seat's most recently indexed ballots."""
+    """Return this seat's most recently indexed ballots."""
     rows = store.db.execute(
         "SELECT body FROM ballots WHERE model = ? AND provider = ? ORDER BY rowid DESC LIMIT ?",
         (seat.model, seat.provider, most),

@@ -1,4 +1,4 @@
-"""Cases in the store, and their raters. Readers get a case without its excluded raters."""
+"""The store keeps each image's case and its raters. A case is read without its excluded raters."""
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sized
@@ -11,14 +11,14 @@ from gold.store import Store
 
 
 def encode(case: Case) -> bytes:
-    """One line of native JSON Lines, with the annotations in rater order and no defaults."""
+    """Encode a case as a line of native JSON Lines, in rater order and without defaults."""
     if (raters := tuple(case.raters)) != case.annotations:
         case = case.model_copy(update={"annotations": raters})
     return case.__pydantic_serializer__.to_json(case, exclude_defaults=True)
 
 
 def without(case: Case, names: Collection[str]) -> Case:
-    """With these raters' annotations left out."""
+    """Return the case with these raters' annotations left out."""
     if not names:
         return case
     kept = tuple(a for a in case.annotations if a.annotator not in names)
@@ -26,13 +26,13 @@ def without(case: Case, names: Collection[str]) -> Case:
 
 
 def reader(store: Store) -> Callable[[bytes], Case]:
-    """Turns stored bodies into cases as `get` gives them."""
+    """Return a function that turns stored bodies into cases without their excluded raters."""
     names = set(excluded(store))
     return lambda body: without(Case.model_validate_json(body), names)
 
 
 def body_of(store: Store, key: str) -> bytes | None:
-    """As stored, with every rater."""
+    """Return a case's JSON as it is stored, with every rater, or None if there is no such image."""
     row = store.db.execute("SELECT body FROM cases WHERE key = ?", (key,)).fetchone()
     return row[0] if row else None
 
@@ -57,14 +57,14 @@ def get(store: Store, key: str, *, with_excluded: bool = False) -> Case:
 
 
 def every(store: Store, *, with_excluded: bool = False) -> Iterator[Case]:
-    """In key order."""
+    """Yield all cases in key order."""
     read = Case.model_validate_json if with_excluded else reader(store)
     for (body,) in store.db.execute("SELECT body FROM cases ORDER BY key"):
         yield read(body)
 
 
 def rated_by(store: Store, names: Collection[str]) -> Iterator[Case]:
-    """The cases that hold the work of any of these raters, with all their raters."""
+    """Yield the cases that hold the work of any of these raters, with all their raters."""
     mentions = ['"annotator":' + json.dumps(name, ensure_ascii=False) for name in names]
     for (body,) in store.db.execute(
         "SELECT body FROM cases WHERE EXISTS"
@@ -90,7 +90,7 @@ def put(store: Store, case: Case) -> Literal["new", "changed", "unchanged"]:
 
 
 def wanted(keys: Sized) -> str:
-    """Return a `WITH` clause that makes the table `wanted (key)` of as many parameters.
+    """Return a `WITH` clause for the table `wanted (key)`, with one parameter for each key.
 
     `json_each` would be shorter, but it cuts a key off at a NUL character.
     """
@@ -99,7 +99,7 @@ def wanted(keys: Sized) -> str:
 
 
 def unsettle(store: Store, keys: Iterable[str]) -> None:
-    """Have these images' verdicts derived again."""
+    """Mark these images' verdicts as out of date, so that they are derived again."""
     store.db.executemany("INSERT OR IGNORE INTO stale VALUES (?)", zip(keys))
 
 
@@ -119,18 +119,18 @@ def assign_splits(store: Store, splits: Mapping[str, str]) -> None:
 
 
 def stated_split(store: Store, key: str) -> str | None:
-    """An image's split, if a file gave it one and `assign_splits` has not."""
+    """Return an image's split, if a file gave it one and `assign_splits` has not."""
     query = "SELECT key FROM stated_splits WHERE key = ? AND key NOT IN assigned_splits"
     return get(store, key).split if store.db.execute(query, (key,)).fetchone() else None
 
 
 def assigned_splits(store: Store) -> set[str]:
-    """The keys that `assign_splits` was given."""
+    """Return the keys of the images that `assign_splits` has put in a split."""
     return {key for (key,) in store.db.execute("SELECT key FROM assigned_splits")}
 
 
 def raters(store: Store) -> list[str]:
-    """Every annotator's name, excluded or not, in the order of their pseudonyms."""
+    """List every annotator's name, excluded or not, in the order of their pseudonyms."""
     return [name for (name,) in store.db.execute("SELECT name FROM raters ORDER BY number")]
 
 
@@ -140,7 +140,7 @@ def add_raters(store: Store, names: Iterable[str]) -> None:
 
 
 def excluded(store: Store) -> list[str]:
-    """The names of the raters whose work is left out, sorted."""
+    """Return the sorted names of the raters whose work is left out."""
     names: list[str] = json.loads(store.get("excluded") or "[]")
     return names
 
@@ -150,7 +150,7 @@ def set_excluded(store: Store, names: Iterable[str]) -> None:
 
 
 class Pseudonyms(dict[str, str]):
-    """`rater-1`, `rater-2`, … by annotator's name, looked up as they are needed."""
+    """This maps annotators' names to `rater-1`, `rater-2` and so on, looking each up when needed."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -161,7 +161,7 @@ class Pseudonyms(dict[str, str]):
 
 
 def names_and_sizes(store: Store) -> Iterator[tuple[str, str | None, int | None, int | None]]:
-    """Every image's key, file name, width and height."""
+    """Yield every image's key, file name, width and height."""
     return store.db.execute(
         "SELECT key, json_extract(text, '$.image'), json_extract(text, '$.width'),"
         " json_extract(text, '$.height') FROM (SELECT key, CAST(body AS TEXT) AS text FROM cases)"

@@ -1,4 +1,4 @@
-"""The numbers by which COCO and YOLO know images and labels.
+"""COCO and YOLO know images and labels by numbers, which the store keeps.
 
 A number, once given, stays for the life of the project. So a detector's results mean the same
 whichever export it was run on. Gold imported from COCO keeps that file's IDs.
@@ -14,15 +14,14 @@ Kind = Literal["image", "category"]
 
 
 def coco_numbers(store: Store, kind: Kind, names: Iterable[str]) -> dict[str, int]:
-    """The ID of each key or label in an export. New ones are numbered on, in the order given."""
+    """Return the ID of each key or label in an export. New ones get the next numbers, in order."""
     names = list(names)
     numbers, _ = _given(store, kind)
     if not numbers.keys() >= set(names):
         with store.writing() as db:
             numbers, last = _given(store, kind)
-            new = {
-                name: n for n, name in enumerate((x for x in names if x not in numbers), last + 1)
-            }
+            unnumbered = (name for name in names if name not in numbers)
+            new = {name: n for n, name in enumerate(unnumbered, last + 1)}
             rows = [(kind, str(number), name) for name, number in new.items()]
             db.executemany("INSERT INTO coco_ids VALUES (?, ?, ?)", rows)
             numbers |= new
@@ -30,7 +29,7 @@ def coco_numbers(store: Store, kind: Kind, names: Iterable[str]) -> dict[str, in
 
 
 def _given(store: Store, kind: Kind) -> tuple[dict[str, int], int]:
-    """The numbers that an export can use, by name, and the highest that is taken."""
+    """Return the numbers that an export can use, by name, and the highest number that is taken."""
     numbers: dict[str, int] = {}
     last = 0
     for id_, owners in coco_names(store, kind).items():
@@ -47,7 +46,10 @@ def _given(store: Store, kind: Kind) -> tuple[dict[str, int], int]:
 
 
 def coco_names(store: Store, kind: Kind) -> dict[str, list[str]]:
-    """What each ID, as text, stands for. It is several things only if two gold files used it."""
+    """Map each ID, as text, to what it stands for.
+
+    Only two gold files can give it several names.
+    """
     owners: dict[str, dict[str, str]] = defaultdict(dict)
     renames = labels.renames(store) if kind == "category" else {}
     for id_, name in store.db.execute("SELECT id, name FROM coco_ids WHERE kind = ?", (kind,)):
@@ -64,7 +66,7 @@ def adopt(store: Store, kind: Kind, ids_and_names: Iterable[tuple[str, str]]) ->
 def yolo_classes(
     store: Store, including: Iterable[str] = (), renames: Mapping[str, str] | None = None
 ) -> list[str]:
-    """Every label, in the order in which the project came to know it: class 0 first.
+    """List every label in the order in which the project came to know it, from class 0.
 
     Those of `including` that are new get the next numbers. `renames` are a release's own.
     """
@@ -83,7 +85,7 @@ def keep_raters_ids(store: Store, kind: Kind, ids_and_names: Iterable[tuple[str,
 
 
 def raters_ids(store: Store, kind: Kind) -> dict[str, list[str]]:
-    """What each ID stands for. It is several things where raters' files differ."""
+    """Map each ID in raters' COCO files to its names, which are several where the files differ."""
     owners: dict[str, list[str]] = {}
     query = "SELECT id, name FROM coco_ids WHERE kind = ?"
     for id_, name in store.db.execute(query, (f"rater's {kind}",)):

@@ -33,7 +33,7 @@ def save_challenges(store: Store, by_key: Mapping[str, Challenge]) -> None:
 
 
 def unreviewed(store: Store) -> Iterator[Case]:
-    """In key order, without controls and the images on which a person has had the last word."""
+    """Yield in key order the cases that are no controls, and that no person has reviewed."""
     read = cases.reader(store)
     rows = store.db.execute(
         "SELECT body FROM cases WHERE key NOT IN (SELECT key FROM reviews) ORDER BY key"
@@ -42,13 +42,13 @@ def unreviewed(store: Store) -> Iterator[Case]:
 
 
 def worked_on(store: Store) -> dict[str, int]:
-    """The challenged images for which an answer or a ballot counts, each with its ballots."""
+    """Map each challenged image on which an answer or a ballot counts to its number of ballots."""
     query = "SELECT key, ballots FROM verdicts JOIN challenges USING (key) WHERE ballots OR answers"
     return dict(store.db.execute(query))
 
 
 class Pick(NamedTuple):
-    """An image, and the object for which it was chosen."""
+    """A pick is an image that `select` chose, with the object for which it was chosen."""
 
     key: str
     clique: tuple[str, ...]
@@ -64,7 +64,7 @@ def remember_picks(store: Store, picks: Iterable[Pick]) -> None:
 
 
 def keys_for(store: Store, name: str) -> list[str]:
-    """The keys of the images that a file name may refer to. Labelling tools often change names."""
+    """Return the keys of the images that a file name may refer to, since tools often change names."""
     if store.db.execute("SELECT 1 FROM cases WHERE key = ?", (name,)).fetchone():
         return [name]
     name = names.without_host(names.tidy(name))
@@ -74,7 +74,7 @@ def keys_for(store: Store, name: str) -> list[str]:
 
 
 def finished_picks(store: Store) -> Iterator[tuple[Pick, bytes]]:
-    """Each pick whose image now has gold, with its gold record. An open audit's are withheld."""
+    """Yield each pick whose image now has gold, with its record, unless an open audit withholds it."""
     query = "SELECT body FROM records WHERE key = ? AND key NOT IN (SELECT key FROM blind)"
     for name, pick in store.db.execute("SELECT name, pick FROM selections").fetchall():
         keys = keys_for(store, name)

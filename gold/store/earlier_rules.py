@@ -9,10 +9,10 @@ from gold.store import Store, answers, cases
 
 
 class RulesChange(NamedTuple):
-    """How the stored verdicts differ from those of the earlier rules."""
+    """This counts how the stored verdicts differ from those of the earlier rules."""
 
     reopened: int
-    """This and the next three count images."""
+    """This field and the next three count images."""
     now_gold: int
     other_boxes: int
     reviews_restored: int

@@ -12,7 +12,7 @@ _BOX = Struct("<4d")
 
 @dataclass(frozen=True, slots=True)
 class StoredEmbeddings:
-    """Those of one image. Images with the same pixels share them."""
+    """These are the cached vectors of one image's crops. Images with the same pixels share them."""
 
     store: Store
     key: str
@@ -24,7 +24,7 @@ class StoredEmbeddings:
         return {_BOX.unpack(box): vector for box, vector in rows}
 
     def write(self, name: str, vectors: Mapping[XYXY, bytes]) -> None:
-        """They are on disk when this returns, so a run that is killed loses one image's at most."""
+        """Store vectors on disk at once, so that a run that is killed loses one image's at most."""
         rows = [(self.key, self.pixels, name, _BOX.pack(*box), v) for box, v in vectors.items()]
         with self.store.writing() as db:
             db.executemany("INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?, ?, ?)", rows)

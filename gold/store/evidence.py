@@ -1,4 +1,4 @@
-"""Loading the evidence of many images at once, for settling and for sealing."""
+"""The evidence of many images is loaded at once, for settling and for sealing."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
@@ -15,10 +15,10 @@ from gold.store.pictures import GONE, stamp_of
 
 
 class Piece(NamedTuple):
-    """One kind of evidence that only some images have."""
+    """A piece is one kind of evidence that only some images have."""
 
     field: str
-    """The field of `Evidence` that it fills."""
+    """The piece fills this field of `Evidence`."""
     table: str
     read: Callable[[Store, str], object]
     """It is called only for the keys that have a row in the table."""
@@ -33,7 +33,7 @@ PIECES = (
 
 
 class StoredImage(msgspec.Struct):
-    """An image's evidence as it was loaded. The case and the ballots are still JSON.
+    """This is an image's evidence as it was loaded, with the case and the ballots still as JSON.
 
     It is cheap to send to another process, which then does the parsing.
     """
@@ -42,16 +42,16 @@ class StoredImage(msgspec.Struct):
     case: bytes | None
     """It has every rater, and is None for a key that no image has."""
     pieces: dict[str, Any]
-    """The `PIECES` that the image has, by field."""
+    """This holds those of the `PIECES` that the image has, by field."""
     sha256: str | None
     pixels: str | None
     size: tuple[int, int] | None
     """These three describe the picture's file, as it was when it was last looked at."""
     picture: JudgePicture | str | None = None
-    """See `Evidence.picture`. Until `is_looked_at`, it is a guess."""
+    """This becomes `Evidence.picture`. It is a guess until `is_looked_at` is set."""
     is_looked_at: bool = False
     fingerprint: str | None = None
-    """The fingerprint of the docket on which `ballots` were cast."""
+    """The `ballots` were cast on the docket with this fingerprint."""
     ballots: Sequence[bytes | None] = ()
 
     def cast_ballots(self) -> list[CastBallot | None]:
@@ -94,7 +94,11 @@ def load(
     for key, case, sha256, pixels, width, height, is_missing, unseen, *has in rows:
         pieces = {}
         if any(has):
-            pieces = {p.field: p.read(store, key) for p, it in zip(PIECES, has, strict=True) if it}
+            pieces = {
+                piece.field: piece.read(store, key)
+                for piece, has_it in zip(PIECES, has, strict=True)
+                if has_it
+            }
         image = StoredImage(key, case, pieces, sha256, pixels, width and (width, height))
         if is_missing or (unseen and stamp_of(store.path.parent / unseen) == GONE):
             image.picture = "image_missing"

@@ -1,4 +1,7 @@
-"""The changes made to a project. A summary names no person and no image, so it can be published."""
+"""The history lists the changes made to a project.
+
+A summary names no person and no image, so it can be published.
+"""
 
 import json
 from collections import defaultdict
@@ -18,15 +21,18 @@ class Change(NamedTuple):
     action: Action
     summary: str
     images: int
-    """How many it touched."""
+    """The change touched this many images."""
     labels: list[str]
-    """Of a rename: the old name and the new."""
+    """For a rename, these are the label's old name and its new one."""
     rater: str | None
-    """A pseudonym."""
+    """This is the pseudonym of the rater whom the change concerns."""
     key_hashes: list[str]
-    """Of the removed images."""
+    """For a removal, these are the hashes of the removed images' keys."""
     paths: list[str]
-    """The files, folders and archives of an import. They may name people, and are not published."""
+    """An import read these files, folders and archives.
+
+    They may name people, so are not published.
+    """
 
 
 def key_hash(key: str) -> str:

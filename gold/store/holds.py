@@ -1,4 +1,4 @@
-"""Who is working on which image, so that no two people are handed the same one.
+"""Holds record who is working on which image, so that no two people are handed the same one.
 
 One hold covers an image in the editor, in an audit and among the questions. It is advice to the
 queues only: whoever opens a held image by its key is warned, and may still save it.
@@ -13,9 +13,10 @@ from gold.store import Store
 TAB_SECONDS = 150
 """A page renews its holds every 20 seconds, or once a minute when the browser slows it down."""
 PROGRAM_SECONDS = 15 * 60
-"""For a caller without a tab, which renews only by asking for more or saving a draft."""
+"""A caller without a tab has this long, since it renews only by asking for more or saving a draft.
+"""
 LEAVING_SECONDS = 8
-"""Long enough for a reload, or for a move to another of the pages."""
+"""A closing tab keeps its holds long enough for a reload, or for a move to another page."""
 
 
 class Holder(NamedTuple):
@@ -55,7 +56,7 @@ def take(store: Store, holder: Holder, keys: Iterable[str]) -> None:
 
 
 def hold_only(store: Store, holder: Holder, keys: Iterable[str]) -> None:
-    """Take these, and let go of all others."""
+    """Hold these images, and let go of all others."""
     with store.writing() as db:
         db.execute(
             "DELETE FROM holds WHERE (reviewer, tab) = (?, ?) OR until <= ?", (*holder, time.time())
@@ -85,7 +86,7 @@ def let_go(store: Store, holder: Holder, key: str) -> None:
 
 
 def renew(store: Store, holder: Holder, keys: Iterable[str] = ()) -> dict[str, str]:
-    """Extend all of the holder's holds, and take `keys`. Returns who else has any of those."""
+    """Extend all of the holder's holds and take `keys`. Return who else holds any of those keys."""
     keys = list(keys)
     with store.writing():
         _set_until(store, holder, _until(holder))
@@ -95,12 +96,12 @@ def renew(store: Store, holder: Holder, keys: Iterable[str] = ()) -> dict[str, s
 
 
 def leave(store: Store, holder: Holder) -> None:
-    """The tab is closing. Its holds end shortly, unless it comes back and renews them."""
+    """End a closing tab's holds shortly, unless it comes back and renews them."""
     _set_until(store, holder, time.time() + LEAVING_SECONDS)
 
 
 def held_by_others(store: Store, holder: Holder) -> dict[str, str]:
-    """The name of whoever holds each image that is not to be handed to this holder."""
+    """Map each image that someone else holds to that person's name."""
     query = "SELECT key, reviewer FROM holds WHERE (reviewer, tab) != (?, ?) AND until > ?"
     return dict(store.db.execute(query, (*holder, time.time())))
 

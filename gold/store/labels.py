@@ -1,4 +1,4 @@
-"""Labels: their definitions and their renames.
+"""The store keeps the labels, with their definitions and their renames.
 
 Evidence keeps the name that it was made under, its stored name. `renames` gives the present one.
 """
@@ -16,54 +16,61 @@ from gold.store import Store
 
 
 def stored(store: Store) -> dict[str, str | None]:
-    """Every stored name, in the order first met, with the definition that its file gave."""
+    """Map every stored name, in the order first met, to the definition that its file gave."""
     return dict(store.db.execute("SELECT name, definition FROM labels ORDER BY rowid"))
 
 
 def renames(store: Store) -> dict[str, str]:
-    """Each former name, with the present one. No present name is a former one."""
-    found: dict[str, str] = json.loads(store.get("renames") or "{}")
-    return found
+    """Map each former name to the present one. No present name is a former one."""
+    renamed: dict[str, str] = json.loads(store.get("renames") or "{}")
+    return renamed
 
 
 def present(store: Store) -> dict[str, str | None]:
-    """Every present name, in the order first met, with its definition."""
-    names, found = renames(store), dict[str, str | None]()
+    """Map every present name, in the order first met, to its definition."""
+    names, by_name = renames(store), dict[str, str | None]()
     for label, definition in stored(store).items():
         name = names.get(label, label)
-        found[name] = found.get(name) or definition
-    return found
+        by_name[name] = by_name.get(name) or definition
+    return by_name
 
 
 Kept = dict[str, tuple[str, list[str]]]
-"""By stored name: the definition that judges saw before a merge, with council.toml's at the time."""
+"""This maps a stored name to the definition that judges saw before a merge.
+
+With it goes what council.toml said of the label at that time.
+"""
 
 
 def kept_definitions(store: Store) -> Kept:
-    found: Kept = json.loads(store.get("kept definitions") or "{}")
-    return found
+    kept: Kept = json.loads(store.get("kept definitions") or "{}")
+    return kept
 
 
 def written_for(label: str, own: Mapping[str, str], names: Mapping[str, str]) -> list[str]:
-    """What council.toml says of a label, under any of its names."""
-    return sorted(text for x, text in own.items() if names.get(x, x) == names.get(label, label))
+    """Return what council.toml says of a label, under any of its names."""
+    return sorted(
+        text for name, text in own.items() if names.get(name, name) == names.get(label, label)
+    )
 
 
 def definitions(
     store: Store, own: Mapping[str, str], names: Mapping[str, str], kept: Kept | None = None
 ) -> dict[str, str]:
-    """The imported definitions, overridden by council.toml's (`own`). `names` are the renames.
+    """Return the imported definitions, overridden by those of council.toml, which are `own`.
 
-    A merge would void ballots by changing a label's definition, so the old one is kept until
-    council.toml's is edited.
+    `names` are the renames. A merge would void ballots by changing a label's definition, so the old
+    one is kept until council.toml's is edited.
     """
     defined = {names.get(label, label) for label in own}
     imported = json.loads(store.get("definitions") or "{}")
-    found = {x: text for x, text in imported.items() if names.get(x, x) not in defined}
+    in_force = {
+        name: text for name, text in imported.items() if names.get(name, name) not in defined
+    }
     for label, (text, written) in (kept_definitions(store) if kept is None else kept).items():
         if written == written_for(label, own, names):
-            found[label] = text
-    return found | dict(own)
+            in_force[label] = text
+    return in_force | dict(own)
 
 
 def set_renames(store: Store, names: Mapping[str, str], kept: Kept) -> None:
@@ -94,12 +101,12 @@ WHERE label.value IN (SELECT value FROM json_each(?))
 
 
 def images_with(store: Store, names: Collection[str]) -> list[str]:
-    """The keys of the settled images on which a rater or the gold uses one of these names."""
+    """Return the keys of the settled images on which a rater or the gold uses one of these names."""
     return [key for (key,) in store.db.execute(_USING, (json.dumps(list(names)),))]
 
 
 def voted_on(store: Store) -> set[str]:
-    """The stored names on images that have ballots."""
+    """Return the stored names that are used on images with ballots."""
     query = (
         "SELECT DISTINCT value FROM verdicts, json_each(labels)"
         " WHERE verdicts.key IN (SELECT key FROM ballots)"
@@ -109,14 +116,14 @@ def voted_on(store: Store) -> set[str]:
 
 
 def label_sets(store: Store) -> Iterator[tuple[list[str], int]]:
-    """Each set of labels that some image has, and how many unresolved images have just that set."""
+    """Yield each set of labels that some image has, with its number of unresolved images."""
     query = "SELECT labels, sum(method_id = ?) FROM verdicts GROUP BY labels"
     for labels, unresolved in store.db.execute(query, (Method.UNRESOLVED,)):
         yield json.loads(labels), unresolved
 
 
 def labels_of_compared_images(store: Store) -> Iterator[tuple[str, list[str]]]:
-    """The key and labels of each image that has several raters and a picture's path."""
+    """Yield the key and labels of each image that has several raters and a picture's path."""
     query = "SELECT key, labels FROM verdicts JOIN pictures USING (key) WHERE raters > 1"
     for key, labels in store.db.execute(query):
         yield key, json.loads(labels)
@@ -131,14 +138,14 @@ class _GoldBoxes(msgspec.Struct):
 
 
 def gold_labels(store: Store) -> Iterable[str]:
-    """The label of every gold box."""
+    """Yield the label of every gold box."""
     decode = msgspec.json.Decoder(_GoldBoxes).decode
     for (body,) in store.db.execute("SELECT body FROM records"):
         yield from [box.label for box in decode(body).boxes]
 
 
 def labels_by_image(store: Store) -> Iterable[tuple[str, list[str]]]:
-    """Each settled image's key, with the names that its evidence and its gold use."""
+    """Yield each settled image's key, with the names that its evidence and its gold use."""
     rows = store.db.execute("SELECT key, labels FROM verdicts")
     return ((key, msgspec.json.decode(names)) for key, names in rows)
 

@@ -28,7 +28,7 @@ class Listed(TypedDict):
 
 QUEUE = Method.UNRESOLVED
 
-# The two parts of the queue. Each has an index in key order.
+# The review queue has these two parts, each with an index in key order.
 _UNRESOLVED = f"method_id = '{Method.UNRESOLVED}' AND reasons"
 _READY = f"verdicts INDEXED BY verdicts_to_review WHERE {_UNRESOLVED} != '{AWAITING_BALLOTS}'"
 _AWAITING = f"verdicts WHERE {_UNRESOLVED} = '{AWAITING_BALLOTS}'"
@@ -43,7 +43,7 @@ _COLUMNS = "key, method_id, population, reasons, labels"
 
 
 def page(store: Store, method: str | None, only: Filter, after: str, most: int) -> list[Listed]:
-    """Of the images with this method, or of all."""
+    """List the images after the key `after` that have this method, or any method if it is None."""
     if method == QUEUE or (only.reason and not method):
         parts = [_page(store, source, only, after, most) for source in _parts(only)]
         return list(islice(heapq.merge(*parts, key=lambda row: row["key"]), most))
@@ -80,7 +80,7 @@ def queue_from(store: Store, only: Filter, after: str, *, with_awaiting: bool) -
 
 
 def in_queue(store: Store, only: Filter) -> dict[str, int]:
-    """How many images have each set of reasons, joined by commas."""
+    """Count the queue's images for each set of reasons, which is joined by commas."""
     tests, values = _tests(store, only)
     query = "SELECT reasons, count(*) FROM {} AND {} GROUP BY reasons"
     counted = (store.db.execute(query.format(source, tests), values) for source in _parts(only))

@@ -25,27 +25,30 @@ _read_judged = msgspec.json.Decoder(_JudgedRecord).decode
 
 class SettledImage(NamedTuple):
     case: Case
-    """With the work of excluded raters too."""
+    """The case includes the work of excluded raters."""
     method_id: str
     reasons: str
     record: bytes | None
     has_ballots: bool
     reviewed: bool
     withheld: bool
-    """It is in an open audit."""
+    """The image is in an open audit."""
     is_worked_on: bool
-    """An answer or a ballot counts on it."""
+    """An answer or a ballot counts on the image."""
 
     def gold(self) -> list[Box] | None:
         return _read_record(self.record).boxes if self.record else None
 
     def proceedings(self) -> Proceedings:
-        """The vote, as the record tells it. Not for imported gold, whose record may hold anything."""
+        """Return the record's account of the vote.
+
+        Imported gold's record may hold anything instead.
+        """
         return _read_judged(self.record).edit_summary if self.record else {}
 
 
 def images(store: Store) -> Iterator[SettledImage]:
-    """As last settled, in key order."""
+    """Yield every image as it was last settled, in key order."""
     for body, *result in store.db.execute(
         "SELECT cases.body, method_id, reasons, records.body,"
         " EXISTS (SELECT 1 FROM ballots WHERE fingerprint = verdicts.fingerprint),"
@@ -57,13 +60,13 @@ def images(store: Store) -> Iterator[SettledImage]:
 
 
 def review_seconds(store: Store) -> list[float | None]:
-    """Of each completed revision. None where it was not timed."""
+    """Return how long each completed review took, with None where it was not timed."""
     query = "SELECT seconds FROM reviews WHERE state = 'completed'"
     return [seconds for (seconds,) in store.db.execute(query)]
 
 
 def call_seconds(store: Store, seat: Seat) -> list[float]:
-    """Of each of its stored ballots that was timed."""
+    """Return how long the call took for each of a seat's stored ballots that was timed."""
     rows = store.db.execute(
         "SELECT json_extract(CAST(body AS TEXT), '$.latency') FROM ballots"
         " WHERE (model, provider) = (?, ?)",

@@ -1,4 +1,4 @@
-"""Where each case's picture is, its size, and what identifies its pixels.
+"""The store knows where each case's picture is, its size, and what identifies its pixels.
 
 A file is hashed when something first depends on its pixels (a ballot, a review, a release), and
 again only when its size or times change.
@@ -17,9 +17,9 @@ from gold.files import digest_of
 from gold.store import Store, cases
 
 GONE = "gone"
-"""The stamp of a path where there is no file."""
+"""A path where there is no file has this stamp."""
 _WORK = ("reviews", "answers")
-"""The tables of people's work, which counts only on the pixels that they saw."""
+"""These tables hold people's work, which counts only on the pixels that they saw."""
 _READ_IF_WORKED_ON = "INSERT OR IGNORE INTO pixels_to_read " + " UNION ALL ".join(
     f"SELECT key, 1 FROM {table} WHERE key = ?1 AND pixels IS NULL" for table in _WORK
 )
@@ -27,18 +27,19 @@ _UNSETTLE_IF_UNHASHED = (
     "INSERT OR IGNORE INTO stale SELECT key FROM verdicts WHERE key = ? AND shown IS NOT NULL"
 )
 BATCH = 250
-"""Pictures that are read before each short transaction."""
+"""This many pictures are read before each short transaction."""
 
 
 class Picture(NamedTuple):
     file: str | None
-    """Its absolute path. A `Path` takes as long to make as a small file does to hash."""
+    """This is the absolute path, as text: a `Path` takes as long to make as a small file to hash.
+    """
     sha256: str | None
-    """Of the bytes last seen there, which may since have gone."""
+    """This is the hash of the bytes last seen at the path, which may since have gone."""
     pixels: str | None
-    """The `sha256` of the first file seen with these pixels. New metadata leaves it the same."""
+    """This is the `sha256` of the first file seen with these pixels, so new metadata keeps it."""
     problem: str | None
-    """Why it cannot be shown."""
+    """This says why the picture cannot be shown, if it cannot."""
 
     @property
     def path(self) -> Path | None:
@@ -49,7 +50,7 @@ _UNNAMED = Picture(None, None, None, "no picture was named for it")
 
 
 def stamp_of(path: str | Path) -> str:
-    """A file's size and times as text, which changes whenever the file does."""
+    """Return a file's size and times as text, which changes whenever the file does."""
     try:
         stat = os.stat(path)  # noqa: PTH116 - a Path for each of a million files is slow
     except (OSError, ValueError):
@@ -79,7 +80,7 @@ def path_of(store: Store, key: str) -> Path | None:
 
 
 def last_pixels(store: Store, key: str) -> str | None:
-    """`Picture.pixels`, as of the last call of `current`."""
+    """Return the hash that identifies an image's pixels, as of the last look at its file."""
     row = store.db.execute("SELECT pixels FROM pictures WHERE key = ?", (key,)).fetchone()
     return row[0] if row else None
 
@@ -90,7 +91,7 @@ def current(store: Store, key: str) -> Picture:
 
 
 def look(store: Store, keys: Sequence[str]) -> dict[str, Picture]:
-    """Do what `current` does for a batch of images."""
+    """Return these images' pictures as they are now. A changed file unsettles its image."""
     pictures, folder = dict.fromkeys(keys, _UNNAMED), _folder(store)
     changes, changed, first_seen = [], [], []
     for key, path, known_stamp, sha256, pixels, problem in store.db.execute(
@@ -126,7 +127,7 @@ def look(store: Store, keys: Sequence[str]) -> dict[str, Picture]:
 
 
 def _adopt_work(store: Store, keys: Sequence[str]) -> None:
-    """Work that was done with no picture goes with the first one that comes."""
+    """Tie the reviews and answers that were made with no picture to the first picture that comes."""
     for table in _WORK:
         for (key,) in store.db.execute(
             f"{cases.wanted(keys)} UPDATE {table} SET pixels ="
@@ -157,7 +158,7 @@ def _absolute(folder: str, path: str) -> str:
 
 
 def identify(store: Store, key: str, path: str | Path) -> tuple[str, str]:
-    """The `sha256` and `pixels` that an image would have, with this file as its picture."""
+    """Return the `sha256` and `pixels` that an image would have, with this file as its picture."""
     sha256 = digest_of(path)
     query = "SELECT pixels FROM pictures WHERE key = ? AND sha256 = ?"
     if unchanged := store.db.execute(query, (key, sha256)).fetchone():
@@ -201,9 +202,9 @@ def read_pixels(store: Store) -> None:
 
 
 def rescan(store: Store, keys: Iterable[str] | None = None) -> list[str]:
-    """Notice changes to these pictures, or to all: to any one's size, and to hashed ones' bytes.
+    """Notice changes to these pictures, or to all, and return the keys that have other pixels now.
 
-    Returns the keys of those that now have other pixels.
+    A change of size is noticed for every picture, and a change of bytes for those that were hashed.
     """
     to_hash, to_measure, changed, vanished = [], [], [], []
     for key, path, hashed, measured in located(store, keys):
@@ -230,7 +231,7 @@ def rescan(store: Store, keys: Iterable[str] | None = None) -> list[str]:
 def located(
     store: Store, keys: Iterable[str] | None = None
 ) -> Iterator[tuple[str, str, str | None, str | None]]:
-    """Each key and absolute path, with the file's stamps when it was hashed and was measured."""
+    """Yield each key and absolute path, with the file's stamps from its hashing and its measuring."""
     query = "SELECT key, path, stamp, measured FROM pictures"
     rows = (
         store.db.execute(query)

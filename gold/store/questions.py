@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from gold.store import Store
 
 Lean = Literal["keep", "drop", ""]
-"""Whether a question's suggestion keeps anything. It is empty for a tie."""
+"""A lean says whether a question's suggestion keeps anything. It is empty for a tie."""
 LEANS: dict[int, Lean] = {1: "keep", -1: "drop", 0: ""}
 
 
@@ -21,11 +21,11 @@ class Stage(IntEnum):
     """A person has decided, and raters who came later drew it otherwise. No gold waits for it."""
     NO_PICTURE = 3
     NOT_ASKED = 9
-    """A detector's doubt that lies beyond the limit, as the model now ranks them."""
+    """This is a detector's doubt that lies beyond the limit, as the model now ranks the doubts."""
 
 
 class QuestionGroup(NamedTuple):
-    """Questions that are alike. Those that take yes or no can share a sheet."""
+    """The questions of a group are alike. Those that take yes or no can share a sheet."""
 
     label: str
     lean: Lean
@@ -49,7 +49,7 @@ class QuestionRow(NamedTuple):
 
 
 class Ranking(NamedTuple):
-    """What a refit makes of one question."""
+    """This is what a refit of the suggestion model makes of one question."""
 
     key: str
     id: str
@@ -86,11 +86,11 @@ def rank(store: Store, rankings: Sequence[Ranking], stage: int) -> None:
     store.db.executemany(
         f"UPDATE questions SET rank = ?4, lean = ?5, stage = iif({_ASKED}, stage, ?6)"
         f" WHERE (key, id) = (?1, ?2) AND ?3 AND NOT ({_ASKED} AND (rank, lean) = (?4, ?5))",
-        [(*one, stage) for one in rankings if one.is_asked],
+        [(*ranking, stage) for ranking in rankings if ranking.is_asked],
     )
     store.db.executemany(
         f"UPDATE questions SET stage = {Stage.NOT_ASKED} WHERE (key, id) = (?, ?) AND {_ASKED}",
-        [one[:2] for one in rankings if not one.is_asked],
+        [ranking[:2] for ranking in rankings if not ranking.is_asked],
     )
 
 
@@ -121,7 +121,7 @@ def commonest_stage(store: Store) -> int:
 
 
 def in_order(store: Store, group: QuestionGroup | None = None) -> Iterator[QuestionRow]:
-    """The open questions, read a page at a time."""
+    """Yield the open questions in the order in which they are asked, reading a page at a time."""
     among = "(label, lean, yes_or_no) = (?, ?, ?) AND" if group else ""
     query = (
         f"SELECT {_COLUMNS} FROM questions WHERE {among} (stage, rank, key, id) > (?, ?, ?, ?)"
@@ -134,7 +134,7 @@ def in_order(store: Store, group: QuestionGroup | None = None) -> Iterator[Quest
 
 
 def counts(store: Store) -> dict[tuple[QuestionGroup, Stage], int]:
-    """Of the open questions, without those of images in an open audit."""
+    """Count the open questions by group and stage, without those of images in an open audit."""
     rows = store.db.execute(
         "SELECT label, lean, yes_or_no, stage, sum(questions) FROM ("
         " SELECT * FROM question_counts UNION ALL SELECT label, lean, yes_or_no, stage, -1"

@@ -14,7 +14,7 @@ from council.record.sources import names_nobody
 from gold.store import Store, cases
 
 Turn = tuple[int, int]
-"""When an annotation came: the number of its import, and its place in that import."""
+"""A turn says when an annotation came: the number of its import, and its place in that import."""
 
 
 def renames(store: Store) -> dict[str, str]:
@@ -65,7 +65,7 @@ def superseded(store: Store, key: str) -> list[Annotation]:
         return []
     case = Case.model_validate_json(row[0])
     kept = _latest(case, present_names(renames(store)), turns(store, key))
-    return [one for one in case.annotations if one not in kept]
+    return [annotation for annotation in case.annotations if annotation not in kept]
 
 
 def turns(store: Store, key: str) -> dict[str, Turn]:
@@ -79,27 +79,37 @@ def is_touched(case: Case, present: Mapping[str, str]) -> bool:
     return bool(present) and any(a.annotator in present for a in case.annotations)
 
 
-def renamed(case: Case, present: Mapping[str, str], came: Mapping[str, Turn]) -> Case:
+def renamed(case: Case, present: Mapping[str, str], turn_of: Mapping[str, Turn]) -> Case:
     """Give an imported case's raters their present names, and keep each one's latest annotation."""
-    kept = _latest(case, present, came)
+    kept = _latest(case, present, turn_of)
     # A worker's number that served as an ID would no longer be known for a name, and be published.
     shows_a_name = any(a.annotator == a.id in present and names_nobody(a.id, None) for a in kept)
     if shows_a_name or in_source_order(kept) != kept:
-        kept = [replace(one, id=str(n)) for n, one in enumerate(kept, 1)]
+        kept = [replace(annotation, id=str(n)) for n, annotation in enumerate(kept, 1)]
     annotations = tuple(
-        replace(one, annotator=one.annotator and present.get(one.annotator, one.annotator))
-        for one in kept
+        replace(
+            annotation,
+            annotator=annotation.annotator
+            and present.get(annotation.annotator, annotation.annotator),
+        )
+        for annotation in kept
     )
     return case.model_copy(update={"annotations": annotations})
 
 
-def _latest(case: Case, present: Mapping[str, str], came: Mapping[str, Turn]) -> list[Annotation]:
+def _latest(
+    case: Case, present: Mapping[str, str], turn_of: Mapping[str, Turn]
+) -> list[Annotation]:
     """Return each person's latest annotation, in the raters' order."""
     latest: dict[object, str] = {}
-    for one in sorted(case.raters, key=lambda a: came.get(a.annotator or "", (0, 0))):
-        latest[present.get(one.annotator, one.annotator) if one.annotator else (one.id,)] = one.id
+    for annotation in sorted(case.raters, key=lambda a: turn_of.get(a.annotator or "", (0, 0))):
+        latest[
+            present.get(annotation.annotator, annotation.annotator)
+            if annotation.annotator
+            else (annotation.id,)
+        ] = annotation.id
     ids = set(latest.values())
-    return [one for one in case.raters if one.id in ids]
+    return [annotation for annotation in case.raters if annotation.id in ids]
 
 
 def keep_as_imported(store: Store, bodies: Iterable[tuple[str, bytes]]) -> None:
@@ -119,7 +129,7 @@ def hand_over_pseudonym(store: Store, old: str, new: str) -> None:
 
 
 def work_of_import(store: Store, number: int) -> dict[str, set[str]]:
-    """Return by key the present names of the raters whose work there came in this import."""
+    """Map each image to the present names of the raters whose latest work on it is this import's."""
     present, work = present_names(renames(store)), dict[str, set[str]]()
     query = "SELECT key, annotator, turn FROM origins WHERE import_number = ? AND annotator != ''"
     for key, name, turn in store.db.execute(query, (number,)).fetchall():

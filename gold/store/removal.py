@@ -19,17 +19,17 @@ _PENDING = "unfinished removal"
 QUICK_TO_REWRITE = 64 * 2**20
 """A database of up to this many bytes is rewritten in about half a second."""
 _IN_LIST = "IN (SELECT value FROM json_each(?1))"
-"""SQL for a test against the first parameter, a JSON list."""
+"""This SQL tests a value against the first parameter, which is a JSON list."""
 
 
 class Traces(NamedTuple):
-    """What is left of images outside the database."""
+    """Traces are what is left of removed images outside the database."""
 
     keys: list[str]
     pixels: list[str]
-    """Hashes by which ballots know their pictures, where no other image has the same."""
+    """Ballots know the images' pictures by these hashes, which no other image shares."""
     files: list[str]
-    """The redacted copies, relative to the project. `pixels` has the hashes of their bytes too."""
+    """These are the redacted copies, relative to the project. `pixels` has their hashes too."""
 
 
 def traces(store: Store, keys: Sequence[str]) -> Traces:

@@ -1,4 +1,4 @@
-"""Review revisions. Each keeps the case and the pixels that it was made on, and is never changed.
+"""Each revision of a review keeps the case and the pixels that it was made on, and never changes.
 
 A review stands while the picture and the raters' boxes that were reviewed are still there. Names, IDs,
 order, attributes, ratings, and raters who were added, merged or excluded play no part in that.
@@ -24,7 +24,7 @@ class Revision(NamedTuple):
     at: str
     seconds: float | None
     note: str | None
-    """Set where no person reopened the image, and its evidence changed."""
+    """A note is set if no person reopened the image, but its evidence changed."""
 
 
 def latest(store: Store, key: str) -> Review | None:
@@ -112,18 +112,18 @@ def append(
     reviewer: str | None = None,
     seconds: float | None = None,
 ) -> int:
-    """Add a revision of the image as it is now, inside `store.writing()`. Returns its number."""
+    """Add a revision of the image as it is now and return its number, inside `store.writing()`."""
     pixels = pictures.current(store, key).pixels
     stored = _stored(store, key)
     added = history(store, key)[len(stored) :]
     number = max([review.revision, *(old.review.revision + 1 for old in (*stored, *added))])
     review = review.model_copy(update={"revision": number})
     seen = cases.body_of(store, key), pixels
-    for one, *rest in (*added, Revision(review, reviewer, now(), seconds, None)):
-        body = one.model_dump_json(exclude_defaults=True).encode()
+    for revised, *rest in (*added, Revision(review, reviewer, now(), seconds, None)):
+        body = revised.model_dump_json(exclude_defaults=True).encode()
         store.db.execute(
             "INSERT INTO reviews VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (key, one.revision, one.state, body, *rest, *seen),
+            (key, revised.revision, revised.state, body, *rest, *seen),
         )
     pictures.keep_pixels(store, key)
     cases.unsettle(store, [key])
@@ -131,7 +131,10 @@ def append(
 
 
 def history(store: Store, key: str) -> list[Revision]:
-    """Oldest first. If changed evidence has set the last review aside, a further entry says so."""
+    """List an image's revisions, oldest first.
+
+    If changed evidence has set the last review aside, a further entry says so.
+    """
     revisions = _stored(store, key)
     if (review := latest(store, key)) and review.revision > revisions[-1].review.revision:
         query = "SELECT pixels FROM reviews WHERE key = ? ORDER BY revision DESC"
@@ -162,13 +165,13 @@ def saved_since_last_answer(store: Store, reviewer: str) -> str | None:
 
 
 def recent_seconds(store: Store, most: int) -> list[float]:
-    """How long the latest reviews took."""
+    """Return how many seconds each of the latest reviews took."""
     query = "SELECT seconds FROM reviews WHERE seconds > 0 ORDER BY rowid DESC LIMIT ?"
     return [seconds for (seconds,) in store.db.execute(query, (most,))]
 
 
 def settled(store: Store) -> int:
-    """How many images a person has had the last word on."""
+    """Count the images on which a person has had the last word."""
     (images,) = store.db.execute(
         "SELECT (SELECT total(images) FROM tallies WHERE method_id = ?) + count(*)"
         " FROM verdicts WHERE method_id = ?"
@@ -179,7 +182,7 @@ def settled(store: Store) -> int:
 
 
 def unsettled(store: Store) -> list[str]:
-    """The reviewed images whose stored verdicts are out of date."""
+    """List the reviewed images whose stored verdicts are out of date."""
     query = "SELECT key FROM stale WHERE EXISTS (SELECT 1 FROM reviews WHERE key = stale.key)"
     return [key for (key,) in store.db.execute(query)]
 
@@ -204,7 +207,10 @@ def drafted_by(store: Store, reviewer: str) -> list[str]:
 def save_draft(
     store: Store, key: str, holder: Holder, body: bytes, *, age: float = 0, blind: bool = False
 ) -> bool:
-    """Says whether it was kept: one from another tab stays if it was edited in the last `age` s."""
+    """Save a draft that was last edited `age` seconds ago, and say whether it was stored.
+
+    It does not replace a draft that another tab has edited since then.
+    """
     saved = store.db.execute(
         "INSERT INTO drafts VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
         " SET body = excluded.body, tab = excluded.tab, edited = excluded.edited"

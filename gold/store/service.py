@@ -22,7 +22,7 @@ def add_invite(store: Store, name: str, token: str) -> None:
 
 
 def delete_invite(store: Store, name: str) -> str | None:
-    """The name as it was invited, or None if it had no token."""
+    """Delete an invitation, and return the name as it was invited, or None if it had none."""
     query = "DELETE FROM invites WHERE folded_name = ? RETURNING name"
     rows = store.db.execute(query, (name.casefold(),)).fetchall()
     return rows[0][0] if rows else None

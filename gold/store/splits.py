@@ -1,4 +1,4 @@
-"""What `split` reads and keeps: its plan, the images that it has placed, and their thumbnails."""
+"""The store keeps the plan of `split`, the images that it has placed, and their thumbnails."""
 
 import json
 import re
@@ -17,7 +17,7 @@ _UNCHECKED = "splits unchecked"
 
 
 class Plan(NamedTuple):
-    """How the project was split, and so how later images are."""
+    """A plan says how the project was split, and so how later images are placed."""
 
     shares: Mapping[str, float]
     seed: int = 0
@@ -35,13 +35,13 @@ class SplitRow(NamedTuple):
     frame: int | None
     split: str
     is_stated: bool
-    """Whether a file named its split."""
+    """This is true if a file named the image's split."""
     is_placed: bool
-    """Whether `split` has dealt with it."""
+    """This is true if `split` has dealt with the image."""
     is_gold: bool
     labels: list[str]
     path: str | None
-    """Where its picture is."""
+    """The image's picture is at this path."""
 
     @property
     def has_split(self) -> bool:
@@ -52,7 +52,7 @@ class Thumbnail(NamedTuple):
     sha256: str
     grey: bytes
     stamp: str | None
-    """The stamp that the picture's file had when it was read."""
+    """The picture's file had this stamp when it was read."""
 
 
 class _Fields(msgspec.Struct, gc=False):
@@ -87,7 +87,7 @@ def are_due(store: Store) -> bool:
 
 
 def stated_plan(store: Store) -> Plan | None:
-    """Return the shares of a project that its files have split whole, validation included."""
+    """Return the shares of a project whose files give every image a split, validation included."""
     unstated = "SELECT 1 FROM cases WHERE key NOT IN stated_splits"
     if store.db.execute(unstated).fetchone() or plan(store):
         return None
@@ -97,7 +97,7 @@ def stated_plan(store: Store) -> Plan | None:
             " FROM cases GROUP BY 1 ORDER BY 2 DESC"
         )
     )
-    # Without one, the files that state nothing may well be the validation images.
+    # With no validation split, the images that state no split may well be meant as one.
     if len(counts) < 2 or "validation" not in counts:
         return None
     return Plan({name: images / sum(counts.values()) for name, images in counts.items()})
@@ -123,7 +123,7 @@ def rows(store: Store, renames: Mapping[str, str]) -> list[SplitRow]:
             method_id, labels, population, path
         FROM cases JOIN verdicts USING (key) LEFT JOIN pictures USING (key) ORDER BY key"""
     )
-    present = cache(lambda labels: sorted({renames.get(x, x) for x in json.loads(labels)}))
+    present = cache(lambda labels: sorted({renames.get(name, name) for name in json.loads(labels)}))
     decode, described = msgspec.json.Decoder(_Fields).decode, []
     for key, body, stated, placed, method, labels, population, path in selected:
         case = decode(body)

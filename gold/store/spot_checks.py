@@ -1,4 +1,4 @@
-"""The decisions that spot checks are drawn from, the checks, and the judges who failed them."""
+"""The store keeps the decisions that are spot-checked, the checks, and the judges who failed."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,7 @@ from gold.store import Store, cases
 
 DRAW_BYTES = 8
 DRAWN = "spot checks drawn"
-"""The entry in `meta` that says under which settings the checks were last brought up to date."""
+"""This entry in `meta` says under which settings the checks were last brought up to date."""
 _OF_KEYS = "key IN (SELECT value FROM json_each(?))"
 
 
@@ -22,7 +22,10 @@ class StratumName(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """The sums of one stratum's rows, on gold images or on the others. The schema explains each."""
+    """A tally sums one stratum's rows, on gold images or on the others.
+
+    The schema of the table `decisions` explains each field.
+    """
 
     kind: str
     wave: int
@@ -48,13 +51,13 @@ class Check(NamedTuple):
     label: str
     yes_or_no: bool
     wrong: bool | None
-    """None until a person has answered."""
+    """This is None until a person has answered."""
     seats: dict[str, bool]
-    """Once it is answered, whether each seat that took a side was wrong."""
+    """Once the check is answered, this says for each seat that took a side whether it was wrong."""
 
 
 class LiveCheck(NamedTuple):
-    """A check whose decision stands, and where it stands."""
+    """This is a check whose decision still stands, with its stratum and whether its image is gold."""
 
     check: Check
     stratum: StratumName
@@ -90,7 +93,7 @@ def take_rows(store: Store, keys: Sequence[str]) -> dict[tuple[str, str], tuple[
 
 
 def add_rows(store: Store, rows: Iterable[Sequence[object]]) -> None:
-    """Each row has the key, the fields of a `Tally`, and the draws."""
+    """Insert rows of decisions, each with its key, the fields of a `Tally`, and its draws."""
     store.db.executemany("INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
@@ -115,8 +118,8 @@ def lowest_draws(store: Store, stratum: StratumName, most: int) -> list[tuple[by
         " ORDER BY substr(draws, 1, 8) LIMIT ?",
         (*stratum, most),
     )
-    found = ((draw, key) for key, draws in rows for draw in split_draws(draws[: most * DRAW_BYTES]))
-    return sorted(found)[:most]
+    drawn = ((draw, key) for key, draws in rows for draw in split_draws(draws[: most * DRAW_BYTES]))
+    return sorted(drawn)[:most]
 
 
 def live(store: Store, *, blind: bool = False) -> list[LiveCheck]:

@@ -1,4 +1,4 @@
-"""An import's result, gathered in temporary tables and then stored in one short transaction.
+"""An import's result is gathered in temporary tables, and then stored in one short transaction.
 
 Gathering takes no lock on the project, so reviewers go on saving while files are read.
 """
@@ -17,7 +17,7 @@ from gold.store import Store, cases, pictures, rater_names, sources
 from gold.store.sources import Origin
 
 BATCH = 1000
-"""Images that are held in memory before they go to the temporary tables."""
+"""This many images are held in memory before they go to the temporary tables."""
 
 _TABLES = {
     "staged": "(key TEXT PRIMARY KEY, before BLOB, body BLOB, as_imported BLOB,"
@@ -54,24 +54,24 @@ _COMMIT = (
 
 @dataclass(slots=True)
 class StagedImage:
-    """An image as it stands at this point of an import."""
+    """This is an image as it stands at this point of an import."""
 
     key: str
     before: bytes | None = None
-    """Its stored body."""
+    """This is the case's JSON as it was stored before the import."""
     case: Case | None = None
-    """With all its raters, under their names in the files. None until a new image is given one."""
+    """The case has all its raters, under their names in the files. A new image starts with None."""
     read: dict[str, Origin] = field(default_factory=dict)
-    """The owners of the annotations that this import has brought."""
+    """This maps the owner of each annotation that this import has brought to its origin."""
     turns: dict[str, int] = field(default_factory=dict)
-    """Those of them whose annotations are new or changed, each with its place in this import."""
+    """This maps the owner of each new or changed annotation to its place in this import."""
     states_split: bool = False
     picture: str | None = None
-    """Where this import found it, or expects it."""
+    """This import found the picture at this path, or expects it there."""
     measured: tuple[str | None, int | None, int | None] = (None, None, None)
-    """That file's stamp, width and height."""
+    """These are the stamp, width and height of that file."""
     names: list[str] = field(default_factory=list)
-    """Spellings to know it by from now on."""
+    """The image is to be known by these spellings from now on."""
 
 
 class Staging:
@@ -79,7 +79,7 @@ class Staging:
         self.store, self.db = store, store.db
         self.is_first_import = not sources.has_images(store)
         self.present_names = rater_names.present_names(rater_names.renames(store))
-        """The present name of each rater who was renamed."""
+        """This maps the former name of each renamed rater to the present one."""
         self._held: dict[str, StagedImage] = {}
         self._written: set[str] = set()
 
@@ -116,15 +116,17 @@ class Staging:
         """Encode a case under its raters' present names, and also as imported if that differs."""
         if not rater_names.is_touched(case, self.present_names):
             return cases.encode(case), None
-        came = rater_names.turns(self.store, image.key)
-        came |= {name: (sys.maxsize, turn) for name, turn in image.turns.items() if turn}
-        return cases.encode(rater_names.renamed(case, self.present_names, came)), cases.encode(case)
+        turn_of = rater_names.turns(self.store, image.key)
+        turn_of |= {name: (sys.maxsize, turn) for name, turn in image.turns.items() if turn}
+        return cases.encode(rater_names.renamed(case, self.present_names, turn_of)), cases.encode(
+            case
+        )
 
     def flush(self) -> None:
-        inside, rows, held = f"{self.store.path.parent}{os.sep}", [], []
+        inside, rows, images = f"{self.store.path.parent}{os.sep}", [], []
         for image in self._held.values():
             if image.case:
-                held.append(image)
+                images.append(image)
                 path = image.picture and image.picture.removeprefix(inside)
                 bodies = self._bodies(image, image.case)
                 rows.append(
@@ -133,17 +135,17 @@ class Staging:
         self.db.executemany("REPLACE INTO staged VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         self.db.executemany(
             "REPLACE INTO staged_names VALUES (?, ?, ?)",
-            [(stem(name), image.key, name) for image in held for name in image.names],
+            [(stem(name), image.key, name) for image in images for name in image.names],
         )
         self.db.executemany(
             "REPLACE INTO staged_origins VALUES (?, ?, ?, ?, ?)",
             [
                 (image.key, owner, *origin, image.turns.get(owner, 0))
-                for image in held
+                for image in images
                 for owner, origin in image.read.items()
             ],
         )
-        self._written.update([image.key for image in held])
+        self._written.update([image.key for image in images])
         self._held.clear()
 
     def note_withdrawn(self, key: str, owner: str) -> None:
@@ -178,7 +180,7 @@ class Staging:
         return str(path) if (path := staged or pictures.path_of(self.store, key)) else None
 
     def pictures(self) -> Iterator[tuple[str, str]]:
-        """Yield every key, with its picture's path. A later one counts."""
+        """Yield every key with its picture's path. If a key comes twice, the later path counts."""
         yield from ((key, path) for key, path, _, _ in pictures.located(self.store))
         for key, path in self.db.execute("SELECT key, path FROM staged WHERE path NOTNULL"):
             yield key, str(self.store.path.parent / path)

@@ -9,11 +9,11 @@ from gold.store import Store, cases
 _CHANGED = "facts changed"
 
 Name = tuple[str, str]
-"""An image's key and a question's ID."""
+"""A question is named by its image's key and its ID."""
 
 
 class Accepted(NamedTuple):
-    """An `AcceptedSuggestion` as it is stored."""
+    """This is an `AcceptedSuggestion` as it is stored."""
 
     among: str
     kept: str
@@ -21,7 +21,7 @@ class Accepted(NamedTuple):
 
 
 class ImageFacts(NamedTuple):
-    """A row of `suggestion_facts`."""
+    """This is a row of the table `suggestion_facts`."""
 
     key: str
     accepted: int
@@ -85,7 +85,7 @@ def facts_changed(store: Store) -> int:
 
 
 def counts(store: Store) -> tuple[int, int]:
-    """Return the sums of `accepted` and of `promoted`."""
+    """Count the questions settled by their suggestion, and the answered doubts beyond the limit."""
     query = (
         "SELECT total(accepted), total(promoted) FROM suggestion_facts WHERE accepted OR promoted"
     )

@@ -8,7 +8,7 @@ from gold.store.cases import wanted
 
 
 class Row(NamedTuple):
-    """A row of `verdicts`."""
+    """This is a row of the table `verdicts`."""
 
     key: str
     method_id: str
@@ -19,15 +19,15 @@ class Row(NamedTuple):
     fingerprint: str | None
     shown: str | None
     unanswered: int
-    """How many seats have no ballot."""
+    """This many seats have no ballot."""
     awaits_ballots: bool
     raters: int
     one_short: bool
-    """It is unresolved, and one more rater could settle it."""
+    """The image is unresolved, and one more rater could settle it."""
     questions: int
     ballots: int
     answers: int
-    """These two are those that count for it."""
+    """These two fields give the numbers of ballots and of answers that count for the image."""
 
 
 class Tally(NamedTuple):
@@ -98,7 +98,7 @@ def voted_on(store: Store) -> list[str]:
 
 
 def gold_lines(store: Store) -> Iterator[bytes]:
-    """The current gold as JSON, in key order. Control images have no record."""
+    """Yield the current gold records as JSON, in key order. Control images have no record."""
     return (body for (body,) in store.db.execute("SELECT body FROM records ORDER BY key"))
 
 
@@ -120,7 +120,7 @@ def reopened(store: Store) -> set[str]:
 
 
 def gold_keys(store: Store, method: str) -> list[str]:
-    """Sorted, and without controls."""
+    """Return the sorted keys of the images that have this method, without controls."""
     query = "SELECT key FROM verdicts WHERE method_id = ? AND population != 'control' ORDER BY key"
     return [key for (key,) in store.db.execute(query, (method,))]
 
@@ -137,7 +137,7 @@ class WorkOnImage(NamedTuple):
 
 
 def has_reviewers_work(store: Store) -> bool:
-    """Whether anyone has reviewed or answered anything."""
+    """Say whether anyone has reviewed or answered anything."""
     query = "SELECT 1 FROM reviews UNION ALL SELECT 1 FROM answers"
     return store.db.execute(query).fetchone() is not None
 
