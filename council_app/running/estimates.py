@@ -19,6 +19,7 @@ from council_app.settling.status import status
 from council_app.workspace import Workspace
 from gold.store import verdicts
 from gold.store.ballots import MissingBallots, latest_ballots
+from judges.builtin import BUILTIN
 from judges.calls import costs
 from judges.panels import plan
 from judges.prompt import for_docket
@@ -26,7 +27,7 @@ from judges.seating import Seated
 
 UNSETTLED_SHARE = 0.25
 """Until some are voted on, early stop is supposed to pass this share of images to each further seat."""
-USUAL_SECONDS = 5.0
+USUAL_SECONDS, USUAL_SECONDS_IN_PROCESS = 5.0, 1.0
 """The time assumed for one answer, until the project has some of that seat's answers."""
 
 
@@ -120,7 +121,8 @@ def price(
     sampled, rows = sample_of(project, seats, keys), []
     for one, wanted, share, usual in zip(seats, missing.wanted, shares, sampled.seats, strict=True):
         calls, earlier = sum(wanted), latest_ballots(project.store, one.seat, 200)
-        seconds = fmean([cast.latency for cast in earlier if cast.latency] or [USUAL_SECONDS])
+        assumed = USUAL_SECONDS_IN_PROCESS if one.settings.plugin in BUILTIN else USUAL_SECONDS
+        seconds = fmean([cast.latency for cast in earlier if cast.latency] or [assumed])
         # A reasoning model writes more than the ballot, and only its earlier answers show how much.
         written = ceil(fmean([cast.usage.output_tokens for cast in earlier] or [0]))
         likely, worst = (costs.Tokens(each.input, max(each.output, written)) for each in usual)
