@@ -1,1 +1,1 @@
-"""Blind audits, of the gold and of a detector's recall."""
+"""Blind audits measure the errors in the gold, and a detector's recall."""

@@ -1,4 +1,4 @@
-"""Starting blind audits, and what they found. `gold.store.audits` keeps them and takes the answers."""
+"""This module opens blind audits and reports their findings. `gold.store.audits` keeps them."""
 
 import logging
 from collections import Counter
@@ -31,12 +31,12 @@ class MethodPlan(TypedDict):
     images: int
     sample: int
     bound: float
-    """The one-sided 95% bound if the auditor disagrees as often as expected."""
+    """This is the one-sided 95% bound if the auditor disagrees as often as expected."""
 
 
 class GoldPlan(TypedDict):
     wanted: int
-    """Images for each method."""
+    """This many images are wanted for each method."""
     methods: dict[str, MethodPlan]
 
 
@@ -55,13 +55,13 @@ class GoldFindings(TypedDict):
     iou: float
     methods: dict[str, AuditedRate]
     overall: AuditedRate
-    """Of the audited methods together."""
+    """This is the rate for the audited methods together."""
     objects: AuditCounts
-    """The same sample counted in objects at IoU 0.5, as the statement of quality gives it."""
+    """This counts the same sample in objects at IoU 0.5, as the statement of quality does."""
     not_covered: dict[str, int]
-    """Current gold images, by method, beyond the number that the sample was drawn from."""
+    """This counts, by method, the gold images beyond the number that the sample was drawn from."""
     changed_since: int
-    """Sampled images whose gold is no longer what was audited."""
+    """This many sampled images no longer have the gold that was audited."""
     disagreements: list[Disagreement]
 
 
@@ -76,7 +76,7 @@ class AuditResult(TypedDict):
     labelled: int
     seed: int
     passed_over: int
-    """Images that were drawn but had no picture. The findings do not cover such images."""
+    """This many images were drawn but had no picture. The findings do not cover such images."""
     gold: NotRequired[GoldFindings]
     recall: NotRequired[recall_audit.RecallFindings]
 
@@ -89,7 +89,7 @@ def plan_gold_audit(
     errors: int = 0,
     methods: Sequence[str] = (),
 ) -> GoldPlan:
-    """The sample that shows an error rate under `bound`, if `errors` images of it disagree."""
+    """Size the sample that shows an error rate under `bound`, if `errors` of its images disagree."""
     if not 1e-6 <= bound < 1:
         raise CouncilError(f"the bound is a share, such as 0.01 for 1%, and not {bound:g}")
     if not 0 <= errors <= 1_000_000 or (images is not None and images < 1):
@@ -154,12 +154,12 @@ def close_audit(project: Workspace, audit_id: int) -> AuditResult:
 
 
 def audit_results(project: Workspace) -> list[AuditResult]:
-    """Every audit, oldest first. Images that are in an open audit are not named."""
+    """Return every audit's result, oldest first. Images in an open audit are not named."""
     return [audit_result(project, audit.id) for audit in audits.every(project.store)]
 
 
 def audit_result(project: Workspace, audit_id: int | None = None) -> AuditResult:
-    """The state and findings of one audit, by default the latest."""
+    """Return the state and findings of one audit, by default the latest."""
     audit = audits.get(project.store, audit_id)
     plan = cast(SamplePlan, audits.plan_of(project.store, audit))
     result = AuditResult(
@@ -221,7 +221,7 @@ def _gold_findings(project: Workspace, audit: audits.Audit) -> GoldFindings:
     plan = cast(StoredGoldPlan, audits.plan_of(project.store, audit))
     sample = audits.sample_of(project.store, audit)
     refresh(project)
-    current, found = project.policy, []
+    current, disagreements = project.policy, []
     policy = _as_audited(current, plan)
     for drawn in sample:
         if (answer := drawn.answer) is None:
@@ -229,10 +229,12 @@ def _gold_findings(project: Workspace, audit: audits.Audit) -> GoldFindings:
         gold = current.renamed(drawn.boxes("gold"))
         seen = None if answer.unusable else current.renamed(answer.boxes)
         if how := gold_errors.difference(gold, seen, policy, plan["iou"]):
-            found.append(Disagreement(key=drawn.key, method_id=drawn.stratum, difference=how))
+            disagreements.append(
+                Disagreement(key=drawn.key, method_id=drawn.stratum, difference=how)
+            )
     sampled = Counter(drawn.stratum for drawn in sample)
     labelled = Counter(drawn.stratum for drawn in sample if drawn.answer)
-    disagree = Counter(row["method_id"] for row in found)
+    disagree = Counter(row["method_id"] for row in disagreements)
     rates = {
         method: gold_errors.error_rate(images, sampled[method], labelled[method], disagree[method])
         for method, images in plan["strata"].items()
@@ -246,7 +248,7 @@ def _gold_findings(project: Workspace, audit: audits.Audit) -> GoldFindings:
         not_covered=dict(Counter(_gold_by_method(project)) - Counter(plan["strata"])),
         changed_since=sum(_has_changed(project, drawn) for drawn in sample),
         disagreements=sorted(
-            (row for row in found if row["key"] not in withheld), key=lambda row: row["key"]
+            (row for row in disagreements if row["key"] not in withheld), key=lambda row: row["key"]
         ),
     )
 

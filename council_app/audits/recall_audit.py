@@ -1,4 +1,4 @@
-"""The audit of a run's recall: its draw, its findings, and what the gate is told of it."""
+"""An audit of a run's recall is drawn here, and its findings are given to the user and the gate."""
 
 from typing import cast
 
@@ -33,7 +33,7 @@ class RecallFindings(RecallEstimates):
     score: float
     iou: float
     gold_recall: float | None
-    """On all the images that the sample stands for, matched as `overall` is."""
+    """This is the recall on all images that the sample stands for, matched as `overall` is."""
     class_gold_recall: dict[str, float | None]
     unusable: int
 
@@ -44,8 +44,8 @@ def start(project: Workspace, run: str, images: int, seed: int | None) -> Audit:
             f"an audit of recall needs an image for each stratum, not {images} in all"
         )
     store, opened = project.store, open_run(project, run)
-    truth, found = opened.truth.boxes, opened.detections.confident(recall.SCORE)
-    overall, by_class = recall.recall_on_gold(truth, found)
+    truth, confident = opened.truth.boxes, opened.detections.confident(recall.SCORE)
+    overall, by_class = recall.recall_on_gold(truth, confident)
     plan = {
         "run_id": opened.run.run_id,
         "model": opened.run.model,
@@ -53,11 +53,11 @@ def start(project: Workspace, run: str, images: int, seed: int | None) -> Audit:
         "gold_recall": overall,
         "class_gold_recall": by_class,
     }
-    strata = recall.stratify(found)
+    strata = recall.stratify(confident)
     with store.writing():
         audits.refuse_if_open(_of_run(store, opened.run.run_id))
         sampler, drawn = Sampler(store, seed), dict[str, str]()
-        # The smallest first, so that what it cannot supply is shared among the others.
+        # The smallest stratum goes first, so that what it cannot supply is shared among the rest.
         for n, name in enumerate(sorted(strata, key=lambda name: len(strata[name]))):
             share = (images - len(drawn)) // (len(strata) - n)
             keys = list(sampler.draw(name, strata[name], share))
@@ -67,7 +67,7 @@ def start(project: Workspace, run: str, images: int, seed: int | None) -> Audit:
                     "Import again with --images DIR"
                 )
             drawn |= dict.fromkeys(keys, name)
-        gold, detections = _by_image(truth, list(drawn)), _by_image(found, list(drawn))
+        gold, detections = _by_image(truth, list(drawn)), _by_image(confident, list(drawn))
         sample = [
             AuditImage(key, name, {"gold": gold[key], "found": detections[key]})
             for key, name in drawn.items()
@@ -79,7 +79,7 @@ def findings(project: Workspace, audit: Audit) -> RecallFindings:
     plan = cast(StoredRecallPlan, audits.plan_of(project.store, audit))
     sample, policy = audits.sample_of(project.store, audit), project.policy
 
-    on_gold = {policy.present(x): value for x, value in plan["class_gold_recall"].items()}
+    on_gold = {policy.present(label): value for label, value in plan["class_gold_recall"].items()}
     left = sum(drawn.answer is None for drawn in sample)
     estimates = recall.estimates(
         [_sampled_image(drawn, policy) for drawn in sample],
@@ -101,23 +101,23 @@ def findings(project: Workspace, audit: Audit) -> RecallFindings:
 
 
 def for_gate(project: Workspace, run_id: str) -> RecallAudit:
-    """The run's latest audit that has findings. Opening another does not set it aside."""
+    """Return the result of the run's latest audit with findings, even if a newer one is open."""
     store, unchecked = project.store, RecallAudit("unchecked")
     for audit in reversed(_of_run(store, run_id)):
         if audit.state == "open":
             unchecked = RecallAudit("unchecked", reason=f"audit {audit.id} is still open")
         elif audit.state != "cancelled":
-            found = findings(project, audit)
-            row = found["overall"]
+            audited = findings(project, audit)
+            row = audited["overall"]
             if not row["measured"]:
                 return RecallAudit("unmeasured", reason=row["reason"])
             bound = row["recall_upper_bound"]
-            return RecallAudit("measured", found["gold_recall"], row["recall"], upper_bound=bound)
+            return RecallAudit("measured", audited["gold_recall"], row["recall"], upper_bound=bound)
     return unchecked
 
 
 def _sampled_image(drawn: AuditImage, policy: Policy) -> SampledImage:
-    """With today's labels. An image that is unlabelled or unusable counts no objects."""
+    """Return a sampled image under today's labels, with no objects if unlabelled or unusable."""
     if not drawn.answer or drawn.answer.unusable:
         return SampledImage(drawn.stratum, gold=(), detections=(), audited=())
     return SampledImage(
@@ -133,7 +133,7 @@ def _of_run(store: Store, run_id: str) -> list[Audit]:
 
 
 def _by_image(boxes: Boxes, keys: list[str]) -> dict[str, list[BoxFields]]:
-    """The boxes of each image as `AuditImage` stores them, from the highest score down."""
+    """Return each image's boxes as `AuditImage` stores them, from the highest score down."""
     boxes = boxes.on(keys)
     if boxes.score is not None:
         boxes = boxes.take(np.argsort(-boxes.score, kind="stable"))

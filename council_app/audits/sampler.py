@@ -1,4 +1,4 @@
-"""Drawing an audit's sample."""
+"""An audit's sample is drawn at random from each stratum."""
 
 from collections.abc import Iterator, Mapping
 from random import Random
@@ -9,16 +9,16 @@ from gold.store import Store, audits, pictures
 
 
 class SamplePlan(TypedDict):
-    """What every audit's stored plan says of its sample."""
+    """Every audit's stored plan says this much about its sample."""
 
     seed: int
     strata: dict[str, int]
-    """The number of images in each stratum."""
+    """This gives the number of images in each stratum."""
     passed_over: int
 
 
 class Sampler:
-    """A seeded sample of images that can be shown. By default each audit has a seed of its own."""
+    """A sampler draws images that can be shown. By default each audit has a seed of its own."""
 
     def __init__(self, store: Store, seed: int | None) -> None:
         self.store = store
@@ -28,7 +28,7 @@ class Sampler:
         self.passed_over = 0
 
     def draw(self, stratum: str, keys: list[str], most: int) -> Iterator[str]:
-        """Up to `most` random keys of a stratum, skipping images without a usable picture."""
+        """Yield up to `most` random keys of a stratum, skipping images without a usable picture."""
         self.strata[stratum] = len(keys)
         self.random.shuffle(keys)
         for key in keys:

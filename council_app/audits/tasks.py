@@ -1,4 +1,4 @@
-"""An auditor's part: the images of open audits, handed out with nothing but their pixels."""
+"""Auditors are handed the images of open audits with nothing but their pixels, and label them."""
 
 from collections.abc import Sequence
 
@@ -23,10 +23,13 @@ class AuditProgress(TypedDict):
 
 
 class AuditTask(Frame):
-    """All that an auditor may know of an image. A `draft` is a change that does not count yet."""
+    """This is all that an auditor may know of an image.
+
+    A `draft` is a change that does not count yet.
+    """
 
     standing: Edit | None
-    """Their own answer."""
+    """This is the auditor's own answer, if they have given one."""
     starts_from_standing: bool
     held_by: str | None
 
@@ -36,7 +39,7 @@ class OwnAnswer(TypedDict):
     boxes: int
     unusable: bool
     unsent: bool
-    """They have since changed it in a draft."""
+    """This is true if the auditor has since changed the answer in a draft."""
 
 
 def progress(project: Workspace) -> list[AuditProgress]:
@@ -65,7 +68,7 @@ def hand_out(
     keep: Sequence[str] = (),
     tab: str = "",
 ) -> list[AuditTask]:
-    """The next unlabelled images that nobody else holds, and that are new to the auditor."""
+    """Hand out the next unlabelled images that nobody else holds, and that are new to the auditor."""
     store = project.store
     with store.writing():
         waiting = audits.unlabelled_after(store, after)
@@ -89,7 +92,7 @@ def task(project: Workspace, key: str, auditor: str, *, tab: str = "") -> AuditT
 
 
 def own_answers(project: Workspace, auditor: str) -> list[OwnAnswer]:
-    """In the open audits, in the order of the draw."""
+    """List the auditor's answers in the open audits, in the order drawn."""
     return [
         OwnAnswer(
             key=key,
@@ -167,7 +170,10 @@ def _earlier_work(store: Store, key: str, auditor: str) -> str | None:
 def _draft(
     project: Workspace, key: str, auditor: str, answer: audits.AuditAnswer | None
 ) -> Edit | None:
-    """None if it says what the answer does, or is of an earlier audit: each starts from scratch."""
+    """Return the auditor's draft, or None if it only repeats their answer.
+
+    A draft from an earlier audit is None too, since each audit starts from scratch.
+    """
     draft = draft_of(project.store, key, auditor, blind=True)
     if draft is None or draft.version != _current_version(project.store, key):
         return None
@@ -188,7 +194,9 @@ def _version(store: Store, key: str, auditor: str) -> str:
 
 
 def _current_version(store: Store, key: str) -> str:
-    """The version follows from the audit and the pixels, so it tells nothing about the gold."""
+    """Return a version that follows from the audit and the pixels, and so tells nothing of the
+    gold.
+    """
     if (audit := audits.latest_open(store, key)) is None:
         raise ConflictError(f"{key} is in no open audit")
     return f"audit-{audit}-{(pictures.current(store, key).pixels or '')[:16]}"

@@ -1,1 +1,1 @@
-"""Data in, data out, and its upkeep."""
+"""This package imports and exports data, and renames, excludes or removes what is stored."""

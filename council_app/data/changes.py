@@ -1,4 +1,4 @@
-"""Counting the work that a change of evidence sets aside, and listing the changes so far."""
+"""A change of evidence sets work aside. This module counts that work, and lists past changes."""
 
 import logging
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""Taking a rater's work out of every image, and putting it back. It stays stored meanwhile."""
+"""A rater's work can be taken out of every image, and put back. It stays stored meanwhile."""
 
 import logging
 from collections import Counter
@@ -23,14 +23,14 @@ class RaterChange(TypedDict):
     pseudonyms: list[str]
     name: str
     pseudonym: str
-    """These two are of the first rater who was named."""
+    """These two fields describe the first rater who was named."""
     excluded: bool
     changed: bool
-    """False if every one of them was already excluded, or already included."""
+    """This is false if every one of them was already excluded, or already included."""
     images: int
-    """How many are settled again."""
+    """This many images are settled again."""
     too_few: int
-    """Of those, how many are left with fewer than two annotations and no imported gold."""
+    """This many of them are left with fewer than two annotations and no imported gold."""
     set_aside: SetAside
     dry_run: bool
 
@@ -82,7 +82,7 @@ def _change(
             set_aside=lost,
             dry_run=dry_run,
         )
-        _tell(change, listed(changed))
+        _log_effects(change, listed(changed))
         if changed and not dry_run:
             with store.writing():
                 cases.set_excluded(store, after)
@@ -96,7 +96,7 @@ def _change(
     return change
 
 
-def _tell(change: RaterChange, who: str) -> None:
+def _log_effects(change: RaterChange, who: str) -> None:
     if change["images"]:
         log.info("This unsettles the %s that %s labelled.", some(change["images"], "image"), who)
     if change["too_few"] and change["excluded"]:

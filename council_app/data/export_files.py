@@ -1,4 +1,4 @@
-"""Putting an export on disk: as a file, a file for each part, a folder or a zip."""
+"""An export is put on disk as a file, a file for each part, a folder or a zip."""
 
 import gzip
 import io
@@ -35,7 +35,7 @@ def check_target(
 
 def write_text(path: Path, write: WriteText, *, packed: bool = False) -> None:
     with path.open("wb") as file:
-        # With no name or time in its header, so that the same gold gives the same bytes.
+        # The header has no name or time, so that the same gold gives the same bytes.
         raw = gzip.GzipFile("", "wb", 6, file, mtime=0) if packed else file
         with io.TextIOWrapper(raw, encoding="utf-8", newline="") as stream:
             write(stream)
@@ -82,7 +82,7 @@ def write_files(
         write_folder(path, fill)
         return [path] if packing == ".zip" else [path / name for name in inside]
     files = {path: everything} | {_beside(path, part): write for part, write in parts.items()}
-    targets = [outputs.check_file(project, one, *kind.marks) for one in files]
+    targets = [outputs.check_file(project, file, *kind.marks) for file in files]
     with ExitStack() as unfinished:
         for target, write in zip(targets, files.values(), strict=True):
             write_text(unfinished.enter_context(whole(target)), write, packed=packing == ".gz")
@@ -90,12 +90,12 @@ def write_files(
 
 
 def _inner_name(kind: ExportFormat, part: str) -> str:
-    pattern, whole_name = kind.inner_name
-    return pattern.format(safe_name(part or whole_name)) + kind.suffix
+    pattern, name_of_everything = kind.inner_name
+    return pattern.format(safe_name(part or name_of_everything)) + kind.suffix
 
 
 def _beside(path: Path, part: str) -> Path:
-    """`gold.json.gz` and `train` give `gold_train.json.gz`."""
+    """Name a part's file: `gold.json.gz` and `train` give `gold_train.json.gz`."""
     plain = path.with_suffix("") if path.suffix.lower() == ".gz" else path
     return path.with_name(
         f"{plain.stem}_{safe_name(part or 'images')}{path.name[len(plain.stem) :]}"

@@ -1,4 +1,4 @@
-"""Writing the gold for other tools. An export is written whole, or not at all."""
+"""An export writes the gold for other tools, either completely or not at all."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -41,26 +41,27 @@ from gold.store import labels as stored_labels
 class Exported(TypedDict):
     path: str
     files: list[str]
-    """`path` and, for COCO with several splits and CVAT with several videos, one for each."""
+    """The list has `path`, and a file for each split in COCO or for each video in CVAT."""
     format: str
     release: str | None
     images: int
     boxes: int
     splits: dict[str, int]
     left_out: dict[str, int]
-    """Images that are unresolved, unusable or controls, or have no size in a format that needs it."""
+    """This counts the unresolved, unusable and control images, and those that lack a needed size.
+    """
     held: list[str]
-    """The keys of the later images that link two splits, and are left out of the current gold."""
+    """These later images link two splits, and so are left out of the current gold."""
     pictures_missing: int
-    """Of those that a folder should hold."""
+    """This many of the pictures that a folder should hold were not copied."""
     changed: dict[str, int]
-    """What the format could not hold as it was."""
+    """This counts what the format could not hold as it was."""
     withheld: dict[str, int]
 
 
 @dataclass
 class _Source:
-    """The current gold, or a release."""
+    """An export reads from such a source, which is the current gold or a release."""
 
     records: Iterable[GoldRecord]
     policy: Policy
@@ -273,7 +274,7 @@ def _gold_set(project: Workspace, source: _Source, spool: Spool, kind: ExportFor
         splits=sorted(spool.splits),
         shapes=frozenset(spool.shapes),
         has_suggestions=spool.suggested > 0,
-        definitions={x: text for x in labels if (text := policy.definition(x))},
+        definitions={name: text for name in labels if (text := policy.definition(name))},
         scales={scale: controls.get(scale, scale) for scale in policy.ratings},
         image_ids=image_ids,
         voc_offset=settings.voc_one_based,

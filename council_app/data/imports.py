@@ -1,4 +1,4 @@
-"""Reading annotations into a project. An import is all or nothing."""
+"""An import reads annotations into a project, and stores either all of them or none."""
 
 import dataclasses
 import logging
@@ -40,9 +40,9 @@ log = logging.getLogger("council")
 
 class Reference(NamedTuple):
     cases: dict[str, Case]
-    """By the project's keys, with labels under their present names."""
+    """The cases go by the project's keys, and their labels have their present names."""
     unknown: list[str]
-    """The names that match no image of the project."""
+    """These names match no image of the project."""
 
 
 def import_paths(
@@ -90,11 +90,11 @@ def import_cases(
 
     With `replace`, a case with several unsigned annotations takes the place of the stored ones.
     """
-    found = ((case, Place("cases", f"item {n}")) for n, case in enumerate(cases, 1))
+    numbered = ((case, Place("cases", f"item {n}")) for n, case in enumerate(cases, 1))
     paths = {key: str(Path(path).resolve()) for key, path in (pictures or {}).items()}
     with _intake(project, ImportOptions(replace=replace, restore=restore)) as intake:
         with project.store.reading():
-            add_cases(intake, found, [], pictures=paths)
+            add_cases(intake, numbered, [], pictures=paths)
             withdraw(intake, [], confirmed=True)
         return _finish(project, intake, [], dry_run)
 
@@ -115,14 +115,14 @@ def read_reference(
     ):
         _read(project, intake, sources, images, format, ())
         intake.staging.flush()
-        known, found = set(intake.staging.known_keys()), list(intake.staging.cases())
+        known, read = set(intake.staging.known_keys()), list(intake.staging.cases())
     return Reference(
         {
             c.key: _with_present_labels(c, policy)
-            for c in found
+            for c in read
             if c.key in known and (c.annotations or c.gold)
         },
-        [case.key for case in found if case.key not in known],
+        [case.key for case in read if case.key not in known],
     )
 
 
@@ -183,14 +183,14 @@ def _read(
     named = [] if images is None else [Finder(Path(images).resolve())]
     contexts = []
     for source in given:
-        found, files = recognise(source, format, settings.imports.csv, ledger)
-        ledger.sources.append({"path": str(source.path), "format": found})
+        format_name, files = recognise(source, format, settings.imports.csv, ledger)
+        ledger.sources.append({"path": str(source.path), "format": format_name})
         finders = [*named, *_beside(source, source.root, search=not source.is_one_file)]
         context = ReadContext(
-            source, found, files, finders, settings.imports, settings.ratings, ledger
+            source, format_name, files, finders, settings.imports, settings.ratings, ledger
         )
         contexts.append(context)
-        if found != "jsonl":
+        if format_name != "jsonl":
             read_entries(context)
     names = (people * len(given))[: len(given)] or name_paths(project.store, contexts)
     authors = [

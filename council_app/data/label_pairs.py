@@ -1,4 +1,4 @@
-"""Proposing accepted pairs: labels whose names and definitions mean nearly the same."""
+"""Labels whose names and definitions mean nearly the same are proposed as accepted pairs."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -27,7 +27,7 @@ class SuggestedPair(TypedDict):
     labels: list[str]
     similarity: float
     in_review: int
-    """Unresolved images that have both labels."""
+    """This many unresolved images have both labels."""
 
 
 class Suggestions(TypedDict):
@@ -47,7 +47,7 @@ def suggest(
     model: str = MODEL,
     embed: Embed | None = None,
 ) -> Suggestions:
-    """New pairs among `labels` (by default, all in use). Only `accept` edits council.toml.
+    """Propose new pairs among `labels`, or among all in use. Only `accept` edits council.toml.
 
     `embed` stands in for the sentence-transformers model, and `model` then names it.
     """
@@ -118,7 +118,7 @@ def _alike(embeddings: ArrayLike) -> list[tuple[float, int, int]]:
 
 
 def _accept(project: Workspace, pairs: list[SuggestedPair], model: str) -> None:
-    """Add the pairs, and where each came from."""
+    """Add the pairs to council.toml, with the model and the similarity behind each."""
     with editing(project) as document:
         semantic = document.setdefault("semantic", tomlkit.table())
         for name in ("pairs", "suggested"):

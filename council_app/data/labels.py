@@ -1,4 +1,4 @@
-"""Listing, renaming and merging labels. Evidence keeps its names, and a mapping gives the new."""
+"""Labels are listed, renamed and merged. Evidence keeps its names, and a mapping gives the new."""
 
 import logging
 from collections import Counter
@@ -22,7 +22,7 @@ log = logging.getLogger("council")
 class LabelSummary(TypedDict):
     name: str
     images: int
-    """On how many a rater or the gold uses it."""
+    """A rater or the gold uses the label on this many images."""
     gold_boxes: int
     definition: str | None
     former_names: list[str]
@@ -31,7 +31,7 @@ class LabelSummary(TypedDict):
 class LabelList(TypedDict):
     labels: list[LabelSummary]
     similar: list[list[str]]
-    """Groups that differ only in case or spacing."""
+    """The labels of each group differ only in case or spacing."""
 
 
 class Renamed(TypedDict):
@@ -39,9 +39,9 @@ class Renamed(TypedDict):
     new: str
     merged: bool
     images: int
-    """How many have the old label."""
+    """This many images have the old label."""
     unsettled: int
-    """How many images are settled again, since the merge may change their result."""
+    """This many images are settled again, since the merge may change their result."""
     set_aside: SetAside
     dry_run: bool
 
@@ -68,7 +68,7 @@ def list_labels(project: Workspace) -> LabelList:
 
 
 def rename_label(project: Workspace, old: str, new: str, *, dry_run: bool = False) -> Renamed:
-    """Give a label another name. Onto a label that exists, it merges the two."""
+    """Give a label another name. If a label has that name already, the two are merged."""
     old, new, store = normalize("NFC", old), normalize("NFC", new).strip(), project.store
     with one_at_a_time(project):
         refresh(project)
@@ -152,7 +152,7 @@ def _touched(
     olds = _spellings(before, old)
     news = _spellings(before, new) - olds
     reopened, keys, unsettled = verdicts.reopened(project.store), [], []
-    redefined = {x for x in olds | news if before.definition(x) != after.definition(x)}
+    redefined = {name for name in olds | news if before.definition(name) != after.definition(name)}
     for key, names in labels.labels_by_image(project.store):
         own = (olds | news).intersection(names)
         if own & olds:

@@ -1,4 +1,4 @@
-"""Images that need another rater, as tasks for Label Studio or CVAT, or as a table.
+"""Images that need another rater are written as tasks for Label Studio or CVAT, or as a table.
 
 Tasks carry no boxes: someone who starts from another's tends to keep them, and is no second opinion.
 """
@@ -32,7 +32,7 @@ from gold.store import labels as stored_labels
 from gold.store import outgoing
 
 LOCAL_FILES = "/data/local-files/?d={name}"
-"""How Label Studio names a file below its LOCAL_FILES_DOCUMENT_ROOT."""
+"""Label Studio names a file below its LOCAL_FILES_DOCUMENT_ROOT in this way."""
 
 _COLUMNS = ("image", "width", "height", "annotator", "label", "xmin", "ymin", "xmax", "ymax")
 _MARKS: dict[str, tuple[outputs.Mark, ...]] = {
@@ -49,7 +49,7 @@ _SUFFIXES = {"label-studio": ".json", "cvat": ".zip", "csv": ".csv"}
 
 class Rework(TypedDict):
     files: list[str]
-    """None are written when no image needs rework."""
+    """No file is written when no image needs rework."""
     format: str
     images: int
     pictures_missing: int

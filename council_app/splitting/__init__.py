@@ -1,4 +1,4 @@
-"""Giving the images their splits, and giving later images theirs by the same plan."""
+"""Splitting gives the images their splits, and gives later images theirs by the same plan."""
 
 import logging
 from collections import Counter
@@ -24,17 +24,17 @@ log = logging.getLogger("council")
 
 class Splits(TypedDict):
     splits: dict[str, int]
-    """How many images each split has afterwards."""
+    """This counts the images that each split has afterwards."""
     gold: dict[str, int]
     assigned: int
     kept: int
     moved: int
-    """How many had a split, and changed it to join the rest of their group."""
+    """This many images had a split, and changed it to join the rest of their group."""
     grouped: int
     held: dict[str, list[str]]
-    """The later images that link two splits, each with those splits. They are not exported."""
+    """These later images link two splits, which are given with each. They are not exported."""
     divided: list[list[str]]
-    """The keys of each group whose images were put in several splits before it was known."""
+    """Each list holds the keys of a group that was put in several splits before it was known."""
     dry_run: bool
 
 
@@ -103,7 +103,7 @@ def snapshot_with_splits(project: Workspace, *, hashed: bool = False) -> Iterato
 def _rows(project: Workspace, *, reset: bool) -> list[SplitRow]:
     refresh(project)
     rows = splits.rows(project.store, project.policy.renames)
-    # Our own exports say "validation" of an image that has no split. So if all do, nobody chose it.
+    # Our own exports say "validation" for an image with no split. If all do, nobody chose it.
     is_default = all(r.is_stated and r.split == "validation" and not r.is_placed for r in rows)
     if reset or is_default:
         return [row._replace(is_stated=False, is_placed=False) for row in rows]
@@ -111,10 +111,10 @@ def _rows(project: Workspace, *, reset: bool) -> list[SplitRow]:
 
 
 def _check_grouping(rows: Sequence[SplitRow], group_by: str) -> None:
-    found = set(map(groups.grouping(group_by), rows))
-    if found == {None} and not (group_by == "video" and any(row.sequence for row in rows)):
+    named_groups = set(map(groups.grouping(group_by), rows))
+    if named_groups == {None} and not (group_by == "video" and any(row.sequence for row in rows)):
         raise CouncilError(f"--group-by {group_by} fits no image's name, such as {rows[0].name!r}")
-    if None not in found and len(found) == 1:
+    if None not in named_groups and len(named_groups) == 1:
         raise CouncilError(
             f"--group-by {group_by} puts all the images in one group, and so in one split. Their "
             f"names are like {rows[0].name!r}"
@@ -135,8 +135,8 @@ def _split(
     store, waiting = project.store, {row.key for row in rows if not row.is_placed}
     groups.refuse_loose_frames(rows, {r.key for r in rows if not r.has_split}, plan.group_by)
     result = place(rows, groups.ties_among(store, rows, plan.group_by), plan, linked)
-    chosen, had = result.splits, {row.key: row.split for row in rows if row.has_split}
-    changes = {key: name for key, name in chosen.items() if had.get(key) != name}
+    chosen, earlier = result.splits, {row.key: row.split for row in rows if row.has_split}
+    changes = {key: name for key, name in chosen.items() if earlier.get(key) != name}
     if not dry_run:
         with store.writing():
             splits.choose(store, plan, changes, waiting - changes.keys(), result.held)
@@ -144,7 +144,7 @@ def _split(
                 history.add(store, "split", plan.in_words(), images=len(changes))
         splits.write_chosen(store)
     _warn(result)
-    counts, moved = Counter(chosen.values()), len(changes.keys() & had.keys())
+    counts, moved = Counter(chosen.values()), len(changes.keys() & earlier.keys())
     return Splits(
         splits={name: counts[name] for name in (*plan.shares, *sorted(counts))},
         gold=dict(Counter(chosen[row.key] for row in rows if row.is_gold and row.key in chosen)),

@@ -1,4 +1,4 @@
-"""Finding the images that must share a split: a video's frames, and copies of one picture."""
+"""Some images must share a split, such as a video's frames and the copies of one picture."""
 
 import os
 import re
@@ -13,15 +13,15 @@ from gold.store.pictures import GONE, stamp_of
 from gold.store.splits import SplitRow, Thumbnail
 
 Tie = list[int]
-"""The positions of some rows that directly belong together, such as one video's frames."""
+"""A tie holds the positions of rows that directly belong together, such as a video's frames."""
 
 _VARIANT = re.compile(r"([^/]+)\.rf\.[0-9a-zA-Z]{16,}\.\w+$")
-"""Roboflow names each augmented copy so, after its original."""
+"""Roboflow names each augmented copy in this way, after its original."""
 _FRAME = re.compile(r"(.*(?:frames?|[_.](?:mp4|mov|avi|mkv|webm)))[ _./#-]?\d", re.IGNORECASE)
 """It matches `match0_frame_000012.jpg` and `clip_mp4-12.jpg`, and captures the video."""
 _LAST_NUMBER = re.compile(r"\d+(?=\D*$)")
 BATCH = 500
-"""Pictures that are read before each short transaction."""
+"""This many pictures are read before each short transaction."""
 
 
 def ties_among(store: Store, rows: Sequence[SplitRow], group_by: str | None) -> list[Tie]:
@@ -51,7 +51,7 @@ def ties_among(store: Store, rows: Sequence[SplitRow], group_by: str | None) -> 
 
 def components(count: int, ties: Iterable[Tie]) -> list[int]:
     """Give each of `count` rows a number that it shares with all that it is tied to, by any chain."""
-    # At the top, these would slow every `Project`.
+    # Imported at the top, SciPy would slow every `Project`.
     from scipy.sparse import coo_array, csgraph
 
     starts, ends = list[int](), list[int]()

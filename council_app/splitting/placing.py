@@ -1,4 +1,4 @@
-"""Deciding the split of each image that waits for one. Nothing here reads or writes the project."""
+"""These functions choose the split of each waiting image. They never read or write the project."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -9,18 +9,18 @@ from council_app.splitting.groups import Tie, components
 from gold.store.splits import Plan, SplitRow
 
 TOGETHER = "together"
-"""The decision to move whatever is linked into the one split that has most of it."""
+"""This choice moves whatever is linked into the one split that has most of it."""
 
 
 class Placement(NamedTuple):
     splits: dict[str, str]
-    """The split of every image that is not held, by key."""
+    """This maps the key of every image that is not held to its split."""
     held: dict[str, list[str]]
-    """The images that link two splits, each with the names of those splits."""
+    """This maps each image that links two splits to the names of those splits."""
     grouped: int
-    """How many images are tied to another."""
+    """This many images are tied to another."""
     divided: list[list[str]]
-    """The keys of each group that lies in several splits."""
+    """Each list holds the keys of a group that lies in several splits."""
 
 
 def place(

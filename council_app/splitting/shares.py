@@ -1,4 +1,4 @@
-"""Dealing groups of images out to the splits, so that each label gets near its share."""
+"""Groups of images are dealt out to the splits, so that each label gets near its share."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -14,19 +14,26 @@ _GOLD = "gold"
 
 def completed(*given: float | None) -> dict[str, float]:
     """Return the shares of train, val and test. Those not given divide the rest as the defaults do."""
-    stated = {name: x for name, x in zip(DEFAULT_SHARES, given, strict=True) if x is not None}
-    rest, open_ = 1 - sum(stated.values()), DEFAULT_SHARES.keys() - stated.keys()
+    stated = {
+        name: fraction
+        for name, fraction in zip(DEFAULT_SHARES, given, strict=True)
+        if fraction is not None
+    }
+    rest, unstated = 1 - sum(stated.values()), DEFAULT_SHARES.keys() - stated.keys()
     # Thirds may be written 0.33.
     if (
-        not all(0 <= x <= 1 for x in stated.values())
+        not all(0 <= fraction <= 1 for fraction in stated.values())
         or rest < -0.011
-        or (rest > 0.011 and not open_)
+        or (rest > 0.011 and not unstated)
     ):
         raise CouncilError(
             "the shares of train, val and test must lie from 0 to 1, and add up to 1"
         )
-    weight = sum(DEFAULT_SHARES[name] for name in open_)
-    shares = {n: stated[n] if n in stated else rest * x / weight for n, x in DEFAULT_SHARES.items()}
+    weight = sum(DEFAULT_SHARES[name] for name in unstated)
+    shares = {
+        n: stated[n] if n in stated else rest * fraction / weight
+        for n, fraction in DEFAULT_SHARES.items()
+    }
     return {name: share for name, share in shares.items() if share > 1e-9}
 
 
@@ -46,7 +53,7 @@ def deal(
     shares: Mapping[str, float],
     seed: int,
 ) -> dict[str, str]:
-    """Choose a split for each group, beside the images that are `placed`. Returns splits by key.
+    """Choose a split for each group, beside the `placed` images, and return the splits by key.
 
     Each group goes where it adds least to the chi-square distance from the shares. Large groups and
     rare labels go first, while there is still room to balance them (iterative stratification:
@@ -68,7 +75,7 @@ def deal(
         strata, draw = _strata(group), sha256(f"{seed} {group[0].key}".encode()).digest()
         waiting.append(((-len(group), min([total[s] for s in strata]), draw), group, strata))
     gold_left = sum(_GOLD in strata for _, _, strata in waiting)
-    for _, group, strata in sorted(waiting, key=lambda one: one[0]):
+    for _, group, strata in sorted(waiting, key=lambda entry: entry[0]):
         among = list(shares)
         if _GOLD in strata:
             # However little gold there is, a trainer needs some in each split.

@@ -1,4 +1,4 @@
-"""Reading sealed releases. docs/releases.md describes the folder.
+"""This module reads sealed releases, whose folder docs/releases.md describes.
 
 release = releases.find(project.store)          # the latest; or give an ID, its start, or a folder
 for record in release.records(): ...
@@ -28,7 +28,7 @@ from gold.store import Store, history
 GOLD, EVIDENCE, IMAGES, LEFT_OUT = "gold.jsonl", "evidence.jsonl", "images.jsonl", "left_out.jsonl"
 MANIFEST, CARD, SUMS = "manifest.json", "README.md", "SHA256SUMS"
 SEALED = (CARD, EVIDENCE, GOLD, IMAGES, LEFT_OUT, MANIFEST)
-"""What SHA256SUMS lists. The release's ID is the start of that file's own hash."""
+"""SHA256SUMS lists these files. The release's ID is the start of that file's own hash."""
 ID = re.compile(r"[0-9a-f]{20}")
 NAME = re.compile(r"\w[\w.+-]{0,63}")
 LIKE_AN_ID = re.compile(r"(?=.*[a-f])[0-9a-f]{6,20}")
@@ -38,19 +38,19 @@ decode_left_out = msgspec.json.Decoder(LeftOutImage).decode
 
 
 def decode_record(line: bytes) -> GoldRecord:
-    """Not validated, since imported gold keeps whatever its edit summary held."""
+    """Decode a record without validating it, since imported gold's edit summary may hold anything."""
     return cast(GoldRecord, decode(line))
 
 
 class SealedImage(msgspec.Struct, gc=False):
-    """A line of images.jsonl. The three files of images have the same order, line for line."""
+    """This is a line of images.jsonl, which has the same order as the gold and the evidence."""
 
     key: str
     sha256: str | None
-    """Of the picture's file; None where the project had none."""
+    """This is the hash of the picture's file, or None if the project had no picture."""
     record: str
     evidence: str
-    """These two are the `line_digest` of its lines in the other files."""
+    """These two are the `line_digest` of the image's lines in gold.jsonl and evidence.jsonl."""
 
 
 def line_digest(line: bytes) -> str:
@@ -58,12 +58,12 @@ def line_digest(line: bytes) -> str:
 
 
 def sums_file(digests: dict[str, str]) -> bytes:
-    """As `sha256sum` writes it, so that anyone can check it without this package."""
+    """List hashes as `sha256sum` does, so that anyone can check them without this package."""
     return "".join(f"{digest}  {name}\n" for name, digest in digests.items()).encode()
 
 
 class Release:
-    """A release's folder, wherever it is. No file is read before its hash has been checked."""
+    """This reads a release's folder, wherever it is. No file is read before its hash is checked."""
 
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder)
@@ -76,7 +76,7 @@ class Release:
 
     @property
     def misnamed(self) -> bool:
-        """Whether the folder bears an ID that is not its content's."""
+        """Say whether the folder is named for an ID that is not its content's."""
         name = self.folder.resolve().name
         return name != self.id and ID.fullmatch(name) is not None
 
@@ -104,7 +104,7 @@ class Release:
         return Policy.model_validate(self.manifest["policy"])
 
     def lines(self, name: str = GOLD) -> Iterator[bytes]:
-        """In key order, each with its newline."""
+        """Yield a file's lines in key order, each with its newline."""
         with self.path(name).open("rb") as file:
             yield from file
 
@@ -112,7 +112,7 @@ class Release:
         return map(decode_record, self.lines())
 
     def evidence(self) -> Iterator[Evidence]:
-        """Of each record, in the same order."""
+        """Yield the evidence of each record, in the order of the records."""
         terms = Terms.of(self.manifest)
         for line in self.lines(EVIDENCE):
             yield SealedEvidence.model_validate_json(line).as_evidence(terms)
@@ -159,11 +159,13 @@ def give_name(store: Store, gold_id: str, name: str) -> None:
 
 
 def _named(store: Store, name: str) -> str | None:
-    return {given.casefold(): one for given, one in names(store).items()}.get(name.casefold())
+    return {given.casefold(): gold_id for given, gold_id in names(store).items()}.get(
+        name.casefold()
+    )
 
 
 def note_sealed(store: Store, gold_id: str) -> None:
-    """Make it the latest, and note how far the history had come. Call inside `store.writing()`."""
+    """Make a release the latest, and note how far the history has come, inside `store.writing()`."""
     times = sealed_at(store)
     times[gold_id] = times.pop(gold_id, now())
     store.set("releases", encode(times).decode())
@@ -172,7 +174,7 @@ def note_sealed(store: Store, gold_id: str) -> None:
 
 
 def changes_between(store: Store, one: str, other: str) -> list[history.Change]:
-    """Of the project, between two of its releases. These are no part of a release, or of its ID."""
+    """Return the project's changes between two of its releases. No release or ID includes them."""
     if not sealed_at(store).keys() >= {one, other}:
         return []
     first, last = sorted(int(store.get(f"history at {name}") or 0) for name in (one, other))
@@ -180,7 +182,10 @@ def changes_between(store: Store, one: str, other: str) -> list[history.Change]:
 
 
 def ids(store: Store) -> list[str]:
-    """Oldest first. Releases that were copied in count as older than the project's own."""
+    """List the releases' IDs, oldest first.
+
+    Those that were copied in come before the project's own.
+    """
     there = {p.parent.name for p in home(store).glob(f"*/{SUMS}") if ID.fullmatch(p.parent.name)}
     own = sealed_at(store)
     return sorted(there - own.keys()) + [name for name in own if name in there]
@@ -194,11 +199,11 @@ def find(store: Store, name: str | PathLike[str] | None = None) -> Release:
             raise NotFoundError("there is no release yet; `council release` seals the gold")
         return Release(home(store) / known[-1])
     start = _named(store, str(name)) or str(name).lower()
-    found = [one for one in known if one.startswith(start)]
-    if len(found) > 1:
-        raise CouncilError(f"{str(name)!r} is the start of several releases: {', '.join(found)}")
-    if found:
-        return Release(home(store) / found[0])
+    matches = [gold_id for gold_id in known if gold_id.startswith(start)]
+    if len(matches) > 1:
+        raise CouncilError(f"{str(name)!r} is the start of several releases: {', '.join(matches)}")
+    if matches:
+        return Release(home(store) / matches[0])
     if Path(name).is_dir():
         return Release(name)
     there = f"there is {', '.join(known)}" if known else "`council release` seals the first"

@@ -1,4 +1,4 @@
-"""The dataset card: how the gold was made, told from a manifest."""
+"""The dataset card tells how the gold was made, from the release's manifest alone."""
 
 import re
 from pathlib import Path
@@ -16,7 +16,7 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|&!#~$]")
 
 
 def _text(value: object) -> str:
-    """Users' words as one line of Markdown that shows them and does nothing else."""
+    """Escape a user's words as one line of Markdown that shows them and does nothing else."""
     return _MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
 
 
@@ -25,7 +25,7 @@ def _count(number: int, noun: str = "", plural: str = "") -> str:
 
 
 def render(manifest: Manifest) -> str:
-    """Of a manifest in the present format."""
+    """Render the card of a manifest in the present format."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         undefined=StrictUndefined,

@@ -1,4 +1,4 @@
-"""The counts in a manifest. Sealing takes them, and verifying takes them again."""
+"""Sealing takes the counts in a manifest, and verifying takes them again."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -81,7 +81,7 @@ class Counting:
                     groups["shapes"][shape] += 1
 
     def _add_own(self, summary: EditSummary) -> None:
-        self._totals["outvoted"] += len({one["box"] for one in summary.get("outvoted", ())})
+        self._totals["outvoted"] += len({entry["box"] for entry in summary.get("outvoted", ())})
         self._totals["dropped"] += len(summary.get("dropped_unasked", ()))
         self._totals["answers"] += len(summary.get("answers", ()))
         for group in summary.get("label_decisions", {}).values():

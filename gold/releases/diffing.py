@@ -20,7 +20,7 @@ from gold.store.history import Change, key_hash
 
 
 class Moved(TypedDict):
-    """An image that only one of the two holds."""
+    """This describes an image that only one of the two releases has as gold."""
 
     key: str
     method_id: str
@@ -31,9 +31,9 @@ class Changed(TypedDict):
     key: str
     before: str
     after: str
-    """These two are method IDs."""
+    """These two fields are method IDs."""
     what: list[str]
-    """Empty when the gold is as it was, and only its evidence differs."""
+    """This is empty when the gold is as it was, and only its evidence differs."""
     why: list[str]
 
 
@@ -48,13 +48,13 @@ class Diff(TypedDict):
     before: str
     after: str
     settings: list[str]
-    """The parts of the rules, the policy and the council that differ."""
+    """These parts of the rules, the policy and the council differ."""
     history: list[Cited]
-    """What was done to the project between the two. Only that project knows."""
+    """These changes were made to the project between the two. Only that project knows them."""
     added: list[Moved]
     removed: list[Moved]
     changed: list[Changed]
-    """An object, a label, a rating, a detail or the picture itself is different."""
+    """On these images an object, a label, a rating, a detail or the picture itself is different."""
     nudged: list[Changed]
     """The objects are the same, and some outlines moved a little."""
     unchanged: int
@@ -68,11 +68,11 @@ class _Row(NamedTuple):
     side: int
     record: bytes
     evidence: bytes | None
-    """None for an image that was left out. `record` is then its line in that list."""
+    """This is None for an image that was left out. `record` is then its line in left_out.jsonl."""
 
 
 def lost(before: Release, after: Release) -> Counter[str]:
-    """The images that only `before` has as gold, by what became of them."""
+    """Count the images that only `before` has as gold, by what became of them."""
     gone = {image.key for image in before.images()}
     gone.difference_update(image.key for image in after.images())
     counts = Counter(_state(line) for line in after.left_out() if line["key"] in gone)
@@ -119,7 +119,7 @@ def diff(before: Release, after: Release, history: Sequence[Change] = ()) -> Dif
 
 
 class _Causes:
-    """Says why an image differs, and cites the project's history where that has the cause."""
+    """This says why an image differs, and cites the project's history where that has the cause."""
 
     def __init__(self, before: Release, after: Release, history: Sequence[Change]) -> None:
         old, new = _settings(before), _settings(after)
@@ -127,43 +127,54 @@ class _Causes:
         self._history = history
         self._removals = {digest: change for change in history for digest in change.key_hashes}
         self._renames = before.policy.renames, after.policy.renames
-        self._excluded = [set(one.manifest.get("excluded_raters", ())) for one in (before, after)]
+        self._excluded = [
+            set(release.manifest.get("excluded_raters", ())) for release in (before, after)
+        ]
 
-    def of_removal(self, key: str, had: Json, left_out: LeftOutImage | None) -> str:
+    def of_removal(self, key: str, old_evidence: Json, left_out: LeftOutImage | None) -> str:
         if left_out:
-            return "; ".join([f"it is now {_state(left_out)}", *self._of_raters(had, None)])
+            return "; ".join(
+                [f"it is now {_state(left_out)}", *self._of_raters(old_evidence, None)]
+            )
         if change := self._removals.get(key_hash(key)):
             return f"it was removed (change {change.number})"
         return "it has left the project, or is a control"
 
-    def of_change(self, had: Json, has: Json) -> Iterator[str]:
-        if had["sha256"] != has["sha256"]:
-            yield "its picture changed" if had["sha256"] else "its picture was found"
-        old, new = _unnamed(had["case"]), _unnamed(has["case"])
+    def of_change(self, old_evidence: Json, new_evidence: Json) -> Iterator[str]:
+        if old_evidence["sha256"] != new_evidence["sha256"]:
+            yield "its picture changed" if old_evidence["sha256"] else "its picture was found"
+        old, new = _unnamed(old_evidence["case"]), _unnamed(new_evidence["case"])
         if old["annotations"] != new["annotations"]:
-            yield from list(self._of_raters(had, has)) or ["its annotations changed"]
+            yield from list(self._of_raters(old_evidence, new_evidence)) or [
+                "its annotations changed"
+            ]
         if old.get("gold") != new.get("gold"):
             yield "its imported gold changed"
         if differing := {name for name in DETAILS if old.get(name) != new.get(name)}:
             cited = self._cite("split") if differing == {"split"} else ""
             yield f"it was given a split{cited}" if cited else "it was imported with other details"
-        yield from self._of_renames(has)
-        yield from _of_decisions(had, has)
+        yield from self._of_renames(new_evidence)
+        yield from _of_decisions(old_evidence, new_evidence)
 
-    def _of_raters(self, had: Json, has: Json | None) -> Iterator[str]:
+    def _of_raters(self, old_evidence: Json, new_evidence: Json | None) -> Iterator[str]:
         was_out, is_out = self._excluded
-        for rater in sorted((is_out - was_out) & _raters(had)):
+        for rater in sorted((is_out - was_out) & _raters(old_evidence)):
             yield f"{rater} was excluded{self._cite('exclude', rater)}"
-        for rater in sorted((was_out - is_out) & _raters(has)) if has else ():
+        for rater in sorted((was_out - is_out) & _raters(new_evidence)) if new_evidence else ():
             yield f"{rater} was included again{self._cite('include', rater)}"
 
-    def _of_renames(self, has: Json) -> Iterator[str]:
+    def _of_renames(self, evidence: Json) -> Iterator[str]:
         old, new = self._renames
         if old == new:
             return
-        case = has["case"]
-        drawn = (*case["annotations"], case.get("gold"), has.get("review"), *has.get("answers", ()))
-        labels = {box["label"] for one in drawn if one for box in one.get("boxes", ())}
+        case = evidence["case"]
+        drawn = (
+            *case["annotations"],
+            case.get("gold"),
+            evidence.get("review"),
+            *evidence.get("answers", ()),
+        )
+        labels = {box["label"] for part in drawn if part for box in part.get("boxes", ())}
         for was, now in sorted(
             {(old.get(label, label), new.get(label, label)) for label in labels}
         ):
@@ -171,28 +182,28 @@ class _Causes:
                 yield f"{was} was renamed {now}{self._cite('rename', now)}"
 
     def _cite(self, action: str, subject: str | None = None) -> str:
-        """The last such change."""
+        """Return a citation of the last such change, or nothing if the history has none."""
         for change in reversed(self._history):
             if change.action == action and subject in (None, change.rater, *change.labels):
                 return f" (change {change.number})"
         return ""
 
 
-def _of_decisions(had: Json, has: Json) -> Iterator[str]:
-    if had.get("review") != has.get("review"):
-        if "review" not in has:
+def _of_decisions(old: Json, new: Json) -> Iterator[str]:
+    if old.get("review") != new.get("review"):
+        if "review" not in new:
             yield "its review no longer stands"
         else:
-            yield "it was reviewed again" if "review" in had else "a person reviewed it"
-    if "review" in had or "review" in has:
+            yield "it was reviewed again" if "review" in old else "a person reviewed it"
+    if "review" in old or "review" in new:
         return
-    if had.get("answers") != has.get("answers"):
-        yield "its answers changed" if "answers" in had else "a person answered a question"
-    if had.get("suggestions") != has.get("suggestions"):
-        yield "its suggestions changed" if "suggestions" in had else "it took its suggestions"
-    if had.get("challenge") != has.get("challenge"):
-        yield "its detector's check changed" if "challenge" in had else "a detector checked it"
-    if "ballots" in had and "ballots" in has and _votes(had) != _votes(has):
+    if old.get("answers") != new.get("answers"):
+        yield "its answers changed" if "answers" in old else "a person answered a question"
+    if old.get("suggestions") != new.get("suggestions"):
+        yield "its suggestions changed" if "suggestions" in old else "it took its suggestions"
+    if old.get("challenge") != new.get("challenge"):
+        yield "its detector's check changed" if "challenge" in old else "a detector checked it"
+    if "ballots" in old and "ballots" in new and _votes(old) != _votes(new):
         yield "its ballots changed"
 
 
@@ -245,9 +256,13 @@ def _add_change(result: Diff, a: _Row, b: _Row, causes: _Causes) -> None:
         result["unchanged"] += 1
         return
     old, new = _unnamed(decode(a.record)), _unnamed(decode(b.record))
-    had, has = decode(a.evidence or b""), decode(b.evidence or b"")
-    why, (real, nudges) = list(causes.of_change(had, has)), effects(old, new)
-    if had["sha256"] and has["sha256"] and had["sha256"] != has["sha256"]:
+    old_evidence, new_evidence = decode(a.evidence or b""), decode(b.evidence or b"")
+    why, (real, nudges) = list(causes.of_change(old_evidence, new_evidence)), effects(old, new)
+    if (
+        old_evidence["sha256"]
+        and new_evidence["sha256"]
+        and old_evidence["sha256"] != new_evidence["sha256"]
+    ):
         real.append("its picture")
     result["unchanged"] += not (real or nudges)
     if old == new and not why:
@@ -260,7 +275,7 @@ def _add_change(result: Diff, a: _Row, b: _Row, causes: _Causes) -> None:
 
 
 def _unnamed(value: Json) -> Json:
-    """Releases of format 1 numbered the raters anew each time, which changes nothing."""
+    """Strip the annotators' names, since releases of format 1 numbered the raters anew each time."""
     if isinstance(value, dict):
         return {name: _unnamed(item) for name, item in value.items() if name != "annotator"}
     return [_unnamed(item) for item in value] if isinstance(value, list) else value

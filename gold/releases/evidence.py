@@ -1,4 +1,4 @@
-"""The evidence in a release, and the one way from it to a record: sealing and verifying share it."""
+"""A record is derived from a release's evidence in one way, which sealing and verifying share."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Self
@@ -20,13 +20,13 @@ from gold.releases.manifest import Manifest
 
 
 class Terms(Model):
-    """The part of a manifest that records depend on."""
+    """The terms are the part of a manifest that records depend on."""
 
     rules: Rules
     policy: Policy
     seats: tuple[Seat, ...]
     redacted: bool
-    """Whether judges were shown copies with text blanked, whose hashes are not the pictures'."""
+    """This is true if judges saw copies with text blanked, whose hashes are not the pictures'."""
 
     @classmethod
     def of(cls, manifest: Manifest) -> Self:
@@ -35,7 +35,7 @@ class Terms(Model):
 
 
 class SealedBallot(Model):
-    """A cast ballot without its time, cost and route, which a replay would change."""
+    """This is a cast ballot without its time, cost and route, which a replay would change."""
 
     run_id: Name
     cast_by: Name
@@ -65,16 +65,16 @@ class SealedBallot(Model):
 
 
 class SealedEvidence(Model):
-    """A line of evidence.jsonl."""
+    """This is a line of evidence.jsonl."""
 
     case: Case
     sha256: str | None
     pixels: str | None = None
-    """The hash of an earlier file with the same pixels, which is the one that the judges saw."""
+    """This is the hash of the earlier file with the same pixels that the judges saw, if any."""
     review: Review | None = None
     shown: Shown | None = None
     ballots: tuple[SealedBallot | None, ...] = ()
-    """One for each seat, where any of them voted."""
+    """There is one entry for each seat, if any of them voted."""
     answers: tuple[QuestionAnswer, ...] = ()
     challenge: Challenge | None = None
     suggestions: tuple[AcceptedSuggestion, ...] = ()
@@ -106,17 +106,17 @@ def derive(lines: Sequence[bytes], terms: Terms) -> list[Derived]:
     """
     entries = [SealedEvidence.model_validate_json(line) for line in lines]
     evidence = [entry.as_evidence(terms) for entry in entries]
-    verdicts = [one.resolve(terms.policy) for one in evidence]
+    verdicts = [image.resolve(terms.policy) for image in evidence]
     for entry, verdict in zip(entries, verdicts, strict=True):
         _require_gold(entry, verdict, terms)
     return [
         Derived(
-            one,
-            record.build(one, verdict, terms.policy),
+            image,
+            record.build(image, verdict, terms.policy),
             entry.sha256,
             is_imported=verdict.origin == "existing_gold",
         )
-        for entry, one, verdict in zip(entries, evidence, verdicts, strict=True)
+        for entry, image, verdict in zip(entries, evidence, verdicts, strict=True)
     ]
 
 

@@ -1,4 +1,4 @@
-"""manifest.json: what a release was made under, and its counts."""
+"""A release's manifest.json says what it was made under, and gives its counts."""
 
 from pathlib import Path
 from typing import Any, NotRequired, cast
@@ -17,7 +17,7 @@ FORMAT = 3
 
 
 class LeftOutImage(TypedDict):
-    """A line of left_out.jsonl."""
+    """This is a line of left_out.jsonl."""
 
     key: str
     population: str
@@ -36,13 +36,13 @@ class ObjectCounts(TypedDict):
     settled_by: dict[str, int]
     shapes: dict[str, int]
     outvoted: int
-    """Gold boxes over which a rater was outvoted."""
+    """A rater was outvoted over this many gold boxes."""
     dropped_unasked: int
     answers: int
     machine_boxes: int
     unchecked_boxes: int
     detectors: dict[str, int]
-    """The images that each one checked."""
+    """This counts the images that each detector checked."""
 
 
 class Counts(TypedDict):
@@ -62,7 +62,7 @@ class Counts(TypedDict):
     council_rules: dict[str, int]
     cast_by: dict[str, int]
     ratings: NotRequired[dict[str, int]]
-    """From format 3: the gold images that are rated on each scale."""
+    """From format 3 on, this counts the gold images that are rated on each scale."""
     objects: NotRequired[ObjectCounts]
     seat_checks: NotRequired[list[SeatCheck]]
 
@@ -81,7 +81,7 @@ class Manifest(TypedDict):
     excluded_raters: NotRequired[list[str]]
     spot_checks: NotRequired[SpotChecks]
     quality: NotRequired[Quality]
-    """From format 3. It holds findings, and no date or name."""
+    """From format 3 on, this holds the findings on quality, with no date or name."""
     withheld: NotRequired[dict[str, int]]
 
 
@@ -90,8 +90,8 @@ def read_manifest(path: Path) -> Manifest:
         manifest = decode(path.read_bytes())
     except ValueError as error:
         raise InputError(path, None, str(error)) from error
-    if (found := manifest.get("format")) not in range(1, FORMAT + 1):
-        cause = f"its format is {found!r}, and this council reads up to {FORMAT}"
+    if (stated := manifest.get("format")) not in range(1, FORMAT + 1):
+        cause = f"its format is {stated!r}, and this council reads up to {FORMAT}"
         raise InputError(path, None, f"{cause}. Upgrade vlm-council")
     version = rules.get("version") if isinstance(rules := manifest.get("rules"), dict) else None
     if isinstance(version, int) and version > CURRENT.version:

@@ -1,4 +1,4 @@
-"""Turning an image's stored evidence into the line that a release publishes."""
+"""An image's stored evidence is turned into the line that a release publishes."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from gold.store.evidence import StoredImage
 
 
 class Publisher(NamedTuple):
-    """It reads nothing but the image that it is given, so it may run in another process."""
+    """A publisher reads only the image that it is given, so it may run in another process."""
 
     terms: Terms
     privacy: PrivacyFilter
@@ -34,19 +34,21 @@ class Publisher(NamedTuple):
             if image.pixels != image.sha256:
                 entry["pixels"] = image.pixels
             entry["shown"] = vars(next(filter(None, cast)).shown)
-            entry["ballots"] = [one and self._ballot(one, image) for one in cast]
+            entry["ballots"] = [ballot and self._ballot(ballot, image) for ballot in cast]
         answers = [
             a for a in pieces.get("answers", ()) if not review or a.revision == review.revision
         ]
         if answers:
-            # Oldest first, since a later answer about a place replaces an earlier one.
+            # They stay oldest first, since a later answer about a place replaces an earlier one.
             entry["answers"] = list(map(self._with_boxes, answers))
         if (accepted := pieces.get("suggestions")) and not review:
             entry["suggestions"] = list(map(vars, accepted))
         # A challenge of other boxes than the image has now is left out, unless a person kept its box.
         challenge = pieces.get("challenge")
         if challenge and (
-            any(box.source == "machine" for one in (review, *answers) if one for box in one.boxes)
+            any(
+                box.source == "machine" for work in (review, *answers) if work for box in work.boxes
+            )
             or challenge.applies_to(image.parse((), self.excluded).case)
         ):
             entry["challenge"] = fields = challenge.model_dump(mode="json", exclude_defaults=True)
@@ -91,11 +93,12 @@ class Publisher(NamedTuple):
         ballot = {name: value for name, value in ballot.items() if value}
         if cast.outcome == "refused":
             self.privacy.withheld["providers' reasons for refusing"] += 1
-            return ballot | {"outcome": "refused"}  # They may quote the request.
+            return ballot | {"outcome": "refused"}  # A provider's reasons may quote the request.
         if (text := mask_prose(cast.text)) != cast.text:
             evidence = image.parse(self.terms.seats, self.excluded)
             docket = evidence.resolve(self.terms.policy).docket
             if docket and read_ballot(text, docket) != read_ballot(cast.text, docket):
-                return ballot | {"text": cast.text}  # It was a label, such as /m/01g317.
+                # What looked like a path was a label, such as /m/01g317.
+                return ballot | {"text": cast.text}
             self.privacy.withheld["paths, addresses and keys in judges' answers"] += 1
         return ballot | {"text": text}

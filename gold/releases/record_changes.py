@@ -18,7 +18,7 @@ SAME_OBJECT = 0.1
 
 
 class Effects(NamedTuple):
-    """The differences between two records, in words."""
+    """These are the differences between two records, in words."""
 
     real: list[str]
     nudges: list[str]
@@ -29,14 +29,16 @@ def effects(old: GoldRecord, new: GoldRecord) -> Effects:
 
     How the gold was reached plays no part: a box that gained a supporter is the same box.
     """
-    had, has = ([as_box(box) for box in record["boxes"]] for record in (old, new))
-    pairs = _pairs(had, has)
+    old_boxes, new_boxes = ([as_box(box) for box in record["boxes"]] for record in (old, new))
+    pairs = _pairs(old_boxes, new_boxes)
     real = [
-        *_counted("+{} {}", [box.label for n, box in enumerate(has) if n not in pairs]),
-        *_counted("−{} {}", [had[n].label for n in set(range(len(had))) - set(pairs.values())]),
+        *_counted("+{} {}", [box.label for n, box in enumerate(new_boxes) if n not in pairs]),
+        *_counted(
+            "−{} {}", [old_boxes[n].label for n in set(range(len(old_boxes))) - set(pairs.values())]
+        ),
     ]
     changes, nudged = list[str](), list[str]()
-    for after, before in ((has[n], had[m]) for n, m in pairs.items()):
+    for after, before in ((new_boxes[n], old_boxes[m]) for n, m in pairs.items()):
         changes += _of_box(before, after)
         if identity(before) != identity(after) and not any(_of_box(before, after)):
             nudged.append(after.label)
@@ -48,12 +50,12 @@ def effects(old: GoldRecord, new: GoldRecord) -> Effects:
     return Effects(real, _counted("{} {} nudged", nudged))
 
 
-def _pairs(had: Sequence[Box], has: Sequence[Box]) -> dict[int, int]:
+def _pairs(old_boxes: Sequence[Box], new_boxes: Sequence[Box]) -> dict[int, int]:
     """Match each new box with the old box of the same object, where there is one."""
     fits = []
-    for new, others in enumerate(pairing.fits(has, had, SAME_OBJECT)):
+    for new, others in enumerate(pairing.fits(new_boxes, old_boxes, SAME_OBJECT)):
         for iou, old in others:
-            relabelled = has[new].label != had[old].label
+            relabelled = new_boxes[new].label != old_boxes[old].label
             if iou >= SAME_OUTLINE or not relabelled:
                 fits.append((iou < SAME_OUTLINE, relabelled, -iou, new, old))
     pairs: dict[int, int] = {}

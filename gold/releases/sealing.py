@@ -1,4 +1,4 @@
-"""Writing a release from the store, a batch of images at a time."""
+"""A release is written from the store, a batch of images at a time."""
 
 import json
 from collections import Counter
@@ -68,7 +68,7 @@ def write(
 
 
 def _public_terms(terms: Terms, privacy: PrivacyFilter) -> Terms:
-    """In one order, whatever that of council.toml."""
+    """Return the terms as they are published, in an order that council.toml's does not affect."""
     policy = terms.policy
     ordered = {
         "labels": dict(sorted(policy.labels.items())),
@@ -80,7 +80,7 @@ def _public_terms(terms: Terms, privacy: PrivacyFilter) -> Terms:
 
 
 class _Part(NamedTuple):
-    """A batch of images, as their lines in each of the three files."""
+    """A part holds a batch of images, as their lines in each of the three files."""
 
     gold: bytes
     evidence: bytes
@@ -127,9 +127,9 @@ def _seal(publisher: Publisher, public: Terms, images: Sequence[StoredImage]) ->
     privacy.withheld, counting = Counter(), Counting(public)
     lines = list(map(publisher._replace(privacy=privacy).line, images))
     records, listed = [], []
-    for some in workers.in_handfuls(lines):
+    for handful in workers.in_handfuls(lines):
         # The record is derived from the published line, so what is sealed always verifies.
-        for line, derived in zip(some, derive(some, public), strict=True):
+        for line, derived in zip(handful, derive(handful, public), strict=True):
             counting.add(derived)
             records.append(record := encode(derived.record) + b"\n")
             digests = line_digest(record), line_digest(line)
@@ -140,7 +140,7 @@ def _seal(publisher: Publisher, public: Terms, images: Sequence[StoredImage]) ->
 
 
 def _write_left_out(store: Store, path: Path) -> LeftOutCounts:
-    """Controls are only counted: their keys are not to be known outside the project."""
+    """Write and count the images left out. Controls are only counted, to keep their keys secret."""
 
     def written() -> Iterator[LeftOutImage]:
         with path.open("wb") as file:

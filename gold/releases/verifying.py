@@ -1,4 +1,4 @@
-"""Checking a release from its folder alone: first the hashes, then every record from its evidence."""
+"""A release is checked from its folder alone, by its hashes and by deriving every record again."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -31,20 +31,20 @@ from gold.releases.evidence import Derived, Terms, derive
 from gold.releases.manifest import Manifest, read_manifest
 
 _Line = tuple[str, str | None]
-"""A line's digest, and its image's key."""
+"""A line is known by its digest and its image's key."""
 _KEY = re.compile(rb'"key": ?("(?:[^"\\]|\\.)*")')
 _decode_image = msgspec.json.Decoder(SealedImage).decode
 
 
 class Problem(TypedDict):
     key: str | None
-    """The image, where the problem is one image's."""
+    """This names the image, if the problem concerns just one."""
     file: str
     problem: str
 
 
 def problems(release: Release, pictures: Path | None = None) -> Iterator[Problem]:
-    """Everything that is wrong. With `pictures`, the files in that folder are checked as well."""
+    """Yield everything that is wrong with a release, and with the files in `pictures` if given."""
     folder = release.folder
     missing = [name for name in releases.SEALED if not (folder / name).is_file()]
     for name in missing:
@@ -87,7 +87,10 @@ def _changed_lines(folder: Path) -> Iterator[Problem]:
 
 
 def _differences(listed: Sequence[_Line], present: Sequence[_Line]) -> list[tuple[str | None, str]]:
-    """One lost line shifts all that follow, so places count only if every line is there."""
+    """Compare a file's lines with those listed, and return each differing key with its cause.
+
+    One lost line shifts all that follow, so the order is checked only if every line is there.
+    """
     is_listed, is_present = dict(listed), dict(present)
     gone = {
         key: "its line was changed or removed" for digest, key in listed if digest not in is_present
@@ -107,9 +110,9 @@ def _differences(listed: Sequence[_Line], present: Sequence[_Line]) -> list[tupl
 
 
 def _key_in(line: bytes) -> str | None:
-    """Found even where the line as a whole is no longer JSON."""
+    """Find the image's key in a line, even if the line as a whole is no longer JSON."""
     try:
-        return msgspec.json.decode(found[1], type=str) if (found := _KEY.search(line)) else None
+        return msgspec.json.decode(match[1], type=str) if (match := _KEY.search(line)) else None
     except ValueError:
         return None
 
@@ -154,13 +157,13 @@ class _Checked(NamedTuple):
     problems: list[Problem]
     counting: Counting
     keys: list[str]
-    """The images whose evidence gave a record."""
+    """The evidence of these images gave a record."""
 
 
 def _check(
     terms: Terms, pictures: Path | None, rows: Sequence[tuple[bytes, bytes, bytes]]
 ) -> _Checked | None:
-    """Check a batch of images. Returns None if a line is not the one that images.jsonl lists."""
+    """Check a batch of images, or return None if a line is not the one that images.jsonl lists."""
     images = []
     for listed, line, evidence in rows:
         image = _read_image(listed)

@@ -41,7 +41,7 @@ def is_own(store: Store, path: Path) -> bool:
 def unused(
     store: Store, among: Iterable[str] = (ARCHIVES, UPLOADS), *, without: Collection[str] = ()
 ) -> list[Path]:
-    """List the project's own files that no image needs, if those in `without` were gone.
+    """List the project's own files that no image needs, counting the images in `without` as gone.
 
     An upload is needed for as long as its image is there, even after another picture has replaced
     it, because it may be the only copy. An archive's pictures can be unpacked again.

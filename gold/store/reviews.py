@@ -28,7 +28,10 @@ class Revision(NamedTuple):
 
 
 def latest(store: Store, key: str) -> Review | None:
-    """The newest review of the image as it is. It is `reopened` if all were of something else."""
+    """Return the newest review that holds for the image as it is now, or None if it has no review.
+
+    If every review was of other pixels or boxes, the result is a review in the state `reopened`.
+    """
     if not store.db.execute("SELECT 1 FROM reviews WHERE key = ?", (key,)).fetchone():
         return None
     case = cases.get(store, key, with_excluded=True)
@@ -39,7 +42,7 @@ def latest(store: Store, key: str) -> Review | None:
 def standing(
     store: Store, case: Case, pixels: str | None, excluded: list[str], renames: Mapping[str, str]
 ) -> Review | None:
-    """What `latest` would give in this state of the project. `case` has all its raters."""
+    """Return what `latest` would give in this state of the project. `case` has all its raters."""
     rows = store.db.execute(
         "SELECT body, note, case_body, pixels FROM reviews WHERE key = ? ORDER BY revision DESC",
         (case.key,),
@@ -82,7 +85,7 @@ def _newcomers(
     left = Counter(_drawn(annotation, renames) for annotation in reviewed.annotations)
     names, newcomers = {annotation.annotator for annotation in reviewed.annotations}, []
     for n, rater in sorted(
-        enumerate(present.raters), key=lambda one: one[1].annotator not in names
+        enumerate(present.raters), key=lambda numbered: numbered[1].annotator not in names
     ):
         if left[drawn := _drawn(rater, renames)]:
             left[drawn] -= 1
@@ -93,7 +96,7 @@ def _newcomers(
 
 
 def _rebased(review: Review, reviewed: Case, present: Case, renames: Mapping[str, str]) -> Review:
-    """With the ID that the annotation which the reviewer started from has now."""
+    """Return the review with the present ID of the annotation that the reviewer started from."""
     start = next((a for a in reviewed.annotations if a.id == review.basis_annotation), None)
     if start is None or start in present.annotations:
         return review
