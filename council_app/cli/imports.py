@@ -89,6 +89,7 @@ def import_(
             restore=restore,
             dry_run=dry_run,
         )
+        has_judges = bool(project.settings.judges)
     (show_json if as_json else _show_ledger)(imported)
     if dry_run:
         say(DRY_RUN_DONE)
@@ -97,8 +98,10 @@ def import_(
             "import a second rater's work, or check this one's against a detector with "
             "`council challenge FILE --model NAME`."
         )
-    else:
+    elif has_judges:
         say_next("`council run --dry-run` settles what the rules can, and prices the rest.")
+    else:
+        say_next("`council status` settles what the rules can, and says what is left.")
 
 
 def _show_ledger(ledger: Imported) -> None:

@@ -13,7 +13,7 @@ from council_app.running import replays
 from council_app.running.options import RunOptions
 from council_app.running.reseating import add_judge, remove_judge
 from council_app.running.results import CallSummary, Estimate, RunProgress, RunResult, no_calls
-from council_app.running.seats import list_judges, route_of, seated
+from council_app.running.seats import list_judges, require_judges, route_of, seated
 from council_app.settling import refresh
 from council_app.settling.run_lock import only_paid_run
 from council_app.settling.status import status
@@ -116,6 +116,7 @@ def check_judges(project: Workspace) -> CallSummary:
     from council_app.running import examples
     from council_app.running.session import RunSession
 
+    require_judges(project)
     with only_paid_run(project):
         refresh(project)
         session = RunSession(project, seated(project))

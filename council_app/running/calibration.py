@@ -71,8 +71,7 @@ def _trial_project(
     """A project that holds these trials and no others, under the real one's labels and judges."""
     if trials < 1:
         raise CouncilError("a calibration needs at least one trial")
-    if not project.seats:
-        raise CouncilError("the project has no judges: `council judges add` seats one")
+    seats.require_judges(project)
     refresh(project)
     planted = list(islice(_trials(project, seed), trials))
     if not planted:

@@ -5,6 +5,7 @@ from math import inf
 from typing import cast, get_args
 
 from council.cast import SightCheck
+from council.errors import CouncilError
 from council.policy import majority
 from council_app.running.results import SeatInfo
 from council_app.workspace import Workspace
@@ -60,6 +61,11 @@ def turns(seats: Sequence[Seated], *, early_stop: bool) -> list[int]:
     later = order[majority(len(prices)) :] if early_stop else []
     at_once = len(seats) - len(later)
     return [at_once + later.index(n) if n in later else 0 for n in range(len(seats))]
+
+
+def require_judges(project: Workspace) -> None:
+    if not project.settings.judges:
+        raise CouncilError("the project has no judges: `council judges add` seats one")
 
 
 def lacks_every_key(project: Workspace) -> bool:

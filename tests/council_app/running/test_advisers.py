@@ -2,8 +2,10 @@
 
 import json
 
+import pytest
 import tomlkit
 
+from council import CouncilError
 from council.cast import Seat
 from council_app.report.gathering import figures
 from council_app.settling import Deriver
@@ -92,3 +94,5 @@ def test_with_no_judges_nothing_waits_for_a_run(project):
     assert (result["finished"], result["status"]["reasons"]) == (True, {"no_judges": 2})
     assert "council run" not in next_step(result["status"])
     assert project.estimate()["images"] == 0
+    with pytest.raises(CouncilError, match="has no judges"):
+        project.check_judges()
