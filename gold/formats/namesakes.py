@@ -9,6 +9,7 @@ from gold.formats import names
 from gold.formats.readers.base import ImageEntry, ReadContext
 
 SAY_ONE_IMAGE = "say one_name_one_image = true under [import] in council.toml"
+KEPT_APART = "names that several images share, kept apart (see [import] one_name_one_image)"
 
 
 def origin_of(reference: str) -> str:
@@ -65,5 +66,4 @@ def _separate(context: ReadContext, name: str, entries: list[ImageEntry]) -> Non
                 f"disk has that name. If it was uploaded twice, {SAY_ONE_IMAGE}. If there are "
                 f"two, save them as {first.name} and {entry.name}"
             )
-    cause = "names that several images share, kept apart (see [import] one_name_one_image)"
-    context.ledger.note(cause, f"{entries[-1].at} ({entries[0].name} and {entries[-1].name})")
+    context.ledger.note(KEPT_APART, f"{entries[-1].at} ({entries[0].name} and {entries[-1].name})")

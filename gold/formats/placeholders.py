@@ -6,7 +6,11 @@ about if it never marks a part of an image.
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 
+from council.errors import InputError
+from gold import images
+from gold.formats import names
 from gold.formats.readers.base import ImageEntry, ReadContext, Work
 from gold.formats.shapes import Shape
 from gold.formats.tables import is_blank
@@ -15,8 +19,6 @@ NOTHING_HERE = "nothing here"
 """The tag that our rework tasks offer, by which a rater says that they looked and saw nothing."""
 
 _Works = list[tuple[ImageEntry, Work]]
-_IMAGES_FROM_THE_CORNER = 3
-"""With no size, a box from 0, 0 is suspected of being the whole image once it is on this many."""
 
 
 def remove(context: ReadContext) -> None:
@@ -101,7 +103,7 @@ def _ask_about_dummies(context: ReadContext, works: _Works) -> None:
         for shape in work.shapes:
             if shape.label in real:
                 continue
-            if len(work.shapes) == 1 and _marks_no_part(shape, entry):
+            if len(work.shapes) == 1 and _marks_no_part(shape, entry, context):
                 suspects[shape.label].append(entry)
             else:
                 real.add(shape.label)
@@ -109,9 +111,7 @@ def _ask_about_dummies(context: ReadContext, works: _Works) -> None:
         return  # If every class covers its whole image, none stands out.
     real |= {"", *_among(context.settings.real_labels, set(suspects))}
     for label, entries in suspects.items():
-        is_sized = any(entry.full or entry.size for entry in entries)
-        images = len({entry.name for entry in entries})
-        if label not in real and (is_sized or images >= _IMAGES_FROM_THE_CORNER):
+        if label not in real:
             raise entries[0].at.error(
                 f"the label {label!r} never marks a part of an image: its box is the whole image "
                 f"or a speck, as on {entries[0].name!r}. If it means that the person saw nothing, "
@@ -136,7 +136,7 @@ def _corner(entry: ImageEntry) -> float:
     return entry.full / 500 if entry.full else 1
 
 
-def _marks_no_part(shape: Shape, entry: ImageEntry) -> bool:
+def _marks_no_part(shape: Shape, entry: ImageEntry, context: ReadContext) -> bool:
     """Say whether a box is a speck, or may be the whole image."""
     x1, y1, x2, y2 = shape.xyxy
     width, height = (entry.full, entry.full) if entry.full else entry.size or (0, 0)
@@ -144,7 +144,18 @@ def _marks_no_part(shape: Shape, entry: ImageEntry) -> bool:
         return x2 > 1.5  # Otherwise the numbers may be undeclared fractions.
     if entry.full and max(x2, y2) <= entry.full / 100:
         return True  # On a small image, this is one pixel in the corner.
+    if not width and x1 <= 1 and y1 <= 1:
+        width, height = _least_size(entry, context)
     if not width:
-        return x1 == y1 == 0
+        return False
     slack = entry.full / 50 if entry.full else 2
     return x2 - x1 >= width - slack and y2 - y1 >= height - slack
+
+
+def _least_size(entry: ImageEntry, context: ReadContext) -> tuple[float, float]:
+    """Return the size of an entry's picture, or without one, how far the boxes on it reach."""
+    if picture := entry.picture or context.find(names.from_reference(entry.name), entry.at):
+        with suppress(InputError):
+            return images.upright_size(picture)
+    corners = [shape.xyxy[2:] for work in entry.works for shape in work.shapes]
+    return max(x for x, _ in corners), max(y for _, y in corners)

@@ -10,7 +10,8 @@ from council.errors import describe
 from gold.formats import names
 from gold.formats.readers.base import ImageEntry, Place, ReadContext, Work
 from gold.formats.shapes import Size, to_box
-from gold.importer.annotation_match import GOLD
+from gold.importer import earlier_namesakes
+from gold.importer.annotation_match import GOLD, owner
 from gold.importer.annotators import Author, same_places
 from gold.importer.coordinates import check_units
 from gold.importer.image_size import ImageSize
@@ -24,12 +25,14 @@ from gold.importer.join_by_name import (
 )
 from gold.importer.join_copies import join_copies
 from gold.importer.merge import CaseOrigin
+from gold.importer.other_images import is_any_frame
 from gold.importer.rework_returns import leave_out_untouched
-from gold.store import sources
+from gold.store import outgoing, sources
 from gold.store.staging import StagedImage
 
 
 def add_entries(intake: Intake, contexts: Sequence[ReadContext], authors: Sequence[Author]) -> None:
+    earlier_namesakes.keep_apart(intake.store, contexts)
     for context, author in zip(contexts, authors, strict=True):
         name_and_find(context)
         check_units(context)
@@ -57,8 +60,16 @@ def add_entries(intake: Intake, contexts: Sequence[ReadContext], authors: Sequen
     for context, author in zip(contexts, authors, strict=True):
         author.fit.refuse(context)
         if not context.settings.one_name_one_image:
-            in_path = author.path.name if author.is_given else author.name.partition("/")[0]
+            in_path = author.name.partition("/")[0]
+            if author.is_given or not author.is_annotator:
+                in_path = _telling_part(author)
             author.other_images.refuse(author.path, in_path)
+
+
+def _telling_part(author: Author) -> str:
+    """Return the last part of a path that is not a name which tools give every export."""
+    parts = reversed(author.path.resolve().parts)
+    return next((p for p in parts if not p.startswith(("annotations", "instances_"))), "")
 
 
 def _account_for_missing_files(context: ReadContext, contexts: Sequence[ReadContext]) -> None:
@@ -92,21 +103,13 @@ def _count_for_checks(
         author.scores.add(work.annotator or "", boxes)
 
 
-def _compare_images(
-    author: Author, name: str, who: str, boxes: tuple[Box, ...], case: Case | None
-) -> None:
-    """Compare an annotation that is new to an image with the first few that it has already."""
-    if case and all(other.annotator != who for other in case.annotations):
-        for other in case.annotations[:3]:
-            author.other_images.add(name, boxes, other.annotator or other.id, other.boxes)
-
-
 class _CaseBuilder:
     def __init__(
         self, intake: Intake, contexts: Sequence[ReadContext], authors: Sequence[Author]
     ) -> None:
         self.intake, self.ledger, self.as_gold = intake, intake.ledger, intake.options.as_gold
         self.contexts, self.authors = contexts, authors
+        self.sent_for_rework = outgoing.sent_for_rework(intake.store)
         self.has_one_split = [
             len({e.fields.get("split") for e in r.entries}) == 1 for r in contexts
         ]
@@ -178,11 +181,10 @@ class _CaseBuilder:
                 golds.append(self._gold(work, boxes, report, entry.at))
                 continue
             who = self._annotator(work, boxes, image, author)
-            if not work.annotator:
-                _compare_images(author, entry.name, who, boxes, image.case)
             if work.token is not None or not work.annotator:
                 unproven[who] = work.token or None
             annotations.append(Annotation(work.id or who, boxes, who, report, work.ratings))
+        self._compare_images(image, entry, author, annotations)
         for gold in golds or [None]:
             try:
                 case = Case(
@@ -194,6 +196,38 @@ class _CaseBuilder:
             annotations = []
         if entry.coco_id is not None:
             self.intake.image_ids.append((entry.coco_id, image.key))
+        if entry.name_in_tool:
+            row = context.format, entry.name_in_tool, entry.origin, image.key
+            self.intake.tool_ids.append(row)
+
+    def _compare_images(
+        self, image: StagedImage, entry: ImageEntry, author: Author, new: list[Annotation]
+    ) -> None:
+        """Compare an entry's annotations with some that other files gave an image of its name."""
+        case, sequence = image.case, entry.fields.get("sequence")
+        if (
+            not case
+            or image.key in self.sent_for_rework
+            or (sequence and sequence == case.sequence)
+        ):
+            return
+        people = {annotation.annotator for annotation in new}
+        own = [other for other in case.annotations if other.annotator in people]
+        if own and (self.intake.options.replace or not is_any_frame(entry.name)):
+            return  # A person's correction need not resemble what it corrects.
+        origins = image.read
+        if own:
+            origins = sources.origins(self.intake.store, image.key) | origins
+        # A file with many raters is judged as a whole, since any one of them may be careless.
+        is_named = any(work.annotator for work in entry.works)
+        for other in (own or case.annotations)[:3]:
+            origin = origins.get(owner(other))
+            if origin and author.has_same_files(origin.path):
+                continue
+            whose = None if is_named else other.annotator or other.id
+            theirs = [one for one in new if one.annotator == other.annotator]
+            for annotation in theirs or new[:3]:
+                author.other_images.add(entry.name, annotation.boxes, whose, other.boxes)
 
     def _is_sole_gold(self, works: list[Work], at: Place) -> bool:
         """Say whether --as-gold makes an image's one work its gold. Several works are an error."""

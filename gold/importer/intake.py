@@ -67,6 +67,8 @@ class Intake:
         self.category_ids: list[tuple[str, str]] = []
         self.image_ids: list[tuple[str, str]] = []
         """These two are the COCO IDs in the files, with their labels and keys."""
+        self.tool_ids: list[tuple[str, str, str, str]] = []
+        """The rows for `sources.keep_tool_ids`."""
         self.restored: set[str] = set()
         self.unread: set[str] = set()
         """Keys whose annotations a file lists, though they had to be left out."""

@@ -27,11 +27,16 @@ SAMPLE = 500
 """The first images with this many boxes settle the question."""
 
 
+def is_any_frame(name: str) -> bool:
+    """Say whether a name is that of a frame, and tells nothing of its video."""
+    return _FRAME.fullmatch(name) is not None
+
+
 @dataclass(slots=True)
 class _Shared:
-    images: int = 0
     example: str = ""
     only_frames: bool = True
+    names_no_video: bool = True
     ours: int = 0
     theirs: int = 0
     matched: int = 0
@@ -41,13 +46,15 @@ class OtherImagesCheck:
     """Compares the boxes of one PATH with those of each other rater on images of the same name."""
 
     def __init__(self) -> None:
-        self._by_rater: dict[str, _Shared] = defaultdict(_Shared)
+        self._by_rater: dict[str | None, _Shared] = defaultdict(_Shared)
 
-    def add(self, name: str, ours: Sequence[Box], rater: str, theirs: Sequence[Box]) -> None:
+    def add(self, name: str, ours: Sequence[Box], rater: str | None, theirs: Sequence[Box]) -> None:
+        """Compare two annotations of one name. With no `rater`, all the others count as one."""
         shared = self._by_rater[rater]
         if min(shared.ours, shared.theirs) >= SAMPLE or len(ours) + len(theirs) > 4 * SAMPLE:
             return
-        shared.images, shared.example = shared.images + 1, shared.example or name
+        shared.example = shared.example or name
+        shared.names_no_video &= is_any_frame(name)
         shared.only_frames &= _FRAME.fullmatch(name.rpartition("/")[2]) is not None
         shared.ours, shared.theirs = shared.ours + len(ours), shared.theirs + len(theirs)
         near = sweep.overlaps_among([box.xyxy for box in ours], [box.xyxy for box in theirs])
@@ -61,12 +68,14 @@ class OtherImagesCheck:
         """
         for rater, shared in self._by_rater.items():
             fewer = min(shared.ours, shared.theirs)
-            is_enough = fewer >= (1 if shared.only_frames else LEAST_BOXES)
-            if is_enough and shared.matched <= MOST_MATCHED * fewer:
+            # Such names are no evidence of one video, so only boxes that coincide show it.
+            least = 0 if shared.names_no_video else 1 if shared.only_frames else LEAST_BOXES
+            if shared.example and fewer >= least and shared.matched <= MOST_MATCHED * fewer:
+                whose = f"of {rater!r}" if rater else "in another file"
                 raise InputError(
                     path,
                     None,
-                    f"its images have the same names as those of {rater!r}, such as "
+                    f"its images have the same names as those {whose}, such as "
                     f"{shared.example!r}, but {'hardly any' if shared.matched else 'none'} of "
                     "their boxes coincide. If they are other images, such as another video's "
                     "frames, give them a folder under [import] in council.toml: "

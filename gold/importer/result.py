@@ -47,6 +47,7 @@ def commit(intake: Intake, authors: Sequence[Author], number: int) -> None:
     keep = coco_ids.adopt if intake.options.as_gold else coco_ids.keep_raters_ids
     keep(store, "category", intake.category_ids)
     keep(store, "image", intake.image_ids)
+    sources.keep_tool_ids(store, intake.tool_ids)
     removal.forget_removed(store, intake.restored)
     for author in authors:
         is_named = author.is_annotator and author.name in intake.ledger.annotators

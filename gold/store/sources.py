@@ -59,6 +59,17 @@ def brought_by(store: Store, path: str) -> Iterator[tuple[str, str]]:
     return store.db.execute("SELECT key, annotator FROM origins WHERE path = ?", (path,))
 
 
+def keys_by_tool_id(store: Store, format: str, name: str) -> dict[str, str]:
+    """Return the keys of the images that files of a format gave this name, by their IDs there."""
+    query = "SELECT id, key FROM tool_ids WHERE format = ? AND name = ?"
+    return dict(store.db.execute(query, (format, name)))
+
+
+def keep_tool_ids(store: Store, rows: Iterable[tuple[str, str, str, str]]) -> None:
+    """Store each image's format, name and ID in its tool, and key. Call inside `store.writing()`."""
+    store.db.executemany("REPLACE INTO tool_ids VALUES (?, ?, ?, ?)", rows)
+
+
 def has_images(store: Store) -> bool:
     return store.db.execute("SELECT 1 FROM cases").fetchone() is not None
 

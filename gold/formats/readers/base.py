@@ -84,6 +84,8 @@ class ImageEntry(msgspec.Struct, gc=False):
     coco_id: str | None = None
     origin: str = ""
     """What tells it from another image of the same name, such as its ID in the tool."""
+    name_in_tool: str = ""
+    """Its name before it gained a folder. The importer sets this where `origin` is to be stored."""
     is_namesake: bool = False
     """Its name has gained a folder to keep it apart, so the name without one is another image."""
 

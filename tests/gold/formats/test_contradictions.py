@@ -320,3 +320,65 @@ def test_a_spreadsheet_may_respell_vias_file_size(inputs, size):
         "a.csv", table(*({"filename": "a.jpg", "region_shape_attributes": {}} | s for s in sizes))
     )
     assert list(inputs.cases) == ["12345/a.jpg", "99/a.jpg"]
+
+
+@pytest.mark.parametrize("together", [True, False])
+@pytest.mark.parametrize(
+    ("suffix", "first", "second"),
+    [
+        ("csv", table(subject("1", RECTANGLE)), table(subject("2", RECTANGLE))),
+        ("ndjson", from_bucket("north", BOXED), from_bucket("south")),
+        ("json", via({"label": "cat"}), via(size=2)),
+        (
+            "csv",
+            f"{HEADER},video,rater\na.jpg,cat,5,5,9,9,gate,ada",
+            f"{HEADER},video,rater\na.jpg,,,,,,yard,ada",
+        ),
+    ],
+    ids=["zooniverse", "labelbox", "via", "csv"],
+)
+def test_two_images_with_one_name_stay_two_in_two_files(inputs, together, suffix, first, second):
+    paths = [inputs.write(f"may.{suffix}", first).name, inputs.write(f"june.{suffix}", second).name]
+    if not together:
+        inputs.bring(paths[0])
+    assert noted(inputs.bring(*paths[not together :]), "names that several images share")
+    assert [len(case.annotations) for case in inputs.cases.values()] == [1, 1]
+    assert [inputs.bring(path)["unchanged"] for path in paths] == [1, 1]
+
+
+def test_a_subject_keeps_its_key_when_a_fuller_export_brings_its_namesake(inputs):
+    inputs.read("may.csv", table(subject("1", RECTANGLE)))
+    assert inputs.read("june.csv", SUBJECTS)["unchanged"] == 1
+    inputs.read("july.csv", table(subject("3", RECTANGLE)))
+    assert list(inputs.cases) == ["2/a.jpg", "3/a.jpg", "a.jpg"]
+
+
+def test_one_picture_for_subjects_in_two_exports_is_asked_about(inputs):
+    inputs.picture("photos/a.jpg")
+    inputs.read("may.csv", table(subject("1", RECTANGLE)), images="photos")
+    with pytest.raises(InputError, match=r"save this one as 2/a.jpg"):
+        inputs.read("june.csv", table(subject("2", RECTANGLE)), images="photos")
+    inputs.picture("photos/2/a.jpg", colour="red")
+    inputs.bring("june.csv", images="photos")
+    assert inputs.bring("may.csv", "june.csv", images="photos")["unchanged"] == 2
+
+
+def frames(rater, *boxes):
+    rows = (f"frame_{n:06d}.jpg,{box or ',,,,'},{rater}" for n, box in enumerate(boxes))
+    return "\n".join([f"{HEADER},rater", *rows])
+
+
+@pytest.mark.parametrize("rater", ["ada", "bo"])
+@pytest.mark.parametrize("boxes", [(None, "cat,50,50,90,90"), (None, None, "cat,5,5,9,9")])
+def test_two_videos_are_told_apart_whoever_labelled_them(inputs, rater, boxes):
+    inputs.read("gate.csv", frames("ada", "cat,5,5,9,9", None))
+    with pytest.raises(InputError, match=re.escape('folders = { "yard.csv" = "yard.csv" }')):
+        inputs.read("yard.csv", frames(rater, *boxes))
+    inputs.set('[import]\nfolders = { "yard.csv" = "yard" }')
+    assert inputs.bring("yard.csv")["new"] == len(boxes)
+
+
+@pytest.mark.parametrize(("name", "replace"), [("gate.csv", False), ("again.csv", True)])
+def test_a_rater_may_correct_every_box_of_a_video(inputs, name, replace):
+    inputs.read("gate.csv", frames("ada", "cat,5,5,9,9"))
+    assert inputs.read(name, frames("ada", "cat,50,50,90,90"), replace=replace)["changed"] == 1

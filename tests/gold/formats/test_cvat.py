@@ -198,7 +198,9 @@ def test_a_project_numbers_each_videos_frames_from_its_own_start(inputs):
 def test_pictures_with_the_names_of_frames_join_across_tasks(inputs):
     for n, who in enumerate(("ada", "bo"), 1):
         meta = f"<meta><task><id>{n}</id><mode>annotation</mode></task></meta>"
-        inputs.read(f"{who}.xml", cvat(name="frame_000003.png").replace("<image", f"{meta}<image"))
+        box = f'<box label="cat" xtl="{n}" ytl="{n}" xbr="{30 + n}" ybr="{30 + n}"/>'
+        text = cvat(box, name="frame_000003.png")
+        inputs.read(f"{who}.xml", text.replace("<image", f"{meta}<image"))
     assert (inputs.case.key, list(inputs.by_rater)) == ("frame_000003.png", ["ada", "bo"])
 
 

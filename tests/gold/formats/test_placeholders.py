@@ -81,9 +81,22 @@ def test_with_no_sizes_a_box_in_the_corner_is_a_box_unless_it_always_is(inputs):
     rows = [f"{HEADER},rater", *(f"a.jpg,no_parking,0,0,90,80,{who}" for who in ("ada", "bo"))]
     inputs.read("a.csv", "\n".join(rows))
     assert inputs.drawn == [("no_parking", (0, 0, 90, 80))] * 2
-    rows += ["b.jpg,cat,5,5,9,9,ada", *(f"{n}.jpg,no_parking,0,0,90,80,bo" for n in range(2))]
+    rows += [
+        "b.jpg,cat,5,5,9,9,ada",
+    ]
     with pytest.raises(InputError, match="'no_parking' never marks a part"):
         inputs.read("a.csv", "\n".join(rows))
+
+
+@pytest.mark.parametrize("proof", ["a larger picture", "a box that reaches further"])
+def test_a_box_from_the_corner_that_is_not_the_whole_image_is_not_asked_about(inputs, proof):
+    rows = [f"{HEADER},rater", "a.jpg,no_parking,0,0,90,80,ada", "b.jpg,cat,5,5,9,9,ada"]
+    if proof == "a larger picture":
+        inputs.picture("a.jpg")
+    else:
+        rows.append("a.jpg,cat,100,5,120,9,bo")
+    inputs.read("a.csv", "\n".join(rows))
+    assert ("no_parking", (0, 0, 90, 80)) in inputs.drawn
 
 
 @pytest.mark.parametrize(

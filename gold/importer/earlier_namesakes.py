@@ -1,0 +1,56 @@
+"""Keeps apart images that share a name but come in different files or imports.
+
+`gold.formats.namesakes` does the same within one PATH.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from gold.formats import names, namesakes
+from gold.formats.readers.base import ImageEntry, ReadContext
+from gold.store import Store, pictures, sources
+
+FORMATS_WITH_IDS = {"zooniverse", "labelbox", "via", "csv"}
+"""Other formats give only a host, which may differ between two raters of one picture."""
+
+_Entries = list[tuple[ReadContext, ImageEntry]]
+
+
+def keep_apart(store: Store, contexts: Sequence[ReadContext]) -> None:
+    """Give each entry the key that its ID had before, or a folder if its name is another ID's."""
+    by_name: dict[tuple[str, str], _Entries] = defaultdict(list)
+    for context in contexts:
+        if context.format in FORMATS_WITH_IDS and not context.settings.one_name_one_image:
+            for entry in context.entries:
+                if entry.origin:
+                    name = names.from_reference(entry.name)
+                    entry.name_in_tool = (
+                        name.removeprefix(f"{entry.origin}/") if entry.is_namesake else name
+                    )
+                    by_name[context.format, entry.name_in_tool].append((context, entry))
+    has_images = sources.has_images(store)
+    for (format_, name), entries in by_name.items():
+        keys = sources.keys_by_tool_id(store, format_, name) if has_images else {}
+        if len(keys.keys() | {entry.origin for _, entry in entries}) > 1:
+            _separate(store, name, entries, keys)
+
+
+def _separate(store: Store, name: str, entries: _Entries, keys: dict[str, str]) -> None:
+    """Rename the entries of one name. `keys` has the project's images of that name, by ID."""
+    shown_by = {str(pictures.path_of(store, key)): origin for origin, key in keys.items()}
+    for context, entry in entries:
+        was_apart, with_folder = entry.name != name and entry.is_namesake, f"{entry.origin}/{name}"
+        entry.picture = context.find(with_folder, entry.at)
+        entry.name = keys.get(entry.origin, with_folder)
+        entry.is_namesake |= entry.name == with_folder
+        if entry.origin in keys:
+            continue
+        other = shown_by.setdefault(entry.picture, entry.origin) if entry.picture else entry.origin
+        if other != entry.origin:
+            raise entry.at.error(
+                f"{name!r} is also the name of another image, from another file, and one picture "
+                f"on disk has that name. If it was uploaded twice, {namesakes.SAY_ONE_IMAGE}. If "
+                f"there are two, save this one as {with_folder}"
+            )
+        if not was_apart:
+            context.ledger.note(namesakes.KEPT_APART, f"{entry.at} ({entry.name})")
