@@ -5,7 +5,7 @@ The user may have a folder, or even a project, of that name. Theirs is never wri
 
 import shutil
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import tomlkit
@@ -18,6 +18,7 @@ from council_app.workspace import Workspace
 from gold.files import scratch, whole
 from gold.store import Store, cases, redactions
 from gold.store.ballots import Spending
+from gold.store.unchanged import in_its_format
 from judges import cassettes
 
 NAME = "calibration"
@@ -52,7 +53,7 @@ def erase(project: Workspace, keys: Collection[str]) -> None:
         for path in folder.glob("cassettes/*.jsonl"):
             cassettes.rewrite(path, stubbed)
         # The next calibration makes the rest again, from the project and the cassettes.
-        with _store_in(folder) as store:
+        with closing(Store(folder / "council.db")) as store:
             redactions.delete_all(store)
         for name in ("council.db", "council.db-wal", "council.db-shm"):
             (folder / name).unlink(missing_ok=True)
@@ -93,12 +94,8 @@ def _is_ours(folder: Path) -> bool:
         return False
     if not (folder / "council.db").exists():
         return (folder / "cassettes").is_dir()
-    with _store_in(folder) as store:
+    with in_its_format(folder / "council.db") as store:
         return not cases.raters(store)
-
-
-def _store_in(folder: Path) -> AbstractContextManager[Store]:
-    return closing(Store(folder / "council.db"))
 
 
 @contextmanager

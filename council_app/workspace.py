@@ -3,7 +3,7 @@
 import codecs
 import os
 import shutil
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -15,13 +15,15 @@ from council_app import settings
 from gold.files import whole
 from gold.store import Store, ballots, labels, sources, spot_checks
 from gold.store.pictures import stamp_of
+from gold.store.unchanged import in_its_format
 from judges.settings import seats_of
 
 
 class Workspace:
     """What every feature works on. `Project` adds the features as methods."""
 
-    def __init__(self, folder: str | PathLike[str] = ".") -> None:
+    def __init__(self, folder: str | PathLike[str] = ".", *, upgrade: bool = True) -> None:
+        """Open a project. Without `upgrade`, as for a dry run, an older one is tried on a copy."""
         self.folder = Path(folder).resolve()
         self.settings_path = self.folder / "council.toml"
         self.cassettes = self.folder / "cassettes"
@@ -34,9 +36,14 @@ class Workspace:
             )
         self._settings = stamp_of(self.settings_path), settings.load(self.settings_path)
         self._policy: tuple[object, Policy] | None = None
-        self.store = Store(self.folder / "council.db")
+        self._opened, database = ExitStack(), self.folder / "council.db"
+        self.store = (
+            Store(database) if upgrade else self._opened.enter_context(in_its_format(database))
+        )
+        self.locks = self.store.file.parent
+        """The folder of the lock files. They guard the database, so a copy has its own."""
         sources.follow_move(self.store)
-        if self.settings.agreement is None:
+        if upgrade and self.settings.agreement is None:
             self._write_agreement()
 
     def _write_agreement(self) -> None:
@@ -98,6 +105,7 @@ class Workspace:
 
     def close(self) -> None:
         self.store.close()
+        self._opened.close()
 
     def __enter__(self) -> Self:
         return self

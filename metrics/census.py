@@ -48,6 +48,8 @@ class Census(TypedDict):
     """On this many objects, later raters contradict a person, whose decision stands meanwhile."""
     questions: int
     """This counts the open questions, without spot checks and those that `finish` settled."""
+    held_out: int
+    """This counts the images that no export or release has, since they link two splits."""
     suggestions: Suggestions
     one_more_rater: dict[str, int]
     """This counts the images that one more rater could settle, by how many raters they have."""
@@ -98,6 +100,7 @@ def take_census(
         awaiting_ballots=sum(tally.images for tally in tallies if tally.awaits_ballots),
         to_review=methods[Method.UNRESOLVED] - reasons[AWAITING_BALLOTS],
         second_looks=0,
+        held_out=0,
         questions=sum(tally.questions for tally in tallies),
         one_more_rater=dict(one_short.most_common()),
         spot_checks=spot_checks,

@@ -53,7 +53,7 @@ def gold(
     from council_app.audits import gold_audit
 
     methods = method or ()
-    with open_project(folder) as project:
+    with open_project(folder, dry_run=dry_run) as project:
         plan = gold_audit.plan_gold_audit(
             project, images=images, bound=bound, errors=errors, methods=methods
         )

@@ -54,7 +54,7 @@ def calibrate(
     from council_app.cli.running import run_watched
     from council_app.running import calibration
 
-    with open_project(folder) as project:
+    with open_project(folder, dry_run=dry_run) as project:
         if dry_run:
             estimate = calibration.estimate(project, trials=trials, seed=seed)
             if as_json:

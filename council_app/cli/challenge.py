@@ -51,7 +51,7 @@ def challenge(
     """
     from council_app.detectors.challenge import challenge
 
-    with open_project(folder) as project:
+    with open_project(folder, dry_run=dry_run) as project:
         result = challenge(
             project,
             file,

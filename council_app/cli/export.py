@@ -201,7 +201,7 @@ def split(
     """Give the images their splits, balanced by label. Later images get theirs in the same way."""
     from council_app import splitting
 
-    with open_project(folder) as project:
+    with open_project(folder, dry_run=dry_run) as project:
         result = splitting.split(
             project,
             train=train,

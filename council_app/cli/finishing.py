@@ -42,7 +42,7 @@ def finish(
     """
     from council_app.finishing import finish
 
-    with open_project(folder) as project:
+    with open_project(folder, dry_run=dry_run) as project:
         result = finish(project, dry_run=dry_run, min_chance=min_chance, undo=undo)
     if as_json:
         show_json(result)

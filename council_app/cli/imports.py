@@ -75,7 +75,7 @@ def import_(
     with ExitStack() as stack:
         if dry_run and not (folder / "council.toml").exists():
             folder = Path(stack.enter_context(TemporaryDirectory()))
-        project = stack.enter_context(open_project(folder, create=True))
+        project = stack.enter_context(open_project(folder, create=True, dry_run=dry_run))
         imported = import_paths(
             project,
             paths,

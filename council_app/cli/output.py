@@ -22,10 +22,12 @@ LONGEST_FIGURE = 16
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def open_project(folder: Path, *, create: bool = False) -> Workspace:
+def open_project(folder: Path, *, create: bool = False, dry_run: bool = False) -> Workspace:
     from council_app.workspace import Workspace
 
-    return Workspace.init(folder) if create else Workspace(folder)
+    if create and not (folder / "council.toml").exists():
+        return Workspace.init(folder)
+    return Workspace(folder, upgrade=not dry_run)
 
 
 def as_typed(argument: str) -> str:

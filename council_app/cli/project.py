@@ -125,6 +125,11 @@ def _show_images(census: Census) -> None:
         show_table(["Why unresolved", "Images"], reasons)
     if gold["negatives"]:
         show(f"Gold with no box, since nothing is there: {some(gold['negatives'], 'image')}.")
+    if census["held_out"]:
+        show(
+            f"Held out of exports and releases: {some(census['held_out'], 'image')} that would link "
+            "two splits. `council split --dry-run` says how to decide."
+        )
 
 
 def _show_standing(census: Census) -> None:

@@ -78,7 +78,7 @@ def run(
     }
     if dry_run and replay is not None:
         raise CouncilError("--replay costs nothing, so it has no --dry-run")
-    with open_project(folder) as project:
+    with open_project(folder, dry_run=dry_run) as project:
         keyless = lacks_every_key(project)
         if dry_run:
             estimate = running.estimate(project, preview=project.folder / "dry-run.html", **scope)

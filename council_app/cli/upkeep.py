@@ -67,7 +67,7 @@ def rename(
     """Rename a label, keeping reviews, answers and ballots. Onto another label, it merges them."""
     from council_app.data.labels import rename_label
 
-    with open_project(folder) as project:
+    with open_project(folder, dry_run=dry_run) as project:
         done = rename_label(project, old, new, dry_run=dry_run)
     if as_json:
         show_json(done)
@@ -88,7 +88,7 @@ def rename_rater(
     """Rename a rater, or merge two names of one person. Renaming NEW back to OLD undoes it."""
     from council_app.data import rater_renames
 
-    with open_project(folder) as project:
+    with open_project(folder, dry_run=dry_run) as project:
         done = rater_renames.rename_rater(project, as_typed(old), as_typed(new), dry_run=dry_run)
     if as_json:
         show_json(done)
@@ -108,7 +108,7 @@ def exclude(
     """Take raters' work out of every image. Reviews stand."""
     from council_app.data.exclusions import exclude_rater
 
-    with open_project(folder) as project:
+    with open_project(folder, dry_run=dry_run) as project:
         _show_rater(exclude_rater(project, list(map(as_typed, names)), dry_run=dry_run), as_json)
 
 
@@ -119,7 +119,7 @@ def include(
     """Put excluded raters' work back."""
     from council_app.data.exclusions import include_rater
 
-    with open_project(folder) as project:
+    with open_project(folder, dry_run=dry_run) as project:
         _show_rater(include_rater(project, list(map(as_typed, names)), dry_run=dry_run), as_json)
 
 
@@ -149,7 +149,7 @@ def remove(
     """Erase images from the project, with their annotations, reviews and ballots, for good."""
     from council_app.data.removal import remove_images
 
-    with open_project(folder) as project:
+    with open_project(folder, dry_run=dry_run) as project:
         if not (yes or dry_run):
             remove_images(project, keys, dry_run=True)
             if not (sys.stdin.isatty() and typer.confirm("It cannot be undone. Erase?", err=True)):

@@ -87,9 +87,11 @@ def rename_rater(project: Workspace, old: str, new: str, *, dry_run: bool = Fals
         if not dry_run:
             rater_names.keep_as_imported(store, done.as_imported)
             with store.writing():
-                _commit(store, result, done, hands_over=hands_over)
-                rater_names.set_renames(store, after)
-                cases.set_excluded(store, excluded)
+                was = cases.Pseudonyms(store)[old]
+                _record(store, result, was, hands_over=hands_over)
+                rename = cases.RaterRename(old, new, was, hands_over, sorted(excluded))
+                rater_names.begin_rename(store, rename, after)
+            rater_names.finish_rename(store, done.rows)
     return result
 
 
@@ -125,16 +127,13 @@ def _names(store: Store, old: str, new: str) -> tuple[str, str]:
 def _rewrite(store: Store, old: str, present: Mapping[str, str]) -> _Rewritten:
     """Work out the cases of one rater's images under the new names, with no lock on the database."""
     done = _Rewritten()
-    for stored in cases.rated_by(store, [old]):
-        case = imported = rater_names.as_imported(store, stored)
-        if rater_names.is_touched(imported, present):
-            case = rater_names.renamed(imported, present, rater_names.turns(store, stored.key))
-        people = {annotation.annotator for annotation in case.annotations}
-        done.old_has_work |= old in people
-        if people != {annotation.annotator for annotation in stored.annotations}:
+    for one in rater_names.cases_under(store, old, present):
+        case = one.case
+        done.old_has_work |= any(annotation.annotator == old for annotation in case.annotations)
+        if one.is_changed:
             done.rows.append((case.key, cases.encode(case)))
-            done.as_imported.append((case.key, cases.encode(imported)))
-        if len(case.annotations) != len(stored.annotations):
+            done.as_imported.append((case.key, cases.encode(one.imported)))
+        if len(case.annotations) != len(one.stored.annotations):
             done.overlaps.append(case)
     return done
 
@@ -152,16 +151,14 @@ def _tell(result: RaterRenamed) -> None:
     changes.warn_set_aside(result["set_aside"], undo, dry_run=result["dry_run"])
 
 
-def _commit(store: Store, result: RaterRenamed, done: _Rewritten, *, hands_over: bool) -> None:
-    old, new, pseudonyms = result["old"], result["new"], cases.Pseudonyms(store)
-    was = pseudonyms[old]
-    rater_names.save(store, done.rows)
+def _record(store: Store, result: RaterRenamed, was: str, *, hands_over: bool) -> None:
+    """Give the new name its pseudonym, and add to the history. `was` is the old name's pseudonym."""
+    old, new = result["old"], result["new"]
     if hands_over:
         rater_names.hand_over_pseudonym(store, old, new)
         summary = f"Renamed {was}"
     else:
         cases.add_raters(store, [new])
-        cases.unsettle(store, [key for key, _ in done.rows])
-        now = pseudonyms[new]
+        now = cases.Pseudonyms(store)[new]
         summary = f"Merged {was} into {now}" if result["merged"] else f"Parted {now} from {was}"
-    history.add(store, "rename rater", summary, images=len(done.rows), rater=was)
+    history.add(store, "rename rater", summary, images=result["images"], rater=was)

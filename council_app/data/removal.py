@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import msgspec
@@ -58,7 +58,7 @@ def remove_images(
     store, keys = project.store, list(dict.fromkeys([keys] if isinstance(keys, str) else keys))
     if not keys:
         raise CouncilError("name the key of an image to remove")
-    with one_at_a_time(project), only_paid_run(project):
+    with one_at_a_time(project), nullcontext() if dry_run else only_paid_run(project):
         refresh(project)
         stored = [cases.get(store, key, with_excluded=True) for key in keys]
         left, places = removal.traces(store, keys), dict(_places_of_pages(project, keys))

@@ -12,7 +12,7 @@ from council_app.settling import removed_images
 from council_app.settling.run_lock import only_paid_run
 from council_app.workspace import Workspace
 from gold.importer import archives
-from gold.store import labels, removal
+from gold.store import removal
 
 log = logging.getLogger("council")
 
@@ -26,7 +26,7 @@ def one_at_a_time(project: Workspace) -> Iterator[None]:
 
     Reviewers do not wait for this lock. A thread that holds it may take it again.
     """
-    path = project.folder / removed_images.CHANGE_LOCK
+    path = project.locks / removed_images.CHANGE_LOCK
     if (holder := (threading.get_ident(), path)) in _holders:
         yield
         return
@@ -38,7 +38,7 @@ def one_at_a_time(project: Workspace) -> Iterator[None]:
         held = lock.acquire()
     with held:
         archives.record_earlier_files(project.store)
-        labels.finish_rename(project.store)
+        removed_images.finish_renames(project.store)
         if (left := removal.pending(project.store)) and left.keys:
             with only_paid_run(project):
                 removed_images.finish(project)

@@ -9,25 +9,36 @@ import filelock
 from council.cast import CastBallot
 from council_app.workspace import Workspace
 from gold.importer import archives
-from gold.store import Store, ballots, cases, labels, own_files, removal
+from gold.store import Store, ballots, cases, labels, own_files, rater_names, removal
 from gold.store.pictures import stamp_of
 from judges import cassettes
 
-CHANGE_LOCK = ".change.lock"
+CHANGE_LOCK, RUN_LOCK = ".change.lock", ".run.lock"
 FEW_NAMES = 100
 """Up to this many names, searching a cassette's bytes is quicker than parsing its lines."""
 
 
 def finish_if_interrupted(project: Workspace) -> None:
-    """Finish a removal or a label's rename, unless the command that began it is still at work."""
+    """Finish a removal or a rename, unless the command that began it is still at work."""
     store = project.store
     left = removal.pending(store)
     is_due = left is not None and (left.keys or not removal.would_hold_up_reviewers(store))
-    if (is_due or labels.unfinished_rename(store)) and not store.db.in_transaction:
-        with suppress(filelock.Timeout), filelock.FileLock(project.folder / CHANGE_LOCK, timeout=0):
-            labels.finish_rename(store)
-            with filelock.FileLock(project.folder / ".run.lock", timeout=0):
+    if (is_due or is_renaming(store)) and not store.db.in_transaction:
+        with suppress(filelock.Timeout), filelock.FileLock(project.locks / CHANGE_LOCK, timeout=0):
+            finish_renames(store)
+            with filelock.FileLock(project.locks / RUN_LOCK, timeout=0):
                 finish(project)
+
+
+def is_renaming(store: Store) -> bool:
+    """Say whether some images have yet to follow the rename of a label or a rater."""
+    return bool(labels.unfinished_rename(store) or cases.unfinished_rename(store))
+
+
+def finish_renames(store: Store) -> None:
+    """Finish the rename of a label or a rater. The caller holds the change lock."""
+    labels.finish_rename(store)
+    rater_names.finish_rename(store)
 
 
 def finish(project: Workspace) -> bool:

@@ -8,6 +8,7 @@ import filelock
 
 from council.errors import ConflictError
 from council_app.settling import refresh
+from council_app.settling.removed_images import RUN_LOCK
 from council_app.workspace import Workspace
 
 _probing = threading.Lock()
@@ -18,7 +19,7 @@ _probing = threading.Lock()
 def only_paid_run(project: Workspace, timeout: float = 0.3) -> Iterator[None]:
     """The timeout outlasts `keep_up` in another process, which holds the lock for an instant."""
     try:
-        held = filelock.FileLock(project.folder / ".run.lock").acquire(timeout)
+        held = filelock.FileLock(project.locks / RUN_LOCK).acquire(timeout)
     except filelock.Timeout:
         raise ConflictError(
             "another run is asking this project's judges. Let it end, or stop it, and run again"
@@ -40,6 +41,8 @@ def keep_up(project: Workspace) -> bool:
 
 def is_running(project: Workspace) -> bool:
     """Say whether a run is asking the judges now."""
+    if not (project.locks / RUN_LOCK).exists():
+        return False
     try:
         with _probing, only_paid_run(project, timeout=0):
             return False

@@ -5,8 +5,9 @@ from contextlib import contextmanager
 
 from council_app.settling import refresh
 from council_app.settling.change_lock import one_at_a_time
+from council_app.settling.removed_images import is_renaming
 from council_app.workspace import Workspace
-from gold.store import labels, outgoing, verdicts
+from gold.store import outgoing, verdicts
 
 
 @contextmanager
@@ -22,16 +23,14 @@ def settled_snapshot(project: Workspace, *, hashed: bool = False) -> Iterator[No
         if hashed:
             outgoing.hash_pictures(project.store)
         with project.store.reading():
-            is_changing = verdicts.stale(project.store, 1) or labels.unfinished_rename(
-                project.store
-            )
+            is_changing = verdicts.stale(project.store, 1) or is_renaming(project.store)
             if not is_changing and settings == project.settings:
                 yield
                 return
 
 
 def wait_for_rename(project: Workspace) -> None:
-    """Wait until a label that is being renamed has its new name in every gold record."""
-    if labels.unfinished_rename(project.store):
+    """Wait until a label or a rater that is being renamed has the new name on every image."""
+    if is_renaming(project.store):
         with one_at_a_time(project):
             pass

@@ -5,7 +5,7 @@ from council_app.quality import quality
 from council_app.settling import refresh, spot_checks, suggesting
 from council_app.wording import listed, some
 from council_app.workspace import Workspace
-from gold.store import ballots, suggestions, verdicts
+from gold.store import ballots, splits, suggestions, verdicts
 from gold.store.ballots import Spending
 from gold.store.questions import second_looks
 from metrics.census import Census, take_census
@@ -34,6 +34,7 @@ def census(project: Workspace) -> Census:
     # An answer to a doubt beyond the limit took the place of one that was asked at first.
     taken["questions"] = max(taken["questions"] - accepted - promoted, 0)
     taken["second_looks"] = second_looks(store)
+    taken["held_out"] = len(splits.held(store))
     return taken
 
 

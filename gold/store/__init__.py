@@ -27,8 +27,9 @@ Item = TypeVar("Item")
 class Store:
     """A store is safe to share between threads, because each gets a connection of its own."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, *, copy: Path | None = None) -> None:
+        """Open the database at `path`, or else a `copy` that stands in for it."""
+        self.path, self.file = path, copy or path
         self._local = threading.local()
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
             raise CouncilError(
@@ -45,7 +46,7 @@ class Store:
     def db(self) -> sqlite3.Connection:
         db: sqlite3.Connection | None = getattr(self._local, "db", None)
         if db is None:
-            db = self._local.db = sqlite3.connect(self.path, timeout=60, isolation_level=None)
+            db = self._local.db = sqlite3.connect(self.file, timeout=60, isolation_level=None)
             db.execute("PRAGMA synchronous = FULL")
             db.execute("PRAGMA secure_delete = ON")  # Builds differ, and `remove` relies on it.
             db.execute("PRAGMA cache_size = -65536")
@@ -118,7 +119,7 @@ class Store:
             db.close()
 
     def _migrate(self) -> None:
-        latest = max(int(folder.name) for folder in SCHEMA.iterdir())
+        latest = latest_format()
         if self._version(latest) == latest:
             return
         self.db.execute("PRAGMA journal_mode = WAL")
@@ -145,6 +146,10 @@ class Store:
                 "Upgrade vlm-council",
             )
         return int(version)
+
+
+def latest_format() -> int:
+    return max(int(folder.name) for folder in SCHEMA.iterdir())
 
 
 def _why_not_open(folder: Path) -> str | None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sized
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from council.cases import Case
 from council.errors import NotFoundError
@@ -149,6 +149,28 @@ def set_excluded(store: Store, names: Iterable[str]) -> None:
     store.set("excluded", json.dumps(ordered) if (ordered := sorted(names)) else "")
 
 
+class RaterRename(NamedTuple):
+    """A rater's rename that is recorded, and that some cases have yet to follow."""
+
+    old: str
+    new: str
+    old_pseudonym: str
+    """It holds for the cases that still have the old name."""
+    keeps_gold: bool
+    """Whether the new name took over that pseudonym, so that no image need be settled again."""
+    excluded: list[str]
+    """The raters who are excluded afterwards. Until then, an excluded old name stays so."""
+
+
+def unfinished_rename(store: Store) -> RaterRename | None:
+    stored = store.get("unfinished rater rename")
+    return RaterRename(*json.loads(stored)) if stored else None
+
+
+def set_unfinished_rename(store: Store, rename: RaterRename | None) -> None:
+    store.set("unfinished rater rename", json.dumps(rename) if rename else "")
+
+
 class Pseudonyms(dict[str, str]):
     """This maps annotators' names to `rater-1`, `rater-2` and so on, looking each up when needed."""
 
@@ -157,6 +179,8 @@ class Pseudonyms(dict[str, str]):
 
     def __missing__(self, name: str) -> str:
         row = self.store.db.execute("SELECT number FROM raters WHERE name = ?", (name,)).fetchone()
+        if row is None and (rename := unfinished_rename(self.store)) and rename.old == name:
+            return rename.old_pseudonym
         return self.setdefault(name, f"rater-{row[0]}")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from council.methods import Method
-from gold.store import Store, pictures, rater_names
+from gold.store import Store, cases, pictures, rater_names
 
 BATCH = 1000
 """Pictures whose hashes are stored in one transaction."""
@@ -23,7 +23,10 @@ def pseudonyms(store: Store) -> dict[str, str]:
     """Return every rater's pseudonym, by present name."""
     rows = store.db.execute("SELECT name, 'rater-' || number FROM raters ORDER BY number")
     former = rater_names.renames(store)
-    return {name: pseudonym for name, pseudonym in rows if name not in former}
+    present = {name: pseudonym for name, pseudonym in rows if name not in former}
+    if rename := cases.unfinished_rename(store):
+        present[rename.old] = rename.old_pseudonym
+    return present
 
 
 def reviewers(store: Store) -> list[str]:

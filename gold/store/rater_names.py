@@ -6,8 +6,9 @@ a rename holds for them, and can be undone.
 """
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from council.cases import Annotation, Case, in_source_order
 from council.record.sources import names_nobody
@@ -15,6 +16,19 @@ from gold.store import Store, cases
 
 Turn = tuple[int, int]
 """A turn says when an annotation came: the number of its import, and its place in that import."""
+
+
+class Rewritten(NamedTuple):
+    """One case as it is stored, as it was imported, and as it is under other names."""
+
+    stored: Case
+    imported: Case
+    case: Case
+
+    @property
+    def is_changed(self) -> bool:
+        before, after = ({a.annotator for a in c.annotations} for c in (self.stored, self.case))
+        return before != after
 
 
 def renames(store: Store) -> dict[str, str]:
@@ -118,9 +132,42 @@ def keep_as_imported(store: Store, bodies: Iterable[tuple[str, bytes]]) -> None:
     store.write_in_batches(bodies, lambda batch: store.db.executemany(insert, batch))
 
 
-def save(store: Store, bodies: Iterable[tuple[str, bytes]]) -> None:
-    """Store renamed cases by key, without unsettling them. Call inside `store.writing()`."""
-    store.db.executemany("UPDATE cases SET body = ?2 WHERE key = ?1", bodies)
+def cases_under(store: Store, old: str, present: Mapping[str, str]) -> Iterator[Rewritten]:
+    """Work out each case that has this rater's work under the `present` names."""
+    for stored in cases.rated_by(store, [old]):
+        case = imported = as_imported(store, stored)
+        if is_touched(imported, present):
+            case = renamed(imported, present, turns(store, stored.key))
+        yield Rewritten(stored, imported, case)
+
+
+def begin_rename(store: Store, rename: cases.RaterRename, renamed: Mapping[str, str]) -> None:
+    """Record a rename, inside `store.writing()`. `finish_rename` then rewrites the cases."""
+    set_renames(store, renamed)
+    cases.set_excluded(store, {*cases.excluded(store), *rename.excluded})
+    cases.set_unfinished_rename(store, rename)
+
+
+def finish_rename(store: Store, bodies: list[tuple[str, bytes]] | None = None) -> None:
+    """Rewrite the cases of a renamed rater, a batch at a time. The caller holds the change lock.
+
+    `bodies` are the new cases by key. After a crash, those that are left are worked out again.
+    """
+    if (rename := cases.unfinished_rename(store)) is None:
+        return
+    if bodies is None:
+        left = cases_under(store, rename.old, present_names(renames(store)))
+        bodies = [(one.case.key, cases.encode(one.case)) for one in left if one.is_changed]
+
+    def write(batch: list[tuple[str, bytes]]) -> None:
+        store.db.executemany("UPDATE cases SET body = ?2 WHERE key = ?1", batch)
+        if not rename.keeps_gold:
+            cases.unsettle(store, [key for key, _ in batch])
+
+    store.write_in_batches(bodies, write)
+    with store.writing():
+        cases.set_excluded(store, rename.excluded)
+        cases.set_unfinished_rename(store, None)
 
 
 def hand_over_pseudonym(store: Store, old: str, new: str) -> None:

@@ -1,9 +1,11 @@
 """A vendor's later deliveries: one person under two names, and the work of each import."""
 
 import random
+import shutil
 from contextlib import suppress
 
 import pytest
+from filelock import FileLock
 
 from council import Box
 from council.errors import CouncilError, NotFoundError
@@ -204,3 +206,36 @@ def test_any_renames_between_imports_can_be_undone(inputs, project, tmp_path, se
         while present := rater_names.present_names(rater_names.renames(project.store)):
             project.rename_rater(*reversed(rng.choice(sorted(present.items()))))
         assert list(cases.every(project.store)) == list(cases.every(plain.store))
+
+
+@pytest.mark.parametrize("excluded", [[], ["w7", "w2"]])
+@pytest.mark.parametrize("new", ["w2", "Ada"])
+def test_a_rename_goes_in_batches_and_is_finished_after_a_crash(
+    inputs, project, monkeypatch, tmp_path, new, excluded
+):
+    deliver(inputs, "1.csv", *(f"{i} {who} 10" for i in "abc" for who in ("w7", "w2", "bo", "cy")))
+    if excluded:
+        project.exclude_rater(excluded)
+    state(project)
+    project.close()
+    with Project(shutil.copytree(project.folder, tmp_path / "undisturbed")) as other:
+        other.rename_rater("w7", new)
+        wanted = state(other), cases.excluded(other.store)
+    in_batches = project.store.write_in_batches
+
+    def crash_after_one(items, write):
+        if not cases.unfinished_rename(project.store):
+            return in_batches(items, write)
+        in_batches(items[:1], write)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(project.store, "write_in_batches", crash_after_one)
+        project.rename_rater("w7", new)
+    # While the command still holds its lock, reviewers work on images of both kinds.
+    with FileLock(project.folder / ".change.lock"):
+        assert ["w7" in work(inputs)[key] for key in "ab"] == [False, not excluded]
+        assert all(project.explain(key) for key in inputs.cases)
+        assert len(project.list_raters()["raters"]) >= 2
+        assert project.status()["gold"]["images"] == 3
+    assert (state(project), cases.excluded(project.store)) == wanted

@@ -225,10 +225,13 @@ def test_a_later_image_that_links_two_splits_is_held_out(linked, caplog):
     ("decision", "wanted"), [("together", ["train", "train"]), ("test", ["test", "test"])]
 )
 def test_the_user_decides_on_a_held_image(linked, cli, decision, wanted):
+    exported(linked)
+    assert "1 image that would link two splits" in cli("status", "-C", linked.folder).out
     assert cli("split", "--linked", "nowhere", "-C", linked.folder).code == 2
     assert cli("split", "--linked", decision, "-C", linked.folder).code == 0
     after = exported(linked)
     assert [after["0-3"], after["still"], after["0-0"]] == [*wanted, "train"]
+    assert linked.status()["held_out"] == 0
 
 
 def test_a_later_frame_that_states_another_split_than_its_videos_is_held(project):
