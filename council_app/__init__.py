@@ -1,4 +1,4 @@
-"""One folder for each job of the user, and their three faces: commands, service and report."""
+"""This package has a folder for each of the user's jobs, and the commands, service and report."""
 
 import importlib.util
 from pathlib import Path
@@ -10,16 +10,16 @@ if TYPE_CHECKING:
 __all__ = ["Project"]
 
 for _package in ("council", "gold", "judges", "metrics"):
-    _found = importlib.util.find_spec(_package)
-    if _found and _found.origin and not Path(_found.origin).with_name("py.typed").exists():
+    _spec = importlib.util.find_spec(_package)
+    if _spec and _spec.origin and not Path(_spec.origin).with_name("py.typed").exists():
         raise ImportError(
-            f"{_found.origin} hides the package `{_package}`, which vlm-council needs. Rename it, "
+            f"{_spec.origin} hides the package `{_package}`, which vlm-council needs. Rename it, "
             "or run Python with -P from another folder"
         )
 
 
 def __getattr__(name: str) -> object:
-    """`Project` loads every feature, which would triple the time of most small commands."""
+    """Import `Project` only when asked, since it would triple the time of most small commands."""
     if name == "Project":
         from council_app.project import Project
 

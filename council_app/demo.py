@@ -1,4 +1,4 @@
-"""The sample project, taken from import to report."""
+"""The demo takes a sample project from import to report."""
 
 import json
 import shutil
@@ -28,7 +28,7 @@ class Demo(TypedDict):
 
 
 def make_demo(folder: Path, tell: Callable[[str], object] = lambda step: None) -> Demo:
-    """Make it in a new folder, or go over an earlier demo again, keeping what was done there."""
+    """Make the demo in a new folder, or go over an earlier one again, keeping what was done there."""
     source, page = folder / "source", folder / "report.html"
     if folder.exists() and any(folder.iterdir()) and not _is_a_demo(source):
         raise CouncilError(f"{folder} holds other files. Name a new folder: `council demo DIR`")

@@ -1,4 +1,4 @@
-"""`finish`: every open question between raters takes its suggestion."""
+"""`finish` lets every open question between raters take its suggestion."""
 
 import logging
 from collections import Counter
@@ -17,7 +17,7 @@ from gold.store import audits, holds, suggestions, verdicts
 from gold.store.suggestions import Accepted, Name
 
 Busy = Literal["audit", "editor", "judges"]
-"""Why an image is passed over: it is in an audit, in someone's editor, or before a judge now."""
+"""An image is passed over if it is in an audit, in someone's editor, or before a judge now."""
 WhyOpen = Literal["tie", "unsure", "for_a_person", "passed_over", "undone"]
 _Offers = dict[Name, Accepted | WhyOpen]
 
@@ -27,27 +27,27 @@ log = logging.getLogger("council")
 class FinishResult(TypedDict):
     dry_run: bool
     accepted: int
-    """The questions that took their suggestion. Of those, `kept` keep a box and `dropped` none."""
+    """This many questions took their suggestion. Of those, `kept` keep a box and `dropped` none."""
     kept: int
     dropped: int
     expected_wrong: float | None
-    """How many of those the model itself expects to be wrong. Null before enough answers."""
+    """The model itself expects this many of them to be wrong. It is None before enough answers."""
     worse_than_judges: bool
-    """Whether that is a higher rate of error than the one for which the judges stopped deciding."""
+    """This is true if that rate of error is above the one for which the judges stopped deciding."""
     answers_needed: int
     left_open: int
-    """The questions between raters that have no suggestion in force."""
+    """This many questions between raters have no suggestion in force."""
     why_open: dict[WhyOpen, int]
     accepted_before: int
-    """The unanswered questions that an earlier `finish` had settled."""
+    """An earlier `finish` had settled this many of the unanswered questions."""
     reopened: int
-    """Those of them that are open again."""
+    """This many of them are open again."""
     passed_over: dict[Busy, int]
-    """Images that were left exactly as they were."""
+    """This counts, by reason, the images that were left exactly as they were."""
     open_doubts: int
-    """A detector's doubts, which `finish` never touches."""
+    """This counts a detector's doubts, which `finish` never touches."""
     spot_checks: int
-    """Those that now wait, of what was accepted."""
+    """This many spot checks of the accepted suggestions now wait for an answer."""
 
 
 def finish(

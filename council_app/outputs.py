@@ -1,4 +1,4 @@
-"""The guard on every file that a command writes or deletes among the user's own.
+"""These checks guard every file that a command writes or deletes among the user's own.
 
 Such a file is replaced or deleted only if its content proves that council made it.
 """
@@ -19,10 +19,10 @@ from gold.files import whole
 from gold.store import sources
 
 HEAD_BYTES = 2**20
-"""How much of an existing file is searched for the mark."""
+"""This much of an existing file is searched for the mark."""
 
 Mark = bytes | re.Pattern[bytes]
-"""Something near the start of one kind of output, which no other file has."""
+"""A mark is something near the start of one kind of output, which no other file has."""
 
 # `remove` deletes the pages that have these marks, because they show pictures.
 REPORT = b"<title>How the gold was reached"
@@ -72,7 +72,7 @@ def _outside_project(project: Workspace | None, path: str | PathLike[str]) -> Pa
     if project:
         own = project.settings_path, project.cassettes, project.releases, project.predictions
         is_database = f"{real}-".startswith(f"{project.store.path}-")  # With its -wal and -shm.
-        if is_database or any(real.is_relative_to(one.resolve()) for one in own):
+        if is_database or any(real.is_relative_to(place.resolve()) for place in own):
             raise InputError(path, None, "this belongs to the project. Name another path")
     if real.with_name("SHA256SUMS").exists() and real.with_name("evidence.jsonl").exists():
         raise InputError(path, None, "this is in a sealed release. Name another path")

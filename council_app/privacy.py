@@ -1,4 +1,4 @@
-"""A project's privacy filter, for exports, releases and reports."""
+"""A project's privacy filter is built here, for exports, releases and reports."""
 
 from council_app.workspace import Workspace
 from gold.privacy import PrivacyFilter
@@ -7,7 +7,7 @@ from gold.store import outgoing, rater_names
 
 
 def privacy_filter(project: Workspace) -> PrivacyFilter:
-    """A new one, which has withheld nothing yet."""
+    """Return a new privacy filter for the project, which has withheld nothing yet."""
     store, judges = project.store, project.settings.judges
     pseudonyms = outgoing.pseudonyms(store)
     renamed = rater_names.present_names(rater_names.renames(store))

@@ -1,4 +1,4 @@
-"""The Python face of a project folder. Its methods are the functions that the commands call."""
+"""`Project` is the Python interface. Its methods are the functions that the commands call."""
 
 from council_app import (
     explaining,

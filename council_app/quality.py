@@ -1,4 +1,4 @@
-"""The statement of quality, gathered from the record, spot checks, an audit and a reference."""
+"""The statement of quality draws on the record, spot checks, an audit and a reference."""
 
 import json
 from collections import Counter

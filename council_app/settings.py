@@ -1,4 +1,4 @@
-"""council.toml."""
+"""This module reads and validates council.toml."""
 
 import re
 import tomllib
@@ -20,7 +20,7 @@ TEMPLATE = Path(__file__).parent / "council.toml"
 class Semantic(Model):
     pairs: tuple[tuple[Name, Name], ...] = ()
     suggested: tuple[dict[str, Any], ...] = ()
-    """Where pairs came from `policy suggest`: the model and the similarity of each."""
+    """This gives the model and the similarity of each pair that came from `policy suggest`."""
 
 
 class Settings(Model):
@@ -31,7 +31,7 @@ class Settings(Model):
     redact: bool = False
     spot_checks: int = Field(60, ge=0)
     trust_judges: bool = False
-    """Lets judges decide even though they have failed their spot checks."""
+    """This lets judges decide even though they have failed their spot checks."""
     labels: dict[str, str] = Field(default_factory=dict)
     ratings: dict[str, tuple[int, int]] = Field(default_factory=DEFAULT_SCALES.copy)
     semantic: Semantic = Field(default_factory=Semantic)
@@ -48,7 +48,7 @@ class Settings(Model):
 
     @property
     def names_judges(self) -> bool:
-        """Whether the file says who judges. If it does not, the presets sit."""
+        """Say whether the file names the judges. If it does not, the presets sit."""
         return "judges" in self.model_fields_set
 
     def policy(self, agreement: Agreement) -> Policy:
@@ -78,11 +78,11 @@ def load(path: Path) -> Settings:
 
 def _line_of(setting: tuple[int | str, ...], text: str) -> str | None:
     """Find each part of a setting's path in turn, since tomllib keeps no positions."""
-    lines, found, name = text.splitlines(), -1, ""
+    lines, line_index, name = text.splitlines(), -1, ""
     for part in setting:
         # The nth [[table]] is n mentions after the first.
         skip, name = (part, name) if isinstance(part, int) else (0, part)
         mention = re.compile(rf"""^[^#]*?(?<![\w-]){re.escape(name)}["']?\s*[=\].]""")
-        later = [n for n in range(max(found, 0), len(lines)) if mention.match(lines[n])]
-        found = later[skip] if skip < len(later) else found
-    return f"line {found + 1}" if found >= 0 else None
+        later = [n for n in range(max(line_index, 0), len(lines)) if mention.match(lines[n])]
+        line_index = later[skip] if skip < len(later) else line_index
+    return f"line {line_index + 1}" if line_index >= 0 else None

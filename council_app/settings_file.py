@@ -1,4 +1,4 @@
-"""Editing council.toml, with its comments and layout kept."""
+"""Commands edit council.toml through this module, which keeps its comments and layout."""
 
 import shutil
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from gold.files import whole
 
 @contextmanager
 def editing(project: Workspace) -> Iterator[tomlkit.TOMLDocument]:
-    """The file is replaced when the block ends, if what it would then hold is valid."""
+    """Yield council.toml to edit, and replace the file afterwards if the result is valid."""
     path = project.settings_path.resolve()
     with project.store.writing():  # The store's lock keeps two edits from losing one.
         document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))

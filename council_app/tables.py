@@ -1,4 +1,4 @@
-"""A project's tables as lists of flat rows, which `pandas.DataFrame` and its like take as they are."""
+"""A project's tables are lists of flat rows, which `pandas.DataFrame` takes as they are."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Literal
@@ -27,7 +27,7 @@ class GoldBoxRow(TypedDict):
     y_max: float
     width: int | None
     height: int | None
-    """These two are the image's."""
+    """These two fields give the size of the image, not of the box."""
     split: str
     method_id: str
     settled_by: str | None
@@ -40,7 +40,7 @@ class GoldBoxRow(TypedDict):
 
 
 def table(project: Workspace, name: TableName, run: str | None = None) -> list[dict[str, object]]:
-    """The gold `boxes`, the `raters`, the open `questions`, or a `run`'s `scores` on each image."""
+    """Return the gold `boxes`, the `raters`, the open `questions`, or a `run`'s `scores` by image."""
     tables: dict[str, Callable[[], Iterable[Mapping[str, object]]]] = {
         "boxes": lambda: _gold_boxes(project),
         "raters": lambda: _raters(project),

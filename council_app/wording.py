@@ -1,4 +1,4 @@
-"""Figures in words, alike in the terminal and on pages."""
+"""These helpers put figures into words, alike in the terminal and on pages."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ DOUBTS = {
     "label": "a wrong label",
     "outline": "a loose box",
 }
-"""The kinds of disagreement between a detector and a person."""
+"""These are the kinds of disagreement between a detector and a person."""
 
 
 def dollars(usd: float | None) -> str:
@@ -40,5 +40,5 @@ def open_doubts(count: int) -> str:
 
 
 def listed(items: Sequence[str]) -> str:
-    """`a`, `a and b`, `a, b and c`."""
+    """Join items as in a sentence: `a`, `a and b`, or `a, b and c`."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -1,4 +1,4 @@
-"""`predictions`."""
+"""This module defines the commands under `predictions`."""
 
 from __future__ import annotations
 
@@ -125,16 +125,16 @@ def provenance(release: Release = None, folder: Folder = HERE, as_json: AsJson =
     from council_app.detectors import prediction_runs
 
     with open_project(folder) as project:
-        found = prediction_runs.provenance(project, release)
+        counts = prediction_runs.provenance(project, release)
     if as_json:
-        show_json(found)
+        show_json(counts)
     else:
-        rows = [*((row["label"], row) for row in found["classes"]), ("All", found)]
+        rows = [*((row["label"], row) for row in counts["classes"]), ("All", counts)]
         show_table(
             ["Label", "Confirmed", "Drawn", "Unknown"],
             [(name, row["confirmed"], row["drawn"], row["unknown"]) for name, row in rows],
         )
-    if found["confirmed"]:
+    if counts["confirmed"]:
         say("Gold that began as a machine's proposals overstates that machine's recall.")
     say_next("`council audit recall RUN` measures what a run and the gold both miss.")
 
@@ -155,9 +155,9 @@ def list_(folder: Folder = HERE, as_json: AsJson = False) -> None:
 
 
 def _params(given: list[str] | None) -> dict[str, Any]:
-    """`size=800` gives a number, and `weights=best.pt` text."""
+    """Parse each NAME=VALUE. `size=800` gives a number, and `weights=best.pt` gives text."""
     params = {}
-    for name, equals, value in (one.partition("=") for one in given or ()):
+    for name, equals, value in (setting.partition("=") for setting in given or ()):
         if not name or not equals:
             raise CouncilError(f"--param takes NAME=VALUE, not {name + equals + value!r}")
         try:

@@ -1,4 +1,4 @@
-"""`raters list`, `raters feedback` and `compare`."""
+"""This module defines the commands `raters list`, `raters feedback` and `compare`."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ _FAULTS = ("Missed", "Extra", "Mislabelled", "Loose")
 def list_(
     import_number: Annotated[
         int | None,
-        typer.Option("--import", metavar="N", help="Only the work of this import in `history`."),
+        typer.Option("--import", metavar="N", help="Rank only import N of `council history`."),
     ] = None,
     folder: Folder = HERE,
     as_json: AsJson = False,
@@ -68,11 +68,13 @@ def list_(
 @app.command()
 def feedback(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help="By default every rater.")
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="The raters; all by default.")
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="DIR", help="By default the project's feedback/."),
+        typer.Option(
+            "--output", "-o", metavar="DIR", help="Write here, not to the project's feedback/."
+        ),
     ] = None,
     folder: Folder = HERE,
     as_json: AsJson = False,
@@ -100,7 +102,7 @@ def compare(
         Path | None, typer.Option(metavar="DIR", help="Their pictures, if they need any.")
     ] = None,
     format: Annotated[
-        str | None, typer.Option(metavar="F", help="As for import. Recognised if left out.")
+        str | None, typer.Option(metavar="F", help="The format, such as coco. Detected by default.")
     ] = None,
     record: Annotated[
         bool, typer.Option("--record", help="Keep the gold's summary in the statement of quality.")
@@ -112,33 +114,33 @@ def compare(
     from council_app.raters import comparing
 
     with open_project(folder) as project:
-        found = comparing.compare(project, paths, images=images, format=format, record=record)
-    (show_json if as_json else _show_comparison)(found)
+        comparison = comparing.compare(project, paths, images=images, format=format, record=record)
+    (show_json if as_json else _show_comparison)(comparison)
     if record:
         say("The gold's summary is recorded. `status`, the report and the next release give it.")
 
 
-def _show_comparison(found: Comparison) -> None:
-    gold = [("Gold", found["gold"])]
-    gold += [(f"  {METHODS[method].title}", row) for method, row in found["methods"].items()]
-    raters = [(_name(row["name"], row["excluded"]), row) for row in found["raters"]]
+def _show_comparison(comparison: Comparison) -> None:
+    gold = [("Gold", comparison["gold"])]
+    gold += [(f"  {METHODS[method].title}", row) for method, row in comparison["methods"].items()]
+    raters = [(_name(row["name"], row["excluded"]), row) for row in comparison["raters"]]
     for title, rows in (("", gold), ("Rater", raters)):
         if rows:
             show_table(
                 [title, "Images", "F1@0.5", "95%", "F1@0.75", *_FAULTS],
                 [[name, *_f1(row), row["f1_75"], *_faults(row)] for name, row in rows],
             )
-    if without := found["images"] - found["gold"]["images"]:
+    if without := comparison["images"] - comparison["gold"]["images"]:
         say(
-            f"Not gold yet: {without:,} of the reference's {some(found['images'], 'image')}. "
+            f"Not gold yet: {without:,} of the reference's {some(comparison['images'], 'image')}. "
             "They count for the raters alone, and tend to be the harder ones."
         )
-    if unknown := found["unknown_images"]:
+    if unknown := comparison["unknown_images"]:
         say(f"Not in the project: {some(len(unknown), 'image')}, such as {unknown[0]!r}.")
-    if labels := found["labels_not_in_reference"]:
+    if labels := comparison["labels_not_in_reference"]:
         say(f"Never in the reference, and so always wrong: {', '.join(map(repr, labels[:10]))}.")
-    if found["withheld"]:
-        say(f"Left out while their audit is open: {some(found['withheld'], 'image')}.")
+    if comparison["withheld"]:
+        say(f"Left out while their audit is open: {some(comparison['withheld'], 'image')}.")
 
 
 def _name(name: str, excluded: bool) -> str:

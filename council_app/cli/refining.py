@@ -1,4 +1,4 @@
-"""`refine`, `select` and `redact`."""
+"""This module defines the commands `refine`, `select` and `redact`."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -26,32 +26,43 @@ app = typer.Typer()
 @app.command()
 def refine(
     step: Annotated[
-        str, typer.Argument(help="consensus, calibrate, nms, tubes, propagate or reflections.")
+        str,
+        typer.Argument(help="One of consensus, calibrate, nms, tubes, propagate and reflections."),
     ],
     runs: Annotated[list[str], typer.Argument(metavar="RUN...", help="Run IDs or model names.")],
-    votes: Annotated[int | None, typer.Option(help="consensus: runs that must agree.")] = None,
+    votes: Annotated[
+        int | None, typer.Option(help="For consensus: how many runs must agree.")
+    ] = None,
     iou: Annotated[
         float | None, typer.Option(help="The IoU at which two boxes are one object.")
     ] = None,
     learn_on: Annotated[
-        str | None, text("calibrate, nms: the gold to learn from.", "SPLIT")
+        str | None, text("For calibrate and nms: the split to learn from.", "SPLIT")
     ] = None,
     share: Annotated[
-        float | None, typer.Option(help="nms: how often two labels must overlap to stay apart.")
+        float | None, typer.Option(help="For nms: how often two labels must overlap to stay apart.")
     ] = None,
-    length: Annotated[int | None, typer.Option(help="tubes: frames of a steady track.")] = None,
+    length: Annotated[
+        int | None, typer.Option(help="For tubes: how many frames make a track steady.")
+    ] = None,
     labels: Annotated[
-        list[str] | None, flag("label", "propagate: a label to carry. Repeat it.")
+        list[str] | None,
+        flag("label", "For propagate: a label to carry to other frames. Repeatable."),
     ] = None,
-    window: Annotated[int | None, typer.Option(help="propagate: frames each way.")] = None,
-    decay: Annotated[float | None, typer.Option(help="propagate: score kept a frame.")] = None,
+    window: Annotated[
+        int | None, typer.Option(help="For propagate: how many frames to go each way.")
+    ] = None,
+    decay: Annotated[
+        float | None, typer.Option(help="For propagate: the share of a score kept per frame.")
+    ] = None,
     calm: Annotated[
-        float | None, typer.Option(help="reflections: how little the hood varies.")
+        float | None,
+        typer.Option(help="For reflections: how little a car's hood varies between frames."),
     ] = None,
     folder: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Make a new prediction run of others, and score it beside them."""
+    """Refine prediction runs into a new one, and score it beside them."""
     from council_app.detectors import refinement
 
     options = {"votes": votes, "iou": iou, "share": share, "length": length, "labels": labels}

@@ -1,4 +1,4 @@
-"""`release`, `verify` and `diff`."""
+"""This module defines the commands `release`, `verify` and `diff`."""
 
 from __future__ import annotations
 
@@ -133,8 +133,8 @@ def diff(
     from council_app import releasing
 
     with _project_unless_folders(folder, before, after) as project:
-        found = releasing.diff(project, before, after)
-    (show_json if as_json else _show_diff)(found)
+        differences = releasing.diff(project, before, after)
+    (show_json if as_json else _show_diff)(differences)
 
 
 def _show_diff(result: Diff) -> None:
@@ -146,7 +146,9 @@ def _show_diff(result: Diff) -> None:
             _say_rest(len(images))
     _show_changes("Only nudged", result["nudged"], MOST_NUDGES_SHOWN)
     if result["history"]:
-        rows = [(str(one["number"]), one["at"], one["summary"]) for one in result["history"]]
+        rows = [
+            (str(change["number"]), change["at"], change["summary"]) for change in result["history"]
+        ]
         show_table(["Change", "When", "What was done in between"], rows[-MOST_SHOWN:], left=3)
         _say_rest(len(rows))
     if result["settings"]:
@@ -175,7 +177,7 @@ def _say_rest(count: int, shown: int = MOST_SHOWN) -> None:
 def _project_unless_folders(
     folder: Path, *names: str | None
 ) -> AbstractContextManager[Workspace | None]:
-    """Whoever was sent a release has no project, and needs none."""
+    """Open the project unless every release is given as a folder, so that none is needed to verify."""
     from gold.releases import SUMS
 
     has_project = (folder / "council.toml").exists()

@@ -1,4 +1,4 @@
-"""`report`."""
+"""This module defines the command `report`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -24,7 +24,7 @@ def report(
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", metavar="FILE", help="By default the project's report.html."
+            "--output", "-o", metavar="FILE", help="Write here, not to the project's report.html."
         ),
     ] = None,
     names: Annotated[bool, typer.Option("--names", help="Show the raters' real names.")] = False,

@@ -1,4 +1,4 @@
-"""How `score` and `predictions list` print."""
+"""These functions print the tables of `score` and `predictions list`."""
 
 from __future__ import annotations
 
@@ -74,7 +74,7 @@ def show_runs(runs: Sequence[Mapping[str, Any]]) -> None:
 def show_images(
     rows: list[ImageRow], point: str, order: str, *, as_csv: bool, as_json: bool
 ) -> None:
-    """Images on which nothing matched have no mean IoU, and come last in that order."""
+    """Print a row for each image. Sorted by mean IoU, those on which nothing matched come last."""
     rows.sort(key=lambda row: row["key"])
     if order == "mean_matched_iou":
         rows.sort(key=lambda row: row["mean_matched_iou"] or 2)
@@ -158,14 +158,14 @@ def _extras(figures: ScoreFigures, point: str) -> None:
         show(f"Second harness: {second['name']} gives AP50 {second['ap50']:.4f}, {verdict}.")
 
 
-def _dependence(figures: ScoreFigures, found: Dependence, point: str) -> None:
+def _dependence(figures: ScoreFigures, dependence: Dependence, point: str) -> None:
     rows: list[tuple[str, _Row]] = [
         ("All the gold", figures),
-        ("Gold that it had no part in", found["untouched"]),
+        ("Gold that it had no part in", dependence["untouched"]),
     ]
-    if found["without_its_ballot"]:
-        rows.append(("Judged, and the same without its ballot", found["without_its_ballot"]))
-    role = "sat on the council" if found["judges"] else "helped to make the gold"
+    if dependence["without_its_ballot"]:
+        rows.append(("Judged, and the same without its ballot", dependence["without_its_ballot"]))
+    role = "sat on the council" if dependence["judges"] else "helped to make the gold"
     _table(f"This model {role}; at {point}", "Gold", rows, _BRIEF)
 
 

@@ -1,4 +1,4 @@
-"""`score`."""
+"""This module defines the command `score`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import typer
 
 from council.errors import CouncilError
 from council_app.cli import predictions, score_tables
-from council_app.cli.options import flag, text
+from council_app.cli.options import SPLIT_HELP, flag, text
 from council_app.cli.output import (
     HERE,
     AsJson,
@@ -35,26 +35,36 @@ def score(
         Path | None, text("Score against a COCO file, with no project.", "FILE")
     ] = None,
     against: Annotated[str | None, text("Give the gain over another run.", "RUN")] = None,
-    release: Annotated[str | None, text("Another release that the run covers.", "ID")] = None,
-    split: Annotated[
-        str | None, text("validation or test by default; or another, or all.", "NAME")
+    release: Annotated[
+        str | None, text("Score on this release, if the run covers it.", "ID")
     ] = None,
+    split: Annotated[str | None, text(SPLIT_HELP, "NAME")] = None,
     score_threshold: Annotated[
-        float | None, text("The score for precision and recall: 0.5.", "S")
+        float | None, text("The least score for precision and recall. [default: 0.5]", "S")
     ] = None,
-    iou: Annotated[float | None, text("The IoU for precision and recall: 0.5.", "IOU")] = None,
-    max_dets: Annotated[int | None, text("Detections per label and image in AP: 100.", "N")] = None,
-    intervals: Annotated[bool, flag("intervals", "95% intervals.")] = False,
-    slices: Annotated[bool, flag("slices", "By population, method, split and crowding.")] = False,
+    iou: Annotated[
+        float | None, text("The least IoU for precision and recall. [default: 0.5]", "IOU")
+    ] = None,
+    max_dets: Annotated[
+        int | None, text("The most detections per label and image in AP. [default: 100]", "N")
+    ] = None,
+    intervals: Annotated[bool, flag("intervals", "Add 95% intervals.")] = False,
+    slices: Annotated[
+        bool, flag("slices", "Score by population, method, split and crowding.")
+    ] = False,
     harness: Annotated[bool, flag("harness", "Check AP50 with a second library.")] = False,
-    hierarchy: Annotated[bool, flag("hierarchy", "AP with labels grouped or ignored.")] = False,
-    confusion: Annotated[bool, flag("confusion", "Which labels it takes for which.")] = False,
-    suspects: Annotated[bool, flag("suspects", "Possible errors in the gold.")] = False,
-    thresholds: Annotated[bool, flag("thresholds", "Scores that bound false accepts.")] = False,
-    per_image: Annotated[bool, flag("per-image", "One row for each image instead.")] = False,
+    hierarchy: Annotated[
+        bool, flag("hierarchy", "Give AP with labels grouped or ignored.")
+    ] = False,
+    confusion: Annotated[bool, flag("confusion", "Show which labels it confuses.")] = False,
+    suspects: Annotated[bool, flag("suspects", "List possible errors in the gold.")] = False,
+    thresholds: Annotated[
+        bool, flag("thresholds", "Find for each label a score above which few boxes are wrong.")
+    ] = False,
+    per_image: Annotated[bool, flag("per-image", "Print one row for each image instead.")] = False,
     sort: Annotated[
         Literal["key", "missed", "spurious", "mean_matched_iou"] | None,
-        typer.Option(help="The order of those rows, worst first."),
+        typer.Option(help="Sort those rows by this column, worst first."),
     ] = None,
     csv: Annotated[bool, flag("csv", "Print those rows as CSV.")] = False,
     folder: Folder = HERE,
@@ -65,13 +75,7 @@ def score(
     asked |= {"confusion": confusion, "suspects": suspects, "thresholds": thresholds}
     extras = [name for name, wanted in asked.items() if wanted]
     point: dict[str, Any] = {"score_threshold": score_threshold, "iou": iou}
-    if gold and (release or split):
-        raise CouncilError("--release and --split are for a project's runs, and --gold needs none")
-    if not gold and Path(run).is_file():
-        raise CouncilError(
-            f"{run} is a file. Give its COCO gold with --gold FILE, or store it with "
-            "`council predictions add`"
-        )
+    _check_source(run, gold, release, split)
     if per_image or sort or csv:
         if extras or against or (csv and as_json):
             other = "against" if against else [*extras, "json"][0]
@@ -96,6 +100,11 @@ def score(
     say_next("--per-image --sort missed shows where it fails, and --against RUN compares two.")
 
 
+def _check_source(run: str, gold: Path | None, release: str | None, split: str | None) -> None:
+    """Refuse a mix of the options for a stored run with those for a file of results."""
+    _check_source(run, gold, release, split)
+
+
 def _rows(
     run: str,
     gold: Path | None,
@@ -104,7 +113,7 @@ def _rows(
     split: str | None,
     point: dict[str, Any],
 ) -> tuple[list[ImageRow], str]:
-    """The rows, and the operating point in words."""
+    """Return a row for each image, and in words the score and IoU at which they were counted."""
     if gold:
         from council.scoring import ScoringSettings
         from council_app.detectors.file_scores import open_files

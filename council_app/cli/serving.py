@@ -1,4 +1,4 @@
-"""`serve` and `invite`."""
+"""This module defines the commands `serve` and `invite`."""
 
 from typing import Annotated
 
@@ -44,7 +44,7 @@ def serve(
 @app.command()
 def invite(
     name: Annotated[
-        str | None, typer.Argument(help="Left out, those who have a link are listed.")
+        str | None, typer.Argument(help="The reviewer. With no name, the invited are listed.")
     ] = None,
     revoke: Annotated[bool, typer.Option("--revoke", help="End this person's link.")] = False,
     url: Annotated[
@@ -69,7 +69,7 @@ def invite(
             if as_json:
                 show_json({"invitees": listed})
             elif listed:
-                rows = [(one["name"], one["invited_at"][:10]) for one in listed]
+                rows = [(person["name"], person["invited_at"][:10]) for person in listed]
                 show_table(["Reviewer", "Invited"], rows, left=2)
             else:
                 say("Nobody has a link. `council invite NAME` makes one.")
