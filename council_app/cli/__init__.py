@@ -1,4 +1,7 @@
-"""The `council` command. Its modules import their features inside each command, to start quickly."""
+"""This is the `council` command.
+
+Each command imports its feature only when run, to start quickly.
+"""
 
 import gc
 import io
@@ -53,7 +56,10 @@ class _ByJob(TyperGroup):
             known = [name for name in names if name in self.commands]
             with formatter.section(job):
                 formatter.write_dl(
-                    [(f"{x:11}", self.commands[x].get_short_help_str(120)) for x in known]
+                    [
+                        (f"{command:11}", self.commands[command].get_short_help_str(120))
+                        for command in known
+                    ]
                 )
 
 
@@ -107,7 +113,10 @@ logging.getLogger("council").setLevel(logging.INFO)
 
 
 def main(arguments: list[str]) -> int:
-    """Run one command. 0: done. 1: the answer is no, or work is left. 2: bad input or usage."""
+    """Run one command, and return its exit code.
+
+    It is 0 when done, 1 when the answer is no or work is left, and 2 for bad input or usage.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may not encode every label.
     if arguments[:1] == ["-C"] and len(arguments) > 2:

@@ -1,4 +1,4 @@
-"""How audits are printed."""
+"""These functions print the plan and the findings of an audit."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from metrics.audits.recapture import RecallEstimate
 
 LISTED = 20
-"""Disagreements that are printed. `--json` has them all."""
+"""This many disagreements are printed. `--json` has them all."""
 
 
 def show_plan(plan: GoldPlan, errors: int) -> None:
@@ -56,7 +56,7 @@ def show_audit(result: AuditResult, as_json: bool) -> None:
         say_next("`council report`.")
 
 
-def _show_gold(found: GoldFindings) -> None:
+def _show_gold(findings: GoldFindings) -> None:
     show_table(
         ("Method", "Gold", "Sampled", "Labelled", "Disagree", "Rate", "95% interval", "Under"),
         [
@@ -70,10 +70,10 @@ def _show_gold(found: GoldFindings) -> None:
                 "{:.2%} to {:.2%}".format(*row["interval"]),
                 f"{row['upper_bound']:.2%}",
             )
-            for method, row in (*found["methods"].items(), ("All", found["overall"]))
+            for method, row in (*findings["methods"].items(), ("All", findings["overall"]))
         ],
     )
-    if rows := found["disagreements"]:
+    if rows := findings["disagreements"]:
         show_table(
             ("Image", "Method", "Difference"),
             [(r["key"], r["method_id"], r["difference"].replace("_", " ")) for r in rows[:LISTED]],
@@ -85,14 +85,14 @@ def _show_gold(found: GoldFindings) -> None:
         "These rates count images, and one bad box makes an image disagree. Intervals are exact; "
         "'Under' is the one-sided 95% bound. The auditor's slips count too."
     )
-    show(f"In objects, {audit_clause(found['objects'])}.")
-    if found["changed_since"]:
-        say(f"The gold of {found['changed_since']:,} sampled images has changed since the draw.")
-    if beyond := found["not_covered"]:
+    show(f"In objects, {audit_clause(findings['objects'])}.")
+    if findings["changed_since"]:
+        say(f"The gold of {findings['changed_since']:,} sampled images has changed since the draw.")
+    if beyond := findings["not_covered"]:
         say(f"Gold not covered: {', '.join(f'{n:,} of {m}' for m, n in beyond.items())}.")
 
 
-def _show_recall(found: RecallFindings) -> None:
+def _show_recall(findings: RecallFindings) -> None:
     def cells(row: RecallEstimate) -> tuple[object, ...]:
         counts = row["model"], row["auditor"], row["both"]
         if (objects := row["population_lower_bound"]) is None:
@@ -100,24 +100,24 @@ def _show_recall(found: RecallFindings) -> None:
         return *counts, round(objects), row["recall"], row["recall_upper_bound"]
 
     headers = "Model", "Auditor", "Both", "Objects, at least", "Recall", "Recall, at most"
-    strata = [(name, *cells(row), None) for name, row in found["strata"].items()]
+    strata = [(name, *cells(row), None) for name, row in findings["strata"].items()]
     show_table(
         ("Predictions", *headers, "On the gold"),
-        [*strata, ("All", *cells(found["overall"]), found["gold_recall"])],
-        title=f"{found['run_id']} at score {found['score']:g} and IoU {found['iou']:g}, any label",
+        [*strata, ("All", *cells(findings["overall"]), findings["gold_recall"])],
+        title="{run_id} at score {score:g} and IoU {iou:g}, any label".format_map(findings),
     )
-    on_gold = found["class_gold_recall"]
+    on_gold = findings["class_gold_recall"]
     show_table(
         ("Class", *headers, "On the gold"),
-        [(name, *cells(row), on_gold.get(name)) for name, row in found["classes"].items()],
+        [(name, *cells(row), on_gold.get(name)) for name, row in findings["classes"].items()],
         title="With the right label",
     )
-    if found["overall"]["measured"]:
+    if findings["overall"]["measured"]:
         say(
             "The bounds are one-sided, at 95%. Recall has no lower bound: what is hard for a model "
             "is hard for a person, and objects that both missed cannot be counted."
         )
     else:
-        say(f"Recall was not measured, and the gate will refuse: {found['overall']['reason']}.")
-    if found["unusable"]:
-        say(f"The auditor called {found['unusable']:,} images unusable; they count no objects.")
+        say(f"Recall was not measured, and the gate will refuse: {findings['overall']['reason']}.")
+    if findings["unusable"]:
+        say(f"The auditor called {findings['unusable']:,} images unusable; they count no objects.")

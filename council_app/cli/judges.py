@@ -1,4 +1,4 @@
-"""`judges list`, `judges add`, `judges remove` and `judges check`."""
+"""This module defines `judges list`, `judges add`, `judges remove` and `judges check`."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,13 +25,13 @@ app = typer.Typer(no_args_is_help=True)
 
 _ALONE = "One model alone only advises a person. With two or more, the judges make gold."
 _SERVICES = "builtin, openai, anthropic, gemini, openrouter, deepinfra, ollama, vllm or llama.cpp"
-"""Written out, since importing them would slow every command. A test holds this to the list."""
+"""The list is written out, since importing it would slow every command. A test keeps it true."""
 _CHECK = "`council judges check` tries each seat; `council run --dry-run` gives the price."
 
 
 @app.command("list")
 def list_(folder: Folder = HERE, as_json: AsJson = False) -> None:
-    """Show the seats, their prices and what each still needs. This makes no call."""
+    """Show the judges' seats, their prices and what each still needs. This makes no call."""
     from council_app import running
 
     with open_project(folder) as project:
@@ -92,12 +92,16 @@ def _say_who_decides(seats: "list[SeatInfo]") -> None:
 def add(
     service: Annotated[str, typer.Argument(help=f"One of {_SERVICES}.")],
     model: Annotated[
-        str | None, typer.Argument(help="As that service names it. It must take pictures.")
+        str | None, typer.Argument(help="The model's name there. It must accept pictures.")
     ] = None,
-    base_url: Annotated[str | None, text("If not the service's usual address.", "URL")] = None,
+    base_url: Annotated[str | None, text("Use this address, not the usual one.", "URL")] = None,
     api_key_env: Annotated[str | None, text("The variable that holds the key.", "NAME")] = None,
-    input_price: Annotated[float | None, text("For a million tokens in.", "USD")] = None,
-    output_price: Annotated[float | None, text("For a million tokens out.", "USD")] = None,
+    input_price: Annotated[
+        float | None, text("The price of a million input tokens.", "USD")
+    ] = None,
+    output_price: Annotated[
+        float | None, text("The price of a million output tokens.", "USD")
+    ] = None,
     folder: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:

@@ -1,4 +1,4 @@
-"""Options that several commands share, and short forms for declaring an option."""
+"""Several commands share these options, and these short forms for declaring an option."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -15,10 +15,13 @@ def flag(name: str, help: str) -> Any:
 
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before spending.")]
-NoCheck = Annotated[bool, flag("no-check", "Skip the sight check.")]
+NoCheck = Annotated[bool, flag("no-check", "Skip the check that each judge can see pictures.")]
+DryRun = Annotated[bool, flag("dry-run", "Say what it would do, and change nothing.")]
+DRY_RUN_DONE = "Nothing was changed: this was a dry run."
+SPLIT_HELP = "Score this split, or `all`. By default it is validation, or else test."
 
-# How a file of predictions is read.
-Format = Annotated[str | None, text("coco, jsonl, csv or yolo.", "F")]
+# These options say how a file of predictions is read.
+Format = Annotated[str | None, text("The format: coco, jsonl, csv or yolo.", "F")]
 IdsFile = Annotated[Path | None, text("The COCO file whose IDs the results use.", "FILE")]
 ImageIds = Annotated[
     Literal["coco", "names"] | None,
