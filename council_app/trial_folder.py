@@ -1,4 +1,4 @@
-"""The folder `calibration/`, which holds a calibration's trials as a project of their own.
+"""The folder `calibration/` holds a calibration's trials as a project of their own.
 
 The user may have a folder, or even a project, of that name. Theirs is never written over.
 """
@@ -111,8 +111,8 @@ def _copy_of(folder: Path) -> Iterator[Path]:
 @contextmanager
 def _locked(folder: Path) -> Iterator[Path]:
     try:
-        held = FileLock(folder / ".calibration.lock").acquire(blocking=False)
+        lock = FileLock(folder / ".calibration.lock").acquire(blocking=False)
     except Timeout as error:
         raise ConflictError("a calibration of this project is running") from error
-    with held:
+    with lock:
         yield folder

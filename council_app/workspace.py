@@ -1,4 +1,4 @@
-"""A project folder: its settings, its store, and the places where it keeps things."""
+"""A workspace is a project folder, with its settings, its store and its other files."""
 
 import codecs
 import os
@@ -20,7 +20,7 @@ from judges.settings import seats_of
 
 
 class Workspace:
-    """What every feature works on. `Project` adds the features as methods."""
+    """Every feature works on a workspace. `Project` adds the features as methods."""
 
     def __init__(self, folder: str | PathLike[str] = ".", *, upgrade: bool = True) -> None:
         """Open a project. Without `upgrade`, as for a dry run, an older one is tried on a copy."""
@@ -47,7 +47,7 @@ class Workspace:
             self._write_agreement()
 
     def _write_agreement(self) -> None:
-        """At the top, where it is in no table. A file that is read-only does without the line."""
+        """Write `agreement` at the top of council.toml, outside any table, unless it is read-only."""
         with suppress(OSError), self.store.writing():
             path = self.settings_path.resolve()
             if self.settings.agreement is None and os.access(path, os.W_OK):
@@ -58,7 +58,10 @@ class Workspace:
 
     @property
     def agreement(self) -> Agreement:
-        """With no line for it, a project that 0.1.0 made keeps the published routes."""
+        """Return the rule set in use.
+
+        If none is set, a project of 0.1.0 keeps the published routes.
+        """
         if (current := self.settings).agreement:
             return current.agreement
         return "images" if self.store.get("agreement") or not current.same_objects else "objects"
@@ -74,14 +77,14 @@ class Workspace:
 
     @property
     def settings(self) -> settings.Settings:
-        """As the file is now, so that a running service follows an edit."""
+        """Return the settings as the file has them now, so that a running service follows an edit."""
         if (stamp := stamp_of(self.settings_path)) != self._settings[0]:
             self._settings = stamp, settings.load(self.settings_path)
         return self._settings[1]
 
     @property
     def policy(self) -> Policy:
-        """The settings' policy, with the definitions that imports brought, and the renames."""
+        """Return the settings' policy, with the definitions that imports brought, and the renames."""
         current, store = self.settings, self.store
         made_of = current, store.get("definitions") or "{}", labels.renames(store)
         if self._policy is None or self._policy[0] != made_of:
@@ -92,12 +95,12 @@ class Workspace:
 
     @property
     def appointed_seats(self) -> list[Seat]:
-        """The seats as council.toml gives them."""
+        """Return the seats as council.toml gives them."""
         return seats_of(self.settings.judges, ballots.known_seats(self.store))
 
     @property
     def seats(self) -> list[Seat]:
-        """The seats as they count. Judges who have failed their spot checks only advise."""
+        """Return the seats as they count. Judges who have failed their spot checks only advise."""
         seats = self.appointed_seats
         if self.settings.trust_judges or not spot_checks.failure(self.store, seats):
             return seats

@@ -1,11 +1,11 @@
-"""`audit` and `gate`."""
+"""This module defines the commands `audit` and `gate`."""
 
 from typing import Annotated
 
 import typer
 
 from council_app.cli.audit_tables import show_audit, show_plan, state_of
-from council_app.cli.options import flag, text
+from council_app.cli.options import SPLIT_HELP, flag, text
 from council_app.cli.output import (
     HERE,
     AsJson,
@@ -23,7 +23,8 @@ audit = typer.Typer(no_args_is_help=True)
 app.add_typer(audit, name="audit", help="Measure the gold, or a run's recall, with blind labels.")
 
 Seed = Annotated[
-    int | None, typer.Option(help="Seeds the sample. By default it differs for each audit.")
+    int | None,
+    typer.Option(help="Draw the sample with this seed. Each audit has its own by default."),
 ]
 
 
@@ -33,13 +34,13 @@ def gold(
         float, typer.Option(help="Size each method's sample to show an error rate under this.")
     ] = 0.05,
     errors: Annotated[
-        int, typer.Option(help="Disagreements to allow for in each method's sample.")
+        int, typer.Option(help="Allow for this many disagreements in each method's sample.")
     ] = 0,
     images: Annotated[
-        int | None, typer.Option(help="Images for each method, whatever the bound needs.")
+        int | None, typer.Option(help="Draw this many images for each method, whatever the bound.")
     ] = None,
     method: Annotated[
-        list[str] | None, typer.Option(help="Only this method, such as GT-004. May be repeated.")
+        list[str] | None, typer.Option(help="Audit only this method, such as GT-004. Repeatable.")
     ] = None,
     iou: Annotated[float, typer.Option(help="The IoU at which two boxes are one object.")] = 0.5,
     seed: Seed = None,
@@ -79,7 +80,9 @@ def gold(
 @audit.command()
 def recall(
     run: Annotated[str, typer.Argument(metavar="RUN", help="A run's ID, or its model's name.")],
-    images: Annotated[int, typer.Option(help="Images to draw, evenly from the strata.")] = 200,
+    images: Annotated[
+        int, typer.Option(help="Draw this many images, evenly from those with few and many boxes.")
+    ] = 200,
     seed: Seed = None,
     folder: Folder = HERE,
     as_json: AsJson = False,
@@ -117,7 +120,8 @@ def list_(folder: Folder = HERE, as_json: AsJson = False) -> None:
 @audit.command("show")
 def show_(
     audit_id: Annotated[
-        int | None, typer.Argument(metavar="[ID]", help="The latest by default.")
+        int | None,
+        typer.Argument(metavar="[ID]", help="The audit's number; the latest by default."),
     ] = None,
     folder: Folder = HERE,
     as_json: AsJson = False,
@@ -131,7 +135,7 @@ def show_(
 
 @audit.command()
 def close(
-    audit_id: Annotated[int, typer.Argument(metavar="ID")],
+    audit_id: Annotated[int, typer.Argument(metavar="ID", help="The audit's number.")],
     folder: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -149,9 +153,7 @@ def gate(
     ],
     champion: Annotated[str, typer.Option(metavar="RUN", help="The run that it would replace.")],
     release: Annotated[str | None, text("Score on this release, not the latest.", "ID")] = None,
-    split: Annotated[
-        str | None, text("validation or test by default; or another, or all.", "NAME")
-    ] = None,
+    split: Annotated[str | None, text(SPLIT_HELP, "NAME")] = None,
     folder: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:

@@ -1,4 +1,4 @@
-"""`judges calibrate` and `policy suggest`."""
+"""This module defines the commands `judges calibrate` and `policy suggest`."""
 
 from __future__ import annotations
 
@@ -32,18 +32,22 @@ policy = typer.Typer(no_args_is_help=True)
 @app.command()
 def calibrate(
     trials: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Each is one call to each seat.")
+        int,
+        typer.Option(
+            min=1, metavar="N", help="Run this many trials. Each is one call to each judge."
+        ),
     ] = 100,
     seed: Annotated[int, typer.Option(metavar="N", help="Another seed gives other trials.")] = 0,
-    dry_run: Annotated[bool, flag("dry-run", "Only say what it costs.")] = False,
+    dry_run: Annotated[bool, flag("dry-run", "Say what it would cost, and call no judge.")] = False,
     offline: Annotated[
-        bool, flag("offline", "Mark the answers in hand, and call no judge.")
+        bool, flag("offline", "Grade the stored answers, and call no judge.")
     ] = False,
     budget: Annotated[
         float | None, typer.Option(min=0, metavar="USD", help="Never spend more than this.")
     ] = None,
     concurrency: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Calls in flight for each seat.")
+        int | None,
+        typer.Option(min=1, metavar="N", help="Make up to N calls at once to each judge."),
     ] = None,
     no_check: NoCheck = False,
     yes: Yes = False,
@@ -144,11 +148,11 @@ def _percent(share: Share) -> str:
 @policy.command()
 def suggest(
     labels: Annotated[
-        list[str] | None, typer.Argument(metavar="[LABEL]...", help="Compare only these.")
+        list[str] | None, typer.Argument(metavar="[LABEL]...", help="Compare only these labels.")
     ] = None,
     accept: Annotated[bool, flag("accept", "Add the pairs found to council.toml.")] = False,
     model: Annotated[
-        str | None, text("Embed with this, not all-MiniLM-L6-v2.", "NAME_OR_DIR")
+        str | None, text("Compare with this model, not all-MiniLM-L6-v2.", "NAME_OR_DIR")
     ] = None,
     folder: Folder = HERE,
     as_json: AsJson = False,

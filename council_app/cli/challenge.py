@@ -1,4 +1,4 @@
-"""`challenge`."""
+"""This module defines the command `challenge`."""
 
 from __future__ import annotations
 

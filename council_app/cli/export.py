@@ -1,4 +1,4 @@
-"""`export` and `split`."""
+"""This module defines the commands `export` and `split`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import typer
 
 from council.errors import CouncilError
 from council_app import wording
-from council_app.cli.options import flag, text
+from council_app.cli.options import DryRun, flag, text
 from council_app.cli.output import (
     HERE,
     AsJson,
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_OUTPUT = "A file or, for some formats, a folder. One ending in .zip or .gz is packed."
+_OUTPUT = "Write to this file or folder. A name that ends in .zip or .gz is packed."
 _URL = "How Label Studio finds a picture, with {name} for the image's name."
 _GROUP_BY = (
     "Keep images together by their names: video (the name up to the frame's number), folder, a "
@@ -49,27 +49,27 @@ def export(
         Path | None, typer.Option("-o", "--output", metavar="PATH", help=_OUTPUT)
     ] = None,
     format: Annotated[
-        str | None, typer.Option(metavar="F", help=f"{', '.join(FORMATS)}. [default: jsonl]")
+        str | None, typer.Option(metavar="F", help=f"One of {', '.join(FORMATS)}. [default: jsonl]")
     ] = None,
     release: Annotated[
-        str | None, typer.Option(metavar="ID", help="A sealed release, not the current gold.")
+        str | None, text("Write this sealed release, not the current gold.", "ID")
     ] = None,
     with_removed: Annotated[
         bool, flag("with-removed", "Export a release even if it holds an image that was removed.")
     ] = False,
     names: Annotated[
-        bool, typer.Option("--names", help="Annotators' own names, with nothing withheld.")
+        bool, flag("names", "Use the annotators' own names, and withhold nothing.")
     ] = False,
     pictures: Annotated[bool, typer.Option(help="Copy the pictures into a folder.")] = True,
     shapes: Annotated[bool, typer.Option(help="Keep polygons, masks and rotation.")] = True,
     one_file: Annotated[
-        bool, typer.Option("--one-file", help="No file for each COCO split or CVAT video.")
+        bool, flag("one-file", "Write no extra file for each COCO split or CVAT video.")
     ] = False,
     rework: Annotated[
-        bool, typer.Option("--rework", help="The unresolved images, as tasks for another rater.")
+        bool, flag("rework", "Write the unresolved images as tasks for another rater.")
     ] = False,
     min_raters: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Rework the images with fewer raters.")
+        int | None, typer.Option(metavar="N", min=1, help="Rework images with under N raters.")
     ] = None,
     rater: Annotated[
         str | None, text("Rework the images that this rater labelled.", "NAME")
@@ -185,16 +185,16 @@ def _show_rework(tasks: Rework, as_json: bool) -> None:
 
 @app.command()
 def split(
-    train: Annotated[float | None, typer.Option(metavar="SHARE", help="[default: 0.8]")] = None,
-    val: Annotated[float | None, typer.Option(metavar="SHARE", help="[default: 0.1]")] = None,
-    test: Annotated[float | None, typer.Option(metavar="SHARE", help="[default: 0.1]")] = None,
-    seed: Annotated[int | None, text("Another gives another draw. [default: 0]", "N")] = None,
+    train: Annotated[float | None, text("The share for training. [default: 0.8]", "SHARE")] = None,
+    val: Annotated[float | None, text("The share for validation. [default: 0.1]", "SHARE")] = None,
+    test: Annotated[float | None, text("The share for testing. [default: 0.1]", "SHARE")] = None,
+    seed: Annotated[int | None, text("Draw with this seed. [default: 0]", "N")] = None,
     group_by: Annotated[str | None, text(_GROUP_BY, "HOW")] = None,
     linked: Annotated[str | None, text(_LINKED, "SPLIT")] = None,
     reset: Annotated[
-        bool, typer.Option("--reset", help="Draw again for images that have a split already.")
+        bool, flag("reset", "Draw again for images that have a split already.")
     ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Change nothing.")] = False,
+    dry_run: DryRun = False,
     folder: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:

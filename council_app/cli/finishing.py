@@ -1,4 +1,4 @@
-"""`finish`."""
+"""This module defines the command `finish`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from council_app.cli.options import flag, text
+from council_app.cli.options import DryRun, flag, text
 from council_app.cli.output import (
     HERE,
     AsJson,
@@ -29,9 +29,12 @@ _BUSY = {"audit": "in an audit", "editor": "in someone's editor", "judges": "bef
 
 @app.command()
 def finish(
-    dry_run: Annotated[bool, flag("dry-run", "Say what it would do, and change nothing.")] = False,
-    min_chance: Annotated[float | None, text("Leave open what is less sure, 0 to 1.", "P")] = None,
-    undo: Annotated[bool, flag("undo", "Open those questions again.")] = False,
+    dry_run: DryRun = False,
+    min_chance: Annotated[
+        float | None,
+        text("Leave a question open if its suggestion's chance is under P, from 0 to 1.", "P"),
+    ] = None,
+    undo: Annotated[bool, flag("undo", "Reopen the questions that took their suggestion.")] = False,
     folder: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:

@@ -1,4 +1,4 @@
-"""The `import` command."""
+"""This module defines the command `import`."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from council_app.cli.options import DRY_RUN_DONE, DryRun, flag
 from council_app.cli.output import (
     HERE,
     AsJson,
@@ -25,10 +26,6 @@ if TYPE_CHECKING:
     from gold.formats.ledger import Imported
 
 app = typer.Typer()
-DRY_RUN_DONE = "Nothing was changed: this was a dry run."
-DryRun = Annotated[
-    bool, typer.Option("--dry-run", help="Say what it would do, and change nothing.")
-]
 
 
 @app.command("import")
@@ -40,11 +37,9 @@ def import_(
         Path | None, typer.Option(metavar="DIR", help="The folder of pictures.")
     ] = None,
     format: Annotated[
-        str | None, typer.Option(metavar="F", help="Such as coco or yolo. Recognised if left out.")
+        str | None, typer.Option(metavar="F", help="The format, such as coco. Detected by default.")
     ] = None,
-    as_gold: Annotated[
-        bool, typer.Option("--as-gold", help="Read one set of labels as existing gold.")
-    ] = False,
+    as_gold: Annotated[bool, flag("as-gold", "Read one set of labels as existing gold.")] = False,
     annotator: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Whose work it is: once for all, or once for each PATH."),
@@ -57,14 +52,10 @@ def import_(
         ),
     ] = False,
     yes: Annotated[
-        bool, typer.Option("--yes", help="Let --replace withdraw half or more of someone's work.")
+        bool, flag("yes", "Let --replace withdraw half or more of someone's work.")
     ] = False,
-    human: Annotated[
-        bool, typer.Option("--human", help="A person drew or checked the boxes that have scores.")
-    ] = False,
-    restore: Annotated[
-        bool, typer.Option("--restore", help="Let images back in that `remove` took out.")
-    ] = False,
+    human: Annotated[bool, flag("human", "Accept boxes with scores as a person's work.")] = False,
+    restore: Annotated[bool, flag("restore", "Let images back in that `remove` took out.")] = False,
     dry_run: DryRun = False,
     folder: Folder = HERE,
     as_json: AsJson = False,
@@ -108,10 +99,10 @@ def _show_ledger(ledger: Imported) -> None:
     for source in ledger["sources"]:
         show(f"Read {source['path']} as {source['format']}.")
     names = ledger["annotator_names"]
-    some = ", ".join(names[:6]) + (", …" if len(names) > 6 else "")
+    first_names = ", ".join(names[:6]) + (", …" if len(names) > 6 else "")
     lines = {
         "images": "{new:,} new, {changed:,} changed, {unchanged:,} unchanged".format_map(ledger),
-        "annotators": some,
+        "annotators": first_names,
         "annotations": "kept of {read[annotations]:,} read; {saw_nothing:,} saw nothing, "
         "{gold:,} are existing gold".format_map(ledger),
         "boxes": "kept of {read[boxes]:,} read".format_map(ledger),

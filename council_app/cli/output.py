@@ -1,4 +1,4 @@
-"""What all commands share: two options, and ways to print in which users' text stays text."""
+"""All commands share two options, and these ways to print, in which users' text stays text."""
 
 from __future__ import annotations
 
@@ -31,22 +31,22 @@ def open_project(folder: Path, *, create: bool = False, dry_run: bool = False) -
 
 
 def as_typed(argument: str) -> str:
-    """A key or a name from the command line. Under an ASCII locale its other letters come as bytes."""
+    """Repair a key or a name that an ASCII locale has passed on with its other letters as bytes."""
     return argument.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def plain(text: object) -> str:
-    """With control characters spelt out, so that a label cannot steer the terminal."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text))
+    """Spell out the control characters in a text, so that a label cannot steer the terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
 def show(text: object = "") -> None:
-    """A result, on stdout."""
+    """Print a result on stdout."""
     print(plain(text))
 
 
 def say(text: object) -> None:
-    """A message, on stderr."""
+    """Print a message on stderr."""
     sys.stdout.flush()
     print(plain(text), file=sys.stderr)
 
@@ -62,7 +62,7 @@ def show_json(value: object) -> None:
 def show_table(
     headers: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = "", left: int = 1
 ) -> None:
-    """The first `left` columns are text, and the rest figures. None prints as a dash."""
+    """Print a table whose first `left` columns are text, and the rest figures. None is a dash."""
     from rich import box
     from rich.console import Console
     from rich.table import Table

@@ -1,4 +1,4 @@
-"""`demo`, `init`, `status` and `explain`."""
+"""This module defines the commands `demo`, `init`, `status` and `explain`."""
 
 from __future__ import annotations
 
@@ -81,7 +81,12 @@ def explain(
     key: Annotated[str, typer.Argument(help="The image's key.")],
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="PNG", help="By default explanations/KEY.png."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="PNG",
+            help="Write the picture here, not to explanations/KEY.png.",
+        ),
     ] = None,
     folder: Folder = HERE,
     as_json: AsJson = False,

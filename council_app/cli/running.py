@@ -1,4 +1,4 @@
-"""`run`."""
+"""This module defines the command `run`."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ app = typer.Typer()
 
 ASK_ABOVE_USD = 5.0
 LOG_EVERY = 30.0
-"""Seconds between lines of progress, where there is no terminal to draw a bar in."""
+"""With no terminal to draw a bar in, a line of progress is printed every so many seconds."""
 
 
 @app.command()
@@ -54,13 +54,15 @@ def run(
     reask: Annotated[bool, flag("reask", "Pay for new ballots in place of stored ones.")] = False,
     budget: Annotated[float | None, text("Spend no more than this.", "USD")] = None,
     early_stop: Annotated[
-        bool, flag("early-stop", "Ask the most expensive seat only when it is needed.")
+        bool, flag("early-stop", "Ask the most expensive judge only when it is needed.")
     ] = False,
     no_check: NoCheck = False,
     limit: Annotated[int | None, text("Ask about this many images at most.", "N")] = None,
-    concurrency: Annotated[int | None, text("Calls in flight for each seat.", "N")] = None,
+    concurrency: Annotated[
+        int | None, text("Make up to N calls at once to each judge.", "N")
+    ] = None,
     route: Annotated[
-        str | None, text("Move the presets to openrouter or deepinfra.", "NAME")
+        str | None, text("Call the preset judges through openrouter or deepinfra.", "NAME")
     ] = None,
     yes: Yes = False,
     folder: Folder = HERE,
@@ -111,7 +113,7 @@ def run(
 def run_watched(
     project: Workspace, *, yes: bool = False, cassettes: str = "cassettes", **options: Any
 ) -> RunResult:
-    """`running.run` with a progress bar, the question before a costly run, and the summary."""
+    """Run the judges with a progress bar, asking first if it is costly, and print a summary."""
     from council_app import running
 
     def confirm(estimate: Estimate) -> bool:
@@ -140,7 +142,7 @@ def run_watched(
 
 @contextmanager
 def _term_as_interrupt() -> Iterator[None]:
-    """A scheduler's SIGTERM lets the answers in flight land, as Ctrl-C does."""
+    """Treat a scheduler's SIGTERM like Ctrl-C, which lets the answers in flight land."""
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
@@ -150,18 +152,21 @@ def _term_as_interrupt() -> Iterator[None]:
 
 @contextmanager
 def _progress_bar() -> Iterator[Callable[[RunProgress], None]]:
-    """The bar appears with the first report, so after any question, and never without a call."""
+    """Yield a function that shows progress.
+
+    The bar appears with the first report, and so after any question, and only if a judge is called.
+    """
     bar: Bar | None = None
-    logged, told = time.monotonic(), False
+    logged, has_said_waiting = time.monotonic(), False
 
     def watch(now: RunProgress) -> None:
-        nonlocal bar, logged, told
+        nonlocal bar, logged, has_said_waiting
         done, total, left = now["images_done"], now["images"], now["seconds_left"]
         line = f"{done:,} of {some(total, 'image')}"
         line = f"Learning from {line}" if now["learning"] else f"{line}, {dollars(now['cost_usd'])}"
         line += "" if left is None else f", {_duration(left)} left"
-        if now["stopping"] and now["in_flight"] and not told:
-            told, answers = True, some(now["in_flight"], "answer")
+        if now["stopping"] and now["in_flight"] and not has_said_waiting:
+            has_said_waiting, answers = True, some(now["in_flight"], "answer")
             say(f"Waiting for {answers} in flight. Ctrl-C again gives them up.")
         if bar is None and sys.stderr.isatty():
             bar = stack.enter_context(_new_bar())
@@ -189,7 +194,7 @@ def _duration(seconds: float) -> str:
 
 
 def say_calls(asked: CallSummary, cassettes: str = "cassettes") -> None:
-    """What was paid for, and what went wrong. Seats stopped for one reason share a line."""
+    """Say what was paid for, and what went wrong. Seats stopped for one reason share a line."""
     if asked["calls"]:
         ballots = sum(seat["ballots"] for seat in asked["seats"])
         where = f", in {cassettes}/{asked['run_id']}.jsonl" if asked["run_id"] else ""

@@ -1,4 +1,4 @@
-"""`labels`, `raters rename`, `exclude` and `include`, `remove` and `history`."""
+"""This module defines `labels`, `raters rename`, `exclude` and `include`, `remove` and `history`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from council.errors import CouncilError
-from council_app.cli.imports import DRY_RUN_DONE, DryRun
+from council_app.cli.options import DRY_RUN_DONE, DryRun
 from council_app.cli.output import (
     HERE,
     AsJson,
@@ -41,30 +41,30 @@ def list_(folder: Folder = HERE, as_json: AsJson = False) -> None:
     from council_app.data.labels import list_labels
 
     with open_project(folder) as project:
-        found = list_labels(project)
+        listing = list_labels(project)
     if as_json:
-        show_json(found)
+        show_json(listing)
         return
     rows = [
-        [x["name"], ", ".join(x["former_names"]), x["images"], x["gold_boxes"]]
-        for x in found["labels"]
+        [label["name"], ", ".join(label["former_names"]), label["images"], label["gold_boxes"]]
+        for label in listing["labels"]
     ]
     show_table(["Label", "Formerly", "Images", "Gold boxes"], rows, left=2)
-    for group in found["similar"]:
+    for group in listing["similar"]:
         show(f"These differ only in case or spacing: {', '.join(map(repr, group))}.")
-    if found["similar"]:
+    if listing["similar"]:
         say_next("`council labels rename OLD NEW` merges two labels that are one.")
 
 
 @labels.command()
 def rename(
-    old: Annotated[str, typer.Argument(metavar="OLD")],
-    new: Annotated[str, typer.Argument(metavar="NEW")],
+    old: Annotated[str, typer.Argument(metavar="OLD", help="The present name.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The new name, or one to merge into.")],
     dry_run: DryRun = False,
     folder: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Rename a label, keeping reviews, answers and ballots. Onto another label, it merges them."""
+    """Rename a label, or merge it into another. Reviews, answers and ballots are kept."""
     from council_app.data.labels import rename_label
 
     with open_project(folder, dry_run=dry_run) as project:
@@ -79,8 +79,8 @@ def rename(
 
 @raters.command("rename")
 def rename_rater(
-    old: Annotated[str, typer.Argument(metavar="OLD")],
-    new: Annotated[str, typer.Argument(metavar="NEW")],
+    old: Annotated[str, typer.Argument(metavar="OLD", help="The present name.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The new name, or one to merge into.")],
     dry_run: DryRun = False,
     folder: Folder = HERE,
     as_json: AsJson = False,
@@ -105,7 +105,7 @@ def rename_rater(
 def exclude(
     names: Raters, dry_run: DryRun = False, folder: Folder = HERE, as_json: AsJson = False
 ) -> None:
-    """Take raters' work out of every image. Reviews stand."""
+    """Take raters' work out of every image. Completed reviews still count."""
     from council_app.data.exclusions import exclude_rater
 
     with open_project(folder, dry_run=dry_run) as project:
@@ -204,5 +204,5 @@ def history(folder: Folder = HERE, as_json: AsJson = False) -> None:
 
 def _nearby(path: Path) -> str:
     """Shorten a path that lies in the current folder."""
-    whole, here = path.absolute(), Path.cwd()
-    return str(whole.relative_to(here) if whole.is_relative_to(here) else whole)
+    absolute, here = path.absolute(), Path.cwd()
+    return str(absolute.relative_to(here) if absolute.is_relative_to(here) else absolute)

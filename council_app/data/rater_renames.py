@@ -1,4 +1,4 @@
-"""Renaming a rater, which merges two names of one person, and undoing that."""
+"""A rater can be renamed, which also merges two names of one person, and renamed back."""
 
 import logging
 from collections.abc import Mapping
@@ -26,31 +26,35 @@ class RaterRenamed(TypedDict):
     new: str
     merged: bool
     undone: bool
-    """Whether `new` was a former name of `old`, and has its own work back."""
+    """This is true if `new` was a former name of `old`, and has its own work back."""
     images: int
-    """How many images have work that changes its name."""
+    """This many images have work that changes its name."""
     overlaps: int
-    """How many of those have work under both names. While they are merged, the later counts."""
+    """This many of them have work under both names.
+
+    While the names are merged, the later counts.
+    """
     set_aside: SetAside
     dry_run: bool
 
 
 @dataclass
 class _Rewritten:
-    """The cases that a rename changes."""
+    """This collects the cases that a rename changes."""
 
     rows: list[tuple[str, bytes]] = field(default_factory=list)
     as_imported: list[tuple[str, bytes]] = field(default_factory=list)
     overlaps: list[Case] = field(default_factory=list)
-    """Those that gain or lose an annotation."""
+    """These cases gain or lose an annotation."""
     old_has_work: bool = False
-    """Whether anything is left under the old name."""
+    """This is true if any work is left under the old name."""
 
 
 def rename_rater(project: Workspace, old: str, new: str, *, dry_run: bool = False) -> RaterRenamed:
     """Give a rater another name, here and in later imports. Renaming back undoes it.
 
-    Onto a rater who exists, it merges the two. Where both labelled an image, the later work counts.
+    If a rater has that name already, the two are merged. Where both labelled an image, the later
+    work counts.
     """
     store = project.store
     with one_at_a_time(project):
@@ -62,36 +66,36 @@ def rename_rater(project: Workspace, old: str, new: str, *, dry_run: bool = Fals
                 f"only one of {old} and {new} is excluded. Include or exclude the other first"
             )
         after = {k: v for k, v in before.items() if k != new} if is_undo else before | {old: new}
-        done = _rewrite(store, old, rater_names.present_names(after))
+        rewritten = _rewrite(store, old, rater_names.present_names(after))
         # A name that is left with no work hands on its pseudonym, so that no gold record changes.
-        hands_over = new not in cases.raters(store) and not done.old_has_work
+        hands_over = new not in cases.raters(store) and not rewritten.old_has_work
         if hands_over and is_undo:
             present = rater_names.present_names(after)
             after = {former: name for former, name in after.items() if present[former] != old}
         if old in excluded:
             excluded = (excluded - {old} if hands_over or is_merge else excluded) | {new}
-        work = changes.work_in_use(project) if done.overlaps else {}
-        lost = changes.count_set_aside(project, work, done.overlaps, excluded=sorted(excluded))
-        lost["reviews"] = 0  # They stand, since no work is gone.
+        work = changes.work_in_use(project) if rewritten.overlaps else {}
+        lost = changes.count_set_aside(project, work, rewritten.overlaps, excluded=sorted(excluded))
+        lost["reviews"] = 0  # Reviews stand, since no work is gone.
         result = RaterRenamed(
             old=old,
             new=new,
             merged=is_merge,
             undone=is_undo,
-            images=len(done.rows),
-            overlaps=len(done.overlaps),
+            images=len(rewritten.rows),
+            overlaps=len(rewritten.overlaps),
             set_aside=lost,
             dry_run=dry_run,
         )
-        _tell(result)
+        _log_effects(result)
         if not dry_run:
-            rater_names.keep_as_imported(store, done.as_imported)
+            rater_names.keep_as_imported(store, rewritten.as_imported)
             with store.writing():
                 was = cases.Pseudonyms(store)[old]
                 _record(store, result, was, hands_over=hands_over)
                 rename = cases.RaterRename(old, new, was, hands_over, sorted(excluded))
                 rater_names.begin_rename(store, rename, after)
-            rater_names.finish_rename(store, done.rows)
+            rater_names.finish_rename(store, rewritten.rows)
     return result
 
 
@@ -126,19 +130,21 @@ def _names(store: Store, old: str, new: str) -> tuple[str, str]:
 
 def _rewrite(store: Store, old: str, present: Mapping[str, str]) -> _Rewritten:
     """Work out the cases of one rater's images under the new names, with no lock on the database."""
-    done = _Rewritten()
+    rewritten = _Rewritten()
     for one in rater_names.cases_under(store, old, present):
         case = one.case
-        done.old_has_work |= any(annotation.annotator == old for annotation in case.annotations)
+        rewritten.old_has_work |= any(
+            annotation.annotator == old for annotation in case.annotations
+        )
         if one.is_changed:
-            done.rows.append((case.key, cases.encode(case)))
-            done.as_imported.append((case.key, cases.encode(one.imported)))
+            rewritten.rows.append((case.key, cases.encode(case)))
+            rewritten.as_imported.append((case.key, cases.encode(one.imported)))
         if len(case.annotations) != len(one.stored.annotations):
-            done.overlaps.append(case)
-    return done
+            rewritten.overlaps.append(case)
+    return rewritten
 
 
-def _tell(result: RaterRenamed) -> None:
+def _log_effects(result: RaterRenamed) -> None:
     old, new, images = result["old"], result["new"], some(result["images"], "image")
     if result["undone"]:
         log.info("The work that was imported as %s's, on %s, is theirs again.", new, images)

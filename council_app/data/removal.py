@@ -1,4 +1,4 @@
-"""Erasing images from a project, with all that it holds of them."""
+"""Removing images erases them from a project, with all that it holds of them."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -34,16 +34,16 @@ class Removed(TypedDict):
     answers: int
     ballots: int
     files: list[str]
-    """The project's own copies and pages that show them, which are deleted."""
+    """These are the project's own copies and pages that show the images. They are deleted."""
     releases: list[str]
     prediction_runs: list[str]
-    """These two still hold them, since they never change."""
+    """These releases and runs still hold the images, since they never change."""
     pictures: list[str]
-    """The user's own pictures, which are left where they are."""
+    """These are the user's own pictures, which are left where they are."""
     other_files: list[str]
-    """Files that lie where a page of these images would, but are not known to be council's."""
+    """These files lie where a page of the images would, but are not known to be council's."""
     same_picture: list[str]
-    """The keys of other images with one of those pictures."""
+    """These other images have the same picture as one that is removed."""
     dry_run: bool
 
 

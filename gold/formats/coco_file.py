@@ -1,4 +1,4 @@
-"""Holds the layout of a COCO data set, for importing it and for scoring against it."""
+"""A COCO data set has this layout, both for importing it and for scoring against it."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -48,7 +48,7 @@ class CocoAnnotation(msgspec.Struct, gc=False):
 
 
 class RunLengths(msgspec.Struct):
-    """A `segmentation` that is a mask."""
+    """This is a `segmentation` that is a mask."""
 
     size: tuple[int, int] = (0, 0)
     counts: str | list[int] = ""
@@ -66,7 +66,7 @@ class CocoFile(msgspec.Struct):
     categories: list[CocoCategory] = []
 
     def image_names(self, file: File) -> dict[str, str]:
-        """Return each category's name by its ID. A name is empty where the file gives none."""
+        """Return each image's file name by its ID. A name is empty where the file gives none."""
         return _by_id(file, "image", ((i.id, i.file_name or i.coco_url) for i in self.images))
 
     def labels(self, file: File) -> dict[str, str]:

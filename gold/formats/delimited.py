@@ -1,4 +1,4 @@
-"""Reads delimited text as people and spreadsheets save it: any separator, title rows, empty rows."""
+"""Delimited text is read as people save it, with any separator, title rows and empty rows."""
 
 import io
 import re
@@ -11,7 +11,7 @@ from council.errors import InputError
 from gold.formats.sources import File
 
 HEAD = 65536
-"""The characters in which a header is looked for."""
+"""A header is looked for in this many characters."""
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 50
 
@@ -54,7 +54,7 @@ def first_rows(text: str) -> Iterator[FirstRow]:
 
 
 class Delimited:
-    """Reads one delimited file. Call `find_header` or `assume_header`, then `rows`."""
+    """This reads one delimited file. Call `find_header` or `assume_header`, then `rows`."""
 
     def __init__(self, file: File, encoding: str) -> None:
         self.file = file

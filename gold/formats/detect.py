@@ -1,4 +1,4 @@
-"""Tells which format a PATH is in, and which of its files hold the annotations."""
+"""This module tells which format a PATH is in, and which of its files hold the annotations."""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Reads a PATH with its format's reader, and then applies what holds for every format."""
+"""This module reads a PATH with its format's reader, and then applies what holds for every format."""
 
 from gold.formats import namesakes, placeholders, splits
 from gold.formats.readers.base import ReadContext

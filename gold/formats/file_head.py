@@ -1,4 +1,4 @@
-"""Reads as much of a file as it takes to tell its format."""
+"""This module reads as much of a file as it takes to tell its format."""
 
 import re
 from contextlib import suppress
@@ -16,21 +16,21 @@ _Fields = dict[str, msgspec.Raw]
 
 
 class FileHead:
-    """The start of a file, by which each format's `recognises` decides whether the file is its own."""
+    """This is the start of a file, by which each format's `recognises` tells its own files."""
 
     def __init__(self, file: File, settings: CsvSettings) -> None:
         self.file, self.settings = file, settings
         with file.open() as stream:
             start = stream.read(HEAD)
         self.text = start.replace(b"\0", b"").decode("ascii", "ignore").lstrip()
-        """The start as text. Only ASCII words are looked for, so the encoding does not matter."""
+        """This is the start as text. Only ASCII words are looked for, so no encoding matters."""
         starts_so = re.match(r'\[\s*[\[\]{"\d]|\{\s*["}]', self.text) is not None
         self.is_json = starts_so or (file.suffix == ".json" and self.text[:1] not in ("", "<"))
         self.is_list = self.is_json and self.text.startswith("[")
 
     @cached_property
     def fields(self) -> _Fields:
-        """The fields of the first JSON object in the file. Raises InputError for broken JSON."""
+        """Return the fields of the file's first JSON object. Raises InputError for broken JSON."""
         if not self.is_json:
             return {}
         if self.is_list:
@@ -54,7 +54,7 @@ class FileHead:
 
     @cached_property
     def root(self) -> str | None:
-        """The outermost tag of XML."""
+        """Return the outermost tag, if the file is XML."""
         if not self.text.startswith("<"):
             return None
         tag = re.search(r"<(\w[\w:.-]*)", re.sub(r"(?s)<!--.*?-->", "", self.text))
@@ -70,7 +70,7 @@ class FileHead:
 
     @cached_property
     def words(self) -> list[str]:
-        """The words of the first line."""
+        """Return the words of the first line."""
         return self.text.partition("\n")[0].split()
 
 

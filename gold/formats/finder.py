@@ -1,4 +1,4 @@
-"""Finds a named picture on disk."""
+"""This module finds a named picture on disk."""
 
 import os
 from collections import defaultdict
@@ -10,14 +10,14 @@ from gold.formats import names
 from gold.formats.sources import walk
 
 is_file = os.path.isfile
-"""Unlike `Path.is_file`, it never raises, whatever the name."""
+"""Unlike `Path.is_file`, this never raises, whatever the name."""
 
 
 class Finder:
-    """Looks under one folder. It lists the folder only once a name is not found as it stands."""
+    """A finder looks under one folder, and lists it only once a name is not found as it stands."""
 
     def __init__(self, root: Path, *, search: bool = True, confined: bool = False) -> None:
-        """With `confined`, no name may lead out of `root`.
+        """Look under `root`. With `confined`, no name may lead out of it.
 
         It is for names that the user did not write.
         """

@@ -1,4 +1,4 @@
-"""Decodes JSON into typed shapes, with errors that name the file and the place in it."""
+"""This module decodes JSON into typed shapes, with errors that name the file and the place in it."""
 
 import re
 from typing import Any
@@ -21,7 +21,7 @@ def decode(file: File, shape: Any, data: bytes | None = None) -> Any:
         cause, _, path = str(error).partition(" - at ")
         raise InputError(file.shown, path.strip("`").lstrip("$.") or None, cause) from error
     except (ValueError, RecursionError) as error:
-        file.text()  # Names the cause if that is the encoding.
+        file.text()  # This raises an error that names the cause, if that is the encoding.
         cause, _, byte = str(error).partition(" (byte ")
         offset = int(byte[:-1]) if byte else len(data.rstrip())
         if word := re.match(rb"-?(NaN|Infinity)", data[offset : offset + 9]):

@@ -1,4 +1,4 @@
-"""Checks the field that a reader chose for the label, where the format leaves that open."""
+"""Where a format leaves the label's field open, the field that a reader chose is checked here."""
 
 import re
 from collections import Counter, defaultdict

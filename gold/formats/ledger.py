@@ -1,4 +1,4 @@
-"""Keeps the account of an import. Whatever was read is kept, or left out for a named cause."""
+"""The ledger accounts for an import. Whatever was read is kept, or left out for a named cause."""
 
 import re
 from collections import defaultdict
@@ -27,7 +27,7 @@ class SourceRead(TypedDict):
 
 
 class SetAside(TypedDict):
-    """Work that no longer counts after a change. It is kept, and counts again if that is undone."""
+    """This counts work that a change sets aside. It is kept, and counts again if that is undone."""
 
     reviews: int
     answers: int
@@ -48,14 +48,14 @@ class Imported(TypedDict):
     gold: int
     boxes: int
     read: dict[str, int]
-    """Annotations and boxes in the input: those kept and those left out."""
+    """This counts the annotations and boxes in the input, whether kept or left out."""
     left_out: list[LeftOut]
     notes: list[Note]
     similar_labels: list[list[str]]
     withdrawn: int
-    """Annotations of earlier imports that their files no longer hold."""
+    """This many annotations of earlier imports are no longer in their files."""
     single: int
-    """Images that are left with one rater's work at most, and no gold."""
+    """This many images are left with one rater's work at most, and no gold."""
     set_aside: SetAside
     dry_run: bool
 

@@ -1,4 +1,4 @@
-"""Converts masks as other tools store them to COCO's run-length encoding of the whole picture."""
+"""Masks as other tools store them are converted to COCO's run lengths over the whole picture."""
 
 import io
 import re

@@ -1,4 +1,4 @@
-"""Tidies image names, and decides when two spellings mean one picture.
+"""This module tidies image names, and decides when two spellings mean one picture.
 
 `day/1.jpg`, `1.jpg` and `1` may all be one picture. `day/1.jpg` and `night/1.jpg` never are.
 """
@@ -19,13 +19,13 @@ LONGEST = 1024
 _LOCAL = re.compile(r"/|[A-Za-z]:/|\.\./|~/")
 _HOME = re.compile(r"~/|([A-Za-z]:|/mnt/[a-z])?/((home|Users)/[^/]+|root)/")
 _UPLOAD_PREFIX = re.compile(r"(?!(19|20)\d{6}|00\d{6})[0-9a-f]{8}(-(?!([0-9a-f]{4}-){3})|__)(?=.)")
-"""The eight hex digits that Label Studio adds. Dates, counters and UUIDs do not match."""
+"""This matches the eight hex digits that Label Studio adds, but no date, counter or UUID."""
 _SIGNING = re.compile(
     r"x-(amz|goog)-.*|.*(signature|token|accessid|accesskeyid)|expires|policy|key-pair-id"
     r"|sig|s[eprtv]|spr|sk(oid|tid|[estv])",
     re.IGNORECASE,
 )
-"""The fields of a signed URL, which change each time that it is issued."""
+"""These fields of a signed URL change each time that it is issued."""
 _ROBOFLOW = re.compile(r"(.+)_([A-Za-z]{3,4})\.rf\.\w{16,}(\.\w+)?")
 
 

@@ -1,4 +1,4 @@
-"""Keeps apart images that share a file name, such as `IMG_0001.JPG` from two cameras."""
+"""Images that share a file name, such as `IMG_0001.JPG` from two cameras, are kept apart."""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Reads the ways in which people write "saw nothing": a label such as "No finding", or a dummy box.
+"""People write "saw nothing" with a label such as "No finding", or with a dummy box.
 
 No label is judged by its wording. One that the settings do not name is either a class, or is asked
 about if it never marks a part of an image.
@@ -16,7 +16,7 @@ from gold.formats.shapes import Shape
 from gold.formats.tables import is_blank
 
 NOTHING_HERE = "nothing here"
-"""The tag that our rework tasks offer, by which a rater says that they looked and saw nothing."""
+"""Our rework tasks offer this tag, by which a rater says that they looked and saw nothing."""
 
 _Works = list[tuple[ImageEntry, Work]]
 

@@ -1,4 +1,4 @@
-"""Holds the table of formats that are read.
+"""This module holds the table of formats that are read.
 
 A plugin adds one through the entry points `council.formats`.
 """
@@ -37,9 +37,9 @@ ENTRY_POINTS = "council.formats"
 @dataclass(frozen=True)
 class Format:
     name: str
-    """Its name as `--format` takes it."""
+    """`--format` takes this name."""
     suffixes: tuple[str, ...]
-    """The suffixes of the files that are looked at in a folder."""
+    """Files with these suffixes are looked at in a folder."""
     recognises: Callable[[FileHead], bool]
     read: Callable[[ReadContext], Iterable[ImageEntry]] | None
     """This is None for our own JSON Lines, which holds whole cases and is streamed."""
@@ -65,7 +65,7 @@ BUILT_IN = (
     Format("csv", _TABLE, csv.recognises, csv.read),
     Format("label-studio", _JSON + _TABLE, label_studio.recognises, label_studio.read),
 )
-"""The first that recognises a file reads it."""
+"""The first format that recognises a file reads it."""
 _ALSO_CALLED = {"native": "jsonl", "pascalvoc": "voc", "groundtruth": "sagemaker", "tsv": "csv"}
 
 

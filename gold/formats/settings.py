@@ -1,4 +1,4 @@
-"""Holds the `[import]` table of council.toml. Every command reads this, so it imports nothing heavy."""
+"""This is the `[import]` table of council.toml. Every command loads it, so it stays light."""
 
 from typing import Literal
 
@@ -7,25 +7,25 @@ from pydantic import Field, field_validator
 from council.cases import Model, Name
 
 BoxLayout = Literal["xywh", "xyxy", "cxcywh"]
-"""What four numbers are: a corner and a size, two corners, or a centre and a size."""
+"""Four numbers are a corner and a size, two corners, or a centre and a size."""
 
 
 class LabelStudioSettings(Model):
     ratings: dict[Name, Name] = Field(default_factory=dict)
-    """For each rating scale, the control that holds it, where their names differ."""
+    """This maps each rating scale to the control that holds it, where their names differ."""
     unusable: tuple[Name, ...] = ()
-    """Whole-image choices that mark an image unusable."""
+    """These whole-image choices mark an image as unusable."""
     keep_rejected: bool = False
-    """Whether an annotation that a reviewer rejected still counts as a rater's."""
+    """This says whether an annotation that a reviewer rejected still counts as a rater's."""
     image: Name | None = None
-    """The field of a task's data that names its picture, where that is not plain."""
+    """This field of a task's data names its picture. It is needed only where several could."""
 
 
 class CsvSettings(Model):
     columns: dict[Name, Name] = Field(default_factory=dict)
-    """The file's own header for each of our column names."""
+    """This gives the file's own header for each of our column names."""
     header: tuple[str, ...] = ()
-    """The columns of files that have no header row, in their order."""
+    """Files that have no header row have these columns, in this order."""
     units: Literal["pixels", "fractions"] | None = None
     encoding: str = "utf-8"
 
@@ -41,9 +41,10 @@ class CsvSettings(Model):
 
 class ImportSettings(Model):
     voc_one_based: bool = False
-    """Whether VOC counts pixels from 1. It holds for export too."""
+    """This says whether VOC counts pixels from 1. It holds for export too."""
     missing_file: Literal["did-not-look", "saw-nothing"] = "did-not-look"
-    """What it means when a picture has no file of its own, or a video's frame no track."""
+    """This says what it means when a picture has no file of its own, or a video's frame no track.
+    """
     saw_nothing: tuple[Name, ...] = (
         "No finding",
         "No findings",
@@ -51,40 +52,43 @@ class ImportSettings(Model):
         "No objects",
         "Nothing",
     )
-    """Labels that mean "I looked and saw nothing", whatever box comes with them."""
+    """These labels mean "I looked and saw nothing", whatever box comes with them."""
     image_labels: tuple[Name, ...] = ()
-    """Labels that describe a whole image and never have a box. They are left out."""
+    """These labels describe a whole image and never have a box. They are left out."""
     real_labels: tuple[Name, ...] = ()
-    """Labels that are real classes, though their box is always the whole image or a speck."""
+    """These labels are real classes, though their box is always the whole image or a speck."""
     unread_marks: Literal["review", "ignore"] = "review"
-    """Whether an image goes to a person when a mark on it could not become a labelled box."""
+    """This says whether an image goes to a person when a mark on it could not become a labelled
+    box.
+    """
     crowd_flags: Literal["keep", "clear"] | None = None
-    """Whether boxes that a file flags as crowds or as difficult really are."""
+    """This says whether boxes that a file flags as crowds or as difficult really are."""
     mostly_outside: bool = False
-    """Whether it is right that most of a file's boxes leave their image."""
+    """This says whether it is right that most of a file's boxes leave their image."""
     one_name_one_image: bool = False
-    """Whether a file name always means one image, whatever speaks against it."""
+    """This says whether a file name always means one image, whatever speaks against it."""
     folders: dict[Name, Name] = Field(default_factory=dict)
-    """By the name of a PATH, the folder to put before the names of its images."""
+    """This maps the name of a PATH to the folder that is put before the names of its images."""
     image_field: Name | None = None
-    """The column or field that names the picture in a crowd's results, where several could."""
+    """This column or field names the picture in a crowd's results, where several could."""
     label_field: Name | None = None
-    """The VIA attribute or Label Studio control that holds a region's label."""
+    """This VIA attribute or Label Studio control holds a region's label."""
     exif_frame: Literal["upright", "stored"] | None = None
-    """Which way up the boxes are, where a file gives a turned picture's size as it is stored."""
+    """This says which way up the boxes are, if a file gives a turned picture's size as stored."""
     yolo_classes: tuple[Name, ...] = ()
-    """The classes' names, for YOLO files that come with no list of them."""
+    """YOLO files that come with no list of classes have these."""
     yolo_rows: Literal["polygons", "keypoints"] | None = None
-    """What YOLO rows with more numbers than a box are, where the files do not show it."""
+    """This says what YOLO rows with more numbers than a box are, if the files do not show it."""
     yolo_box: BoxLayout | None = None
     cvat_videos: dict[Name, Name] = Field(default_factory=dict)
-    """The real name of each video that a CVAT export leaves unnamed."""
+    """This gives the real name of each video that a CVAT export leaves unnamed."""
     coco_rater: Name | None = None
-    """The field that names a box's rater, where it is none of the usual ones."""
+    """This field names a box's rater, where none of the usual ones does."""
     coco_bbox: BoxLayout | None = None
     labelbox_empty: Literal["did-not-look", "saw-nothing"] | None = None
-    """What an empty label means in an export that does not say which labels were skipped."""
+    """This says what an empty label means, if the export does not say which were skipped."""
     zooniverse_tools: dict[Name, Literal["circle", "triangle"]] = Field(default_factory=dict)
-    """Whether each tool, by its label, draws circles or triangles. Zooniverse writes both alike."""
+    """This says by label whether a tool draws circles or triangles, which Zooniverse writes alike.
+    """
     csv: CsvSettings = Field(default_factory=CsvSettings)
     label_studio: LabelStudioSettings = Field(default_factory=LabelStudioSettings)

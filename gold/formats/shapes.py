@@ -1,4 +1,4 @@
-"""Converts a shape, as any format gives it, to a box in pixels."""
+"""This module converts a shape, as any format gives it, to a box in pixels."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import atan2, cos, degrees, dist, isnan, nan, pi, radians, sin
@@ -17,7 +17,7 @@ _CROWD_FLAGS = ("iscrowd", "is_crowd", "ignore")
 
 
 class BoxExtras(TypedDict, total=False):
-    """The fields of a `Box` that a file may give, beside its label and its place."""
+    """A file may give these fields of a `Box`, beside its label and its place."""
 
     source: Any
     score: float
@@ -28,22 +28,23 @@ class BoxExtras(TypedDict, total=False):
 
 
 class Shape(msgspec.Struct, gc=False):
-    """One marked object, in the file's own units."""
+    """A shape is one marked object, in the file's own units."""
 
     label: str
     """The label is empty if the file gives none."""
     xyxy: XYXY
-    """The box before any rotation, or the bounds of a polygon or a mask."""
+    """This is the box before any rotation, or the bounds of a polygon or a mask."""
     extras: BoxExtras | None = None
     rotation: float = 0.0
-    """The angle, clockwise and in degrees."""
+    """The angle is clockwise and in degrees."""
     about_corner: bool = False
-    """Whether it turns about its first corner, and not about its centre."""
+    """This is true if the box turns about its first corner, and not about its centre."""
     oval: bool = False
     rings: Sequence[Sequence[float]] = ()
-    """A polygon's rings, each as x, y, x, y, … One that lies inside another is a hole."""
+    """Each ring of a polygon is x, y, x, y, … One that lies inside another is a hole."""
     maybe_box: bool = False
-    """Whether the format writes a plain or rotated box as a polygon of its four corners."""
+    """This says whether the format writes a plain or rotated box as a polygon of its four corners.
+    """
     mask: Mask | None = None
 
 
@@ -168,7 +169,7 @@ def to_box(
         x1, y1, x2, y2 = bounds_of((x1, y1, x2, y2))
     if turn:
         x1, y1, x2, y2 = upright((x1, y1, x2, y2), *turn)
-    # To a millionth of a pixel, so that 35% of 400 is 140 and not 139.99999999999997.
+    # Rounding to a millionth of a pixel makes 35% of 400 be 140, and not 139.99999999999997.
     xyxy = (
         round(x1 * 1e6) / 1e6,
         round(y1 * 1e6) / 1e6,

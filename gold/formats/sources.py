@@ -1,4 +1,4 @@
-"""Lists what a PATH holds: one file, a folder of them, or an archive. Readers see only `File`s."""
+"""A PATH holds one file, a folder of them, or an archive. Readers see only its `File`s."""
 
 import gzip
 import lzma
@@ -23,7 +23,7 @@ from gold.formats import names
 
 GIB = 2**30
 MOST_FILE_BYTES = 2 * GIB
-"""The limit for a file that is read whole, once unzipped. JSON Lines is streamed, and has none."""
+"""A file that is read whole may be this large, once unzipped. JSON Lines has no limit."""
 MOST_ARCHIVE_BYTES = 100 * GIB
 MOST_ARCHIVE_FILES = 3_000_000
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
@@ -36,9 +36,9 @@ _DAMAGE = (
 class File(NamedTuple):
     path: str
     name: str
-    """Its path within its folder or archive, with forward slashes."""
+    """This is the file's path within its folder or archive, with forward slashes."""
     shown: str
-    """The path to show in messages."""
+    """Messages show this path."""
 
     @property
     def suffix(self) -> str:
@@ -46,12 +46,12 @@ class File(NamedTuple):
 
     @property
     def folder(self) -> str:
-        """The part of `name` before its last slash."""
+        """Return the part of `name` before its last slash."""
         return self.name.rpartition("/")[0]
 
     @property
     def base(self) -> str:
-        """Its name without that suffix."""
+        """Return the file's name without its suffix."""
         return self.name[: self.name.lower().rfind(self.suffix)]
 
     @contextmanager
@@ -68,7 +68,8 @@ class File(NamedTuple):
             data = raw.read() if os.fstat(raw.fileno()).st_size <= MOST_FILE_BYTES else None
         if data is not None and self.name.lower().endswith(".gz"):
             with self.open() as stream:
-                # Measured first, so that a small file which unzips to a vast one takes no memory.
+                # It is measured first, so that a small file which unzips to a vast one takes no
+                # memory.
                 fits = stream.seek(MOST_FILE_BYTES + 1) <= MOST_FILE_BYTES
                 data = gzip.decompress(data) if fits else None
         if data is None:
@@ -88,11 +89,11 @@ class File(NamedTuple):
 @dataclass(frozen=True)
 class Source:
     path: Path
-    """The path as the user gave it."""
+    """This is the path as the user gave it."""
     root: Path
-    """The folder that names are relative to."""
+    """The files' names are relative to this folder."""
     files: list[File]
-    """All but pictures and hidden files, in name order."""
+    """These are all files but pictures and hidden ones, in name order."""
     is_archive: bool = False
 
     @property

@@ -1,4 +1,4 @@
-"""Finds each image's split, where a data set's folders, file names or lists of images give it."""
+"""An image's split may be given by a data set's folders, file names or lists of images."""
 
 import re
 from collections import defaultdict
@@ -21,7 +21,7 @@ _GENERIC_NAME = re.compile(r"_?(annotations|labels|labeltxt)(\.\w+)*", re.I)
 class _Split(NamedTuple):
     split: str
     word: str
-    """The split's name as the data set spells it."""
+    """The data set spells the split's name in this way."""
 
 
 def split_named(word: str) -> str:

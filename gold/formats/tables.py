@@ -1,4 +1,4 @@
-"""Reads a table with a row for each box: which columns it has, and what its numbers mean."""
+"""A table has a row for each box. This module finds its columns, and what its numbers mean."""
 
 import re
 from collections import Counter
@@ -17,7 +17,8 @@ from gold.formats.settings import CsvSettings
 from gold.formats.sources import File
 from gold.formats.writers.base import uncell
 
-# Our name for each column, then the headers that mean it, best first, in lower case and unspaced.
+# This maps our name for each column to the headers that mean it, best first. They are in lower case
+# and have no spaces.
 HEADERS = {
     "image": "image filename imagename imagefile imagepath filepath file imageurl img path imageid key "
     "patientid",
@@ -52,7 +53,7 @@ _SIZED = ("xmin", "ymin", "box_width", "box_height")
 _CENTRED = ("x_center", "y_center", "box_width", "box_height")
 _LAYOUTS = (_CORNERS, _SIZED, _CENTRED, ("xyxy",), ("xywh",))
 _BLANKS = {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "nil", "-", "--", "\\n", "[]"}
-"""What pandas, R, databases and people write in a cell that has no value."""
+"""pandas, R, databases and people write these in a cell that has no value."""
 _RETINANET = ("image", *_CORNERS, "label")
 _NUMBER = re.compile(r"-?[\d.,]+")
 
@@ -276,7 +277,7 @@ class Table:
 
     @cached_property
     def _decimal_mark(self) -> str | None:
-        """The mark that the coordinates use in places where it cannot stand between thousands."""
+        """Return the mark that coordinates use in places where it cannot stand between thousands."""
         sure = re.compile(r"-?(?:0|\d{3,})([.,])\d+|.*\d([.,])(?:\d\d?|\d{4,})")
         cells = (cell for _, row in self.rows() for cell in self._box(row))
         marks = {match[1] or match[2] for cell in cells if (match := sure.fullmatch(cell))}

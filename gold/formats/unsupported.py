@@ -1,4 +1,4 @@
-"""Recognises files that we know and do not read, and says what to do instead."""
+"""This module recognises files that we know and do not read, and says what to do instead."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Parses XML for CVAT and VOC. No entity is expanded, and nothing outside the file is read."""
+"""XML is parsed for CVAT and VOC. No entity is expanded, and nothing outside the file is read."""
 
 import io
 from collections.abc import Iterator

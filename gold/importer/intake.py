@@ -25,17 +25,17 @@ NO_PICTURE = "pictures not found, which only disputed images need (--images DIR)
 class ImportOptions:
     as_gold: bool = False
     replace: bool = False
-    """The files hold all the work of the people in them."""
+    """This says that the files hold all the work of the people in them."""
     human: bool = False
-    """Accept boxes with scores as a person's work."""
+    """This accepts boxes with scores as a person's work."""
     restore: bool = False
-    """Images that were removed come back."""
+    """This lets images that were removed come back."""
     ignore_stored: bool = False
-    """Do not merge with stored annotations. It is for reading reference labels."""
+    """This skips the merge with stored annotations, as is needed for reading reference labels."""
 
 
 class _StoredLabels(dict[str, str]):
-    """The name under which a file's label is stored: a renamed label keeps its first."""
+    """This maps a file's label to its stored name. A renamed label keeps its first name."""
 
     def __init__(self, known: Mapping[str, object], renames: Mapping[str, str]) -> None:
         super().__init__({name: name for name in known})
@@ -43,13 +43,13 @@ class _StoredLabels(dict[str, str]):
         self._first = {renames.get(name, name): name for name in reversed(list(known))}
 
     def __missing__(self, label: str) -> str:
-        name = normalize("NFC", label)  # With accents composed, as keyboards type them.
+        name = normalize("NFC", label)  # Accents are composed, as keyboards type them.
         stored = self.get(name) or self._first.get(self._renames.get(name, name), name)
         return self.setdefault(label, stored)
 
 
 class Intake:
-    """One import, up to its commit."""
+    """This holds the state of one import, up to its commit."""
 
     def __init__(
         self, staging: Staging, scales: Mapping[str, tuple[int, int]], options: ImportOptions
@@ -63,19 +63,20 @@ class Intake:
         self.renames = labels.renames(self.store)
         self.stored_label = _StoredLabels(labels.stored(self.store), self.renames)
         self.labels: dict[str, str | None] = {}
-        """Those that were met, by stored name, with any definitions."""
+        """This maps the stored name of each label that was met to its definition, if it has one."""
         self.category_ids: list[tuple[str, str]] = []
         self.image_ids: list[tuple[str, str]] = []
-        """These two are the COCO IDs in the files, with their labels and keys."""
+        """These two lists pair the files' COCO IDs with their labels and with their keys."""
         self.tool_ids: list[tuple[str, str, str, str]] = []
         """The rows for `sources.keep_tool_ids`."""
         self.restored: set[str] = set()
         self.unread: set[str] = set()
-        """Keys whose annotations a file lists, though they had to be left out."""
+        """A file lists annotations of these images, but they had to be left out."""
         self.outdated: dict[str, InputError] = {}
-        """By key, the error to raise if any annotation of an earlier import is left on the image."""
+        """Each error is raised if an earlier import's annotation is still on its image at the end.
+        """
         self.too_few: dict[str, None] = {}
-        """An ordered set of the keys that have no gold and fewer than two annotations."""
+        """These keys, in order, have no gold and fewer than two annotations."""
         self._removed = RemovedImages(self.store)
         self._assigned = cases.assigned_splits(self.store)
         self._turn = count(1)
@@ -90,7 +91,7 @@ class Intake:
         return not removed or self.options.restore
 
     def leave_out_removed(self, boxes: list[int], at: Place) -> None:
-        """`boxes` has a count for each annotation."""
+        """Count a removed image as left out. `boxes` has the number of boxes of each annotation."""
         cause = "images that were removed from the project (--restore brings them back)"
         self.ledger.leave_out("other", cause, str(at))
         for drawn in boxes:
@@ -127,19 +128,24 @@ class Intake:
         image.case = merged
 
     def _number_new_work(self, image: StagedImage, brought: Case) -> None:
-        """Give each new or changed annotation its place in this import. The same work keeps its own."""
-        had = {owner(a): a for a in image.case.annotations} if image.before and image.case else {}
-        for one in brought.annotations:
-            old = had.get(name := owner(one))
+        """Give each new or changed annotation its place in this import.
+
+        Unchanged work keeps its own.
+        """
+        earlier = (
+            {owner(a): a for a in image.case.annotations} if image.before and image.case else {}
+        )
+        for annotation in brought.annotations:
+            old = earlier.get(name := owner(annotation))
             if not old or (old.boxes, old.report, old.ratings) != (
-                one.boxes,
-                one.report,
-                one.ratings,
+                annotation.boxes,
+                annotation.report,
+                annotation.ratings,
             ):
                 image.turns[name] = next(self._turn)
 
     def person(self, name: str) -> str:
-        """Return the present name of the rater whom the files call so."""
+        """Return the present name of the rater who has this name in the files."""
         return self.staging.present_names.get(name, name)
 
     def _with_stored_names(self, case: Case, at: Place) -> Case:

@@ -1,4 +1,4 @@
-"""Reads COCO results, and COCO gold for scoring with no project, as arrays."""
+"""This module reads COCO results, and COCO gold for scoring with no project, as arrays."""
 
 import re
 from collections import Counter
@@ -23,7 +23,7 @@ _BY_NAME = "image_id as made of the file's name (--image-ids names)"
 
 @dataclass(frozen=True)
 class CocoIds:
-    """Maps each ID, as text, to the names that it stands for.
+    """This maps each ID, as text, to the names that it stands for.
 
     It has several only if two files used it.
     """
@@ -33,7 +33,7 @@ class CocoIds:
     hint: str = ""
     raters_images: Mapping[str, Sequence[str]] = field(default_factory=dict)
     raters_categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """These two are the IDs of COCO files that were imported as annotations."""
+    """These two fields hold the IDs of COCO files that were imported as annotations."""
 
 
 def data_set(file: File) -> tuple[Truth, CocoIds]:
@@ -127,7 +127,7 @@ def results(
 
 
 _Readings = Iterator[tuple[list[str], tuple[str, ...]]]
-"""The names that the IDs may stand for, each with what to tell the user if it is taken."""
+"""Each reading gives the names that the IDs may stand for, and what to tell the user if taken."""
 
 
 def _distinct_readings(readings: _Readings) -> list[tuple[list[str], tuple[str, ...]]]:

@@ -1,4 +1,4 @@
-"""Reads the rows of COCO results or annotations, as arrays that still go by the file's IDs."""
+"""The rows of COCO results or annotations are read as arrays that still go by the file's IDs."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ from gold.formats.sources import File
 from gold.predictions import plain_results, segmentations
 
 BLOCK = 2000
-"""How many results are decoded at once. All of them would nearly double `score`'s memory."""
+"""This many results are decoded at once. All of them would nearly double `score`'s memory."""
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,99}")
 
 
@@ -34,7 +34,7 @@ class _Result(msgspec.Struct, gc=False):
     file_name: str | None = None
     category_name: str | None = None
     poly: list[float] | None = None
-    """The four corners of an oriented box, which Ultralytics writes in place of `bbox`."""
+    """Ultralytics writes the four corners of an oriented box here, in place of `bbox`."""
 
     def __post_init__(self) -> None:
         if self.poly and len(self.segmentation) <= len(segmentations.NONE):
@@ -56,7 +56,8 @@ def read_results(file: File) -> tuple[Boxes, list[str] | None, list[str] | None]
             try:
                 rows = _decode_results(msgspec.json.encode(undecoded[start : start + BLOCK]))
             except ValueError:
-                decode(file, list[_Result])  # Raises, with the place in the whole file.
+                # This raises an error that names the place in the whole file.
+                decode(file, list[_Result])
                 raise
             if rows and rows[0].file_name:
                 file_names.update((id_text(row.image_id), row.file_name) for row in rows)

@@ -1,4 +1,4 @@
-"""Reads a detector's output, from a file or from records, in each way that it can be read."""
+"""A detector's output, from a file or from records, is read in each way that it can be."""
 
 import logging
 import re
@@ -36,15 +36,15 @@ Predictions = str | PathLike[str] | Iterable[Mapping[str, Any]]
 class FileOptions(TypedDict, total=False):
     format: str | None
     gold: str | PathLike[str] | None
-    """The COCO file whose IDs the results use."""
+    """The results use the IDs of this COCO file."""
     image_ids: Literal["coco", "names"] | None
-    """Whether the results' image IDs are a COCO file's, or are made of the pictures' names."""
+    """This says whether the results' image IDs are a COCO file's, or come from pictures' names."""
     classes: str | PathLike[str] | None
-    """The file that lists the classes, where they are given by number."""
+    """This file lists the classes, where they are given by number."""
     box: Literal["cxcywh", "xywh", "xyxy", "polygon"] | None
-    """What the numbers in a row of text, or in a `bbox`, are."""
+    """This says what the numbers in a row of text, or in a `bbox`, are."""
     score_second: bool
-    """Whether the score in a row of text follows the class."""
+    """This says whether the score in a row of text follows the class."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Reader:
     images: Mapping[str, TruthImage]
     coco_ids: coco.CocoIds
     yolo_classes: Sequence[str] = ()
-    """The order of classes to assume when nothing else gives one."""
+    """This order of classes is assumed when nothing else gives one."""
     csv: CsvSettings | None = None
 
     def read(self, given: Predictions, options: FileOptions) -> list[RawPredictions]:
@@ -85,7 +85,7 @@ class Reader:
         else:
             named = rows.jsonl(file) if format == "jsonl" else rows.csv(file, self.csv)
             readings = [_with_class_names(named, options)]
-        return [one for reading in readings for one in reading.in_layouts(options.get("box"))]
+        return [layout for reading in readings for layout in reading.in_layouts(options.get("box"))]
 
     def _coco(self, file: File, options: FileOptions) -> list[RawPredictions]:
         with file.open() as stream:

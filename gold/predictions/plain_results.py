@@ -1,4 +1,4 @@
-"""Reads the commonest COCO results, with only IDs, a box and a score, in under half the usual time.
+"""COCO results with only IDs, a box and a score are read here, in under half the usual time.
 
 Copying numbers out of Python objects one at a time takes longer than decoding them. MessagePack
 writes every row of this kind with the same bytes around its numbers, so NumPy can read the encoded

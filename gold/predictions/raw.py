@@ -1,4 +1,4 @@
-"""Maps predictions, as a file gives them, to the images and labels of the gold."""
+"""This module maps predictions, as a file gives them, to the images and labels of the gold."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -16,27 +16,27 @@ from gold.predictions.truth import TruthImage
 
 
 class RawPredictions(NamedTuple):
-    """Predictions, still in the file's own terms."""
+    """These are predictions that are still in the file's own terms."""
 
     file: str
     boxes: Boxes
     place: Callable[[int], tuple[str, str | None]]
-    """The file and the place where each image is named."""
+    """This function returns the file and the place where an image is named."""
     fractions: bool = False
-    """Whether the coordinates are shares of each image's size."""
+    """This says whether the coordinates are shares of each image's size."""
     names_every_image: bool = False
-    """Whether an image on which the detector found nothing is named too."""
+    """This says whether an image on which the detector found nothing is named too."""
     in_id_order: bool = False
-    """Whether the images are in order of their COCO IDs, by which COCO breaks ties of scores."""
+    """This is true if the images are in order of their COCO IDs, by which COCO breaks ties."""
     reading: tuple[str, ...] = ()
-    """How the file was read, where that is not the usual way, with the option that asks for it."""
+    """These lines say how the file was read, if not as usual, and which option asks for that."""
     presumed: bool = True
-    """Whether this reading is the usual one. It is false where none is more usual than another."""
+    """This is true of the usual reading, and false where none is more usual than another."""
     gives_sizes: bool = False
-    """Whether each box was taken for a corner and a size, which a file may have wrong."""
+    """This is true if each box was taken for a corner and a size, which a file may have wrong."""
 
     def in_layouts(self, wanted: str | None) -> list["RawPredictions"]:
-        """Return it with its four numbers read as `wanted`, or else in each way that they allow."""
+        """Return the predictions with their four numbers read as `wanted`, or in each possible way."""
         if not self.gives_sizes or wanted in ("xywh", "polygon") or not len(self.boxes):
             return [self]
         # One row in a thousand shows at once that most files cannot hold corners.
@@ -118,13 +118,15 @@ class RawPredictions(NamedTuple):
             min(alike) if len(alike := folded[_fold(name)]) == 1 else exact.get(name, name)
             for name in boxes.labels
         ]
-        said = set(used(spelt, boxes.label))
-        if labels and said and said.isdisjoint(labels):
-            cause = f"none of its labels ({quoted(sorted(said))}) is the gold's ({quoted(labels)})"
-            if all(map(str.isdecimal, said)):
+        predicted = set(used(spelt, boxes.label))
+        if labels and predicted and predicted.isdisjoint(labels):
+            cause = (
+                f"none of its labels ({quoted(sorted(predicted))}) is the gold's ({quoted(labels)})"
+            )
+            if all(map(str.isdecimal, predicted)):
                 cause += ". Give the list of classes with --classes FILE"
             raise InputError(self.file, None, cause)
-        every = sorted({*labels, *said})
+        every = sorted({*labels, *predicted})
         return replace(boxes, labels=every, label=positions(spelt, every)[boxes.label])
 
     def _in_pixels(self, boxes: Boxes, images: Mapping[str, TruthImage]) -> Boxes:

@@ -1,4 +1,4 @@
-"""Reads predictions that a program gives as Python values: dicts, or a DataFrame."""
+"""This module reads predictions that a program gives as Python values: dicts, or a DataFrame."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -23,7 +23,7 @@ Record = dict[str, Any]
 
 
 class InMemory(File):
-    """Records in the form of the JSON file that they resemble, so that one reader checks both."""
+    """This presents records as the JSON file that they resemble, so that one reader checks both."""
 
     data: bytes
 

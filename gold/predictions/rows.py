@@ -1,4 +1,4 @@
-"""Reads predictions that name their images: JSON Lines, CSV, and a callable's answers."""
+"""This module reads predictions that name their images: JSON Lines, CSV, and a callable's answers."""
 
 import logging
 from array import array
@@ -28,14 +28,17 @@ log = logging.getLogger("council.scoring")
 class Detection(msgspec.Struct, gc=False):
     label: str | int
     xyxy: XYXY | None = None
-    """It may be left out beside a shape."""
+    """The box may be left out if there is a shape."""
     score: float | None = None
     track_id: str | int | None = None
     polygon: Polygon | None = None
     rotated: Rotated | None = None
     mask: Mask | None = None
     segmentation: Any = None
-    """The shape as COCO writes it. A polygon, a rotated box or a mask is converted to this."""
+    """This is the shape as COCO writes it.
+
+    A polygon, a rotated box or a mask is converted to it.
+    """
 
     def __post_init__(self) -> None:
         if self.polygon or self.rotated or self.mask:
@@ -57,7 +60,7 @@ class _Line(msgspec.Struct, gc=False):
 
 
 class Collector:
-    """Keeps detections as columns, with the place where each image was first named."""
+    """This keeps detections as columns, with the place where each image was first named."""
 
     def __init__(self, file: str) -> None:
         self.file, self.places = file, list[Place]()

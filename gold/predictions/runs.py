@@ -1,4 +1,4 @@
-"""Stores prediction runs in `predictions/RUN_ID/`. This module is their only writer, and only adds.
+"""Prediction runs are stored in `predictions/RUN_ID/`. Only this module writes them, and only adds.
 
 A run is named by its key: model, release, code and parameters. Its files are read-only, and its
 hash is checked on every load, so a run that was edited is refused rather than scored.
@@ -36,21 +36,21 @@ class RunKey(msgspec.Struct, frozen=True):
 
 
 class Run(msgspec.Struct, frozen=True):
-    """Describes a stored run, without its boxes."""
+    """This describes a stored run, without its boxes."""
 
     run_id: str
     model: str
     gold_id: str
     code_sha: str | None
     params: dict[str, Any]
-    """For a derived run: its `step`, its `parents` and the step's `settings`."""
+    """A derived run has its `step`, its `parents` and the step's `settings` here."""
     added: str
     images: int
     boxes: int
     has_scores: bool
     lowest_score: float | None
     learned_on: tuple[str, ...]
-    """Images whose gold went into this run or its parents. It is never scored on them."""
+    """The gold of these images went into this run or its parents, so it is never scored on them."""
     sha256: str
 
     @property
@@ -108,7 +108,7 @@ def add(
 
 
 def _write(target: Path, run: Run, boxes: Boxes) -> bool:
-    """Write a run's folder, all or nothing. False if another process has just added the same key."""
+    """Write a run's folder, all or nothing. Return False if another process has just added it."""
     with scratch(target.parent) as partial:
         partial.mkdir()
         for name, column in _numbers(boxes).items():

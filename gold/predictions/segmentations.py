@@ -1,4 +1,4 @@
-"""Converts shapes to and from the form in which runs keep them: COCO's `segmentation`, as JSON."""
+"""Runs keep shapes as COCO's `segmentation`, in JSON. This module converts to and from that."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Holds the gold that a run is scored against: its boxes as arrays, and what is known of each image."""
+"""A run is scored against the truth: the gold's boxes as arrays, and facts about each image."""
 
 from __future__ import annotations
 
@@ -36,23 +36,23 @@ class TruthImage(msgspec.Struct, gc=False):
     judged: bool = False
     """Judges had a part in its gold, or its reviewer saw their votes."""
     detector: str | None = None
-    """The model that its labels were held against."""
+    """The image's labels were checked against this model."""
     machine_boxes: int = 0
-    """How many of its gold boxes that model drew."""
+    """That model drew this many of the image's gold boxes."""
 
 
 @dataclass(frozen=True)
 class Truth:
     gold_id: str | None
-    """The release's ID, or None for a plain COCO file."""
+    """This is the release's ID, or None for a plain COCO file."""
     boxes: Boxes
     images: Sequence[TruthImage]
-    """The images, in the order of `boxes.keys`."""
+    """The images are in the order of `boxes.keys`."""
     judges: frozenset[str] = frozenset()
-    """The models whose ballots are in this gold."""
+    """These models have ballots in this gold."""
     policy: Policy = field(default_factory=Policy)
     sources: Counter[tuple[str, str | None]] = field(default_factory=Counter)
-    """The number of boxes of the whole release, by label and `source`."""
+    """This counts the boxes of the whole release, by label and `source`."""
 
     @classmethod
     def of(cls, release: Release, *, with_shapes: bool = False) -> Self:
@@ -60,7 +60,7 @@ class Truth:
         from council.record import as_box
 
         images, judges, counts = list[TruthImage](), set[str](), list[int]()
-        # Arrays, since objects for a million boxes would take several times the memory.
+        # Arrays are used, since objects for a million boxes would take several times the memory.
         kinds, kind, corners, areas = numbering(), array("i"), array("d"), array("d")
         crowd, shapes = list[bool](), list[bytes]()
         for record in release.records():
@@ -75,13 +75,13 @@ class Truth:
                 crowd.append(is_ignored(box.get("crowd"), box.get("attributes")))
                 if with_shapes:
                     shapes.append(segmentation_of(as_box(box), image.width, image.height))
-        said = [label for label, _ in kinds]
-        labels = sorted({*release.manifest["labels"], *said})
+        kind_labels = [label for label, _ in kinds]
+        labels = sorted({*release.manifest["labels"], *kind_labels})
         boxes = Boxes(
             [image.key for image in images],
             labels,
             np.arange(len(images), dtype=np.int32).repeat(counts),
-            positions(said, labels)[np.asarray(kind)],
+            positions(kind_labels, labels)[np.asarray(kind)],
             np.array(corners, float).reshape(-1, 4),
             crowd=np.array(crowd, bool) if any(crowd) else None,
             shape=column_of(shapes),

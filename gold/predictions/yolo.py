@@ -1,4 +1,4 @@
-"""Reads predictions as text: a file for each image, and a row for each detection.
+"""This module reads predictions as text: a file for each image, and a row for each detection.
 
 A row is a class, a box or a polygon, any keypoints, a score, and any track ID. Nothing in the file
 says which of these it has, so each reading that the numbers allow is given.

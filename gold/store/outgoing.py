@@ -7,15 +7,15 @@ from council.methods import Method
 from gold.store import Store, cases, pictures, rater_names
 
 BATCH = 1000
-"""Pictures whose hashes are stored in one transaction."""
+"""The hashes of this many pictures are stored in one transaction."""
 HELD = "links_two_splits"
-"""The reason that a release gives for leaving out a held image."""
+"""A release gives this reason for leaving out a held image."""
 
 
 class GoldRow(NamedTuple):
     key: str
     fingerprint: str | None
-    """The fingerprint of its docket, where ballots count for it."""
+    """This is the fingerprint of the image's docket, if any ballots count for it."""
     has_answers: bool
 
 
@@ -79,7 +79,8 @@ def not_gold(store: Store) -> Iterator[tuple[str, str, str, str]]:
 def for_rework(store: Store, min_raters: int | None, rater: str | None) -> Iterator[bytes]:
     """Yield in key order the cases that need another rater, which by default are the unresolved.
 
-    Otherwise they are the usable ones that have fewer than `min_raters`, and that `rater` labelled.
+    With `min_raters` or `rater`, they are the usable cases that have fewer raters than that, and
+    that this rater labelled.
     """
     tests = {
         "method_id = :unresolved": min_raters is None and rater is None,

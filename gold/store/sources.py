@@ -16,15 +16,15 @@ from gold.store import Store, history
 
 class KnownPath(NamedTuple):
     annotator: str
-    """Empty for a file that names its own."""
+    """The name is empty for a file that names its own annotators."""
     is_given: bool
-    """Whether the user named them."""
+    """This is true if the user gave the name."""
 
 
 class Origin(NamedTuple):
     path: str
     token: str | None
-    """Tells the annotation from all others, where its file does."""
+    """The token tells the annotation from all others, if its file gives one."""
 
 
 def stored_path(store: Store, path: Path) -> str:
@@ -148,7 +148,7 @@ def _former_home(store: Store) -> str | None:
             continue
         for old_root in path.parents:
             for root in home.parents:
-                found = root / path.relative_to(old_root)
-                if os.path.isfile(found) and digest_of(found) == sha256:  # noqa: PTH113
+                candidate = root / path.relative_to(old_root)
+                if os.path.isfile(candidate) and digest_of(candidate) == sha256:  # noqa: PTH113
                     return str(old_root / home.relative_to(root))
     return None

@@ -1,4 +1,4 @@
-"""Declares a reader's input, and its output: entries with the file's own names and units."""
+"""A reader takes a `ReadContext`, and gives entries with the file's own names and units."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ from gold.formats.sources import File, Source
 
 
 class Place(NamedTuple):
-    """A file and a position in it, for messages."""
+    """A place is a file and a position in it, for messages."""
 
     file: str
     place: str | None = None
@@ -42,24 +42,30 @@ class Place(NamedTuple):
 
 
 class Work(msgspec.Struct, gc=False):
-    """One person's annotation of one image. With no shapes, they looked and saw nothing."""
+    """A work is one person's annotation of one image.
+
+    With no shapes, they looked and saw nothing.
+    """
 
     shapes: list[Shape] = []
     annotator: str | None = None
     id: str | None = None
     token: str | None = None
-    """A unique ID for the annotation, for tools whose annotator names vary between exports."""
+    """The token identifies the annotation, for tools whose annotator names vary between exports."""
     ratings: dict[str, int | None] = {}
     unusable: bool = False
     gold: bool = False
     other_marks: list[str] = []
-    """The labels of their points and lines. A work that has only these did not "see nothing"."""
+    """These are the labels of points and lines.
+
+    A work that has only these did not "see nothing".
+    """
     is_incomplete: bool = False
-    """They marked an object that could not be read, so the shapes are not all that they saw."""
+    """The rater marked an object that could not be read, so the shapes are not all they saw."""
     bare_labels: list[str] = []
-    """Labels that came with no coordinates, such as "No finding"."""
+    """These labels came with no coordinates, as "No finding" does."""
     says_nothing: bool = False
-    """They stated that they saw nothing, with such a label or a placeholder."""
+    """The rater stated that they saw nothing, with such a label or a placeholder."""
 
 
 class CaseFields(TypedDict, total=False):
@@ -70,20 +76,20 @@ class CaseFields(TypedDict, total=False):
 
 
 class ImageEntry(msgspec.Struct, gc=False):
-    """One image as one file describes it. With no works, nobody looked at it."""
+    """An entry is one image as one file describes it. With no works, nobody looked at it."""
 
     name: str
     at: Place
     works: list[Work]
     size: Size | None = None
     full: float | None = None
-    """The coordinate of the far edges, 1 or 100, where shapes are not in pixels."""
+    """Where shapes are not in pixels, this is the coordinate of the far edges: 1 or 100."""
     picture: str | None = None
-    """Its path, where the format's layout gives it."""
+    """This is the picture's path, where the format's layout gives it."""
     fields: CaseFields = msgspec.field(default_factory=CaseFields)
     coco_id: str | None = None
     origin: str = ""
-    """What tells it from another image of the same name, such as its ID in the tool."""
+    """This tells the image from another of the same name, as its ID in the tool does."""
     name_in_tool: str = ""
     """Its name before it gained a folder. The importer sets this where `origin` is to be stored."""
     is_namesake: bool = False
@@ -97,7 +103,7 @@ class ImageEntry(msgspec.Struct, gc=False):
 
 
 class AssumedLayout(NamedTuple):
-    """Says that four numbers were taken for a place and a size, though they may be two corners."""
+    """This records that four numbers were taken for a place and a size, but may be two corners."""
 
     as_corners: str
     as_assumed: str
@@ -107,32 +113,32 @@ class AssumedLayout(NamedTuple):
 
 @dataclass
 class ReadContext:
-    """One imported PATH: its files and settings, and what has been read from them."""
+    """This holds one imported PATH's files and settings, and what has been read from them."""
 
     source: Source
     format: str
     files: list[File]
-    """The files of the source that are in this format."""
+    """These files of the source are in this format."""
     finders: Sequence[Finder]
     settings: ImportSettings
     scales: Mapping[str, tuple[int, int]]
     ledger: Ledger
     entries: list[ImageEntry] = field(default_factory=list)
     labels: dict[str, str | None] = field(default_factory=dict)
-    """The labels that the files declare, in their order, with any definitions."""
+    """The files declare these labels, in this order, with any definitions."""
     category_ids: list[tuple[str, str]] = field(default_factory=list)
     file_per_image: bool = False
-    """Whether each image has a file of its own, so that a picture may lack one."""
+    """This says whether each image has a file of its own, so that a picture may lack one."""
     is_rework: bool = False
-    """Whether the files show that they began as our own tasks for another rater."""
+    """This says whether the files show that they began as our own tasks for another rater."""
     label_controls: set[str] = field(default_factory=set)
-    """The answers about a region that were taken for its label, since it had none of its own."""
+    """These answers about a region were taken for its label, since it had none of its own."""
     layouts: dict[str, AssumedLayout] = field(default_factory=dict)
-    """The layout that was assumed for each file, or under "" where each image has a file of its own."""
+    """This gives each file's assumed layout, or one under "" if each image has its own file."""
 
     @property
     def at(self) -> Place:
-        """The PATH as a whole, for errors that concern no single file."""
+        """Return the place of the PATH as a whole, for errors that concern no single file."""
         return Place(str(self.source.path))
 
     def head(self, file: File) -> FileHead:
@@ -140,7 +146,7 @@ class ReadContext:
 
     @property
     def has_images_folder(self) -> bool:
-        """Whether --images was given. That folder is searched before the annotations' own."""
+        """Say whether --images was given. That folder is searched before the annotations' own."""
         return bool(self.finders) and self.finders[0].root != self.source.root
 
     def find(self, name: str, at: Place) -> str | None:

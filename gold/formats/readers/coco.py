@@ -1,4 +1,4 @@
-"""Reads COCO: one file for each annotator, or one file in which each box names its rater."""
+"""COCO comes as one file for each annotator, or as one file in which each box names its rater."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -97,12 +97,12 @@ def _clear_cvats_crowds(
 
 
 class _ImageWorks:
-    """Collects an image's annotations by rater."""
+    """This collects an image's annotations by rater."""
 
     __slots__ = ("entry", "raters", "works")
 
     def __init__(self, entry: ImageEntry, raters: list[str]) -> None:
-        """`raters` are the people whom the image's own record lists as having looked at it."""
+        """Start with `raters`, whom the image's own record lists as having looked at it."""
         self.entry, self.raters = entry, raters
         self.works: dict[str | None, Work] = {rater: Work(annotator=rater) for rater in raters}
 

@@ -1,4 +1,4 @@
-"""Reads the shape of one COCO annotation: its box, and its polygons, mask or rotation."""
+"""This module reads the shape of one COCO annotation: its box, and its polygons, mask or rotation."""
 
 from typing import Any
 

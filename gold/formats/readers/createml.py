@@ -1,4 +1,4 @@
-"""Reads Apple's Create ML: a list of images, whose boxes are a centre and a size in pixels."""
+"""Apple's Create ML is a list of images, whose boxes are a centre and a size in pixels."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Holds what the readers of crowds' and vendors' results share. Each row is one person's answer."""
+"""The readers of crowds' and vendors' results share this. Each row is one person's answer."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,12 +14,12 @@ from gold.formats.shapes import Shape, Size, rectangle
 from gold.formats.sources import File
 
 DEFAULT_LABEL = "object"
-# Causes for which an answer is left out.
+# An answer is left out for one of these causes.
 SKIPPED = "skipped: did not look"
 REJECTED = "rejected by the requester"
 SUPERSEDED = "the same person has a later annotation"
 _ABSENT = "\0"
-"""Stands for a column that the table lacks. Every row has an empty cell under it."""
+"""This stands for a column that the table lacks. Every row has an empty cell under it."""
 _JSON = re.compile(r'(\[\s*)?\{\s*"')
 
 
@@ -43,7 +43,7 @@ def flat(points: list[Point]) -> list[float]:
 
 
 class ResultsTable:
-    """A table whose header has `columns`, as `FileHead.has_columns` takes them."""
+    """This reads a table whose header has `columns`, as `FileHead.has_columns` takes them."""
 
     def __init__(self, context: ReadContext, file: File, columns: tuple[str, ...]) -> None:
         self._table = Delimited(file, context.settings.csv.encoding)
@@ -140,7 +140,7 @@ def refuse_several_pictures(fields: Mapping[str, str], drawings: int) -> None:
 
 
 _Image = tuple[str, str]
-"""An image's name and its origin."""
+"""An image is known by its name and its origin."""
 
 
 class _Answer(NamedTuple):
@@ -150,7 +150,7 @@ class _Answer(NamedTuple):
 
 
 class Answers:
-    """Gathers answers by image. If one person gave two, the later counts."""
+    """This gathers answers by image. If one person gave two, the later counts."""
 
     def __init__(self, context: ReadContext, full: float | None = None) -> None:
         self._context, self._full = context, full

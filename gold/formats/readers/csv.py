@@ -1,4 +1,4 @@
-"""Reads CSV: a row for each box, and a row with no label and no box for "saw nothing"."""
+"""This module reads CSV: a row for each box, and a row with no label and no box for "saw nothing"."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -57,7 +57,7 @@ def _check_label_column(table: Table, entries: list[ImageEntry], at: Place) -> N
 
 
 class _TableReader:
-    """Groups one table's rows by image and annotator."""
+    """This groups one table's rows by image and annotator."""
 
     def __init__(self, context: ReadContext, table: Table) -> None:
         self._context, self._table = context, table
@@ -66,7 +66,7 @@ class _TableReader:
         self._scales = [scale for scale in context.scales if scale in table.columns]
         self._entries: dict[str, ImageEntry] = {}
         self._videos: dict[str, str] = {}
-        """The first video that had a frame of each name."""
+        """This maps each frame's name to the first video that had such a frame."""
         self._works: dict[tuple[str, str | None], Work] = {}
         self._size_cells: dict[str, tuple[str | None, str | None]] = {}
 

@@ -1,4 +1,4 @@
-"""Reads CVAT XML 1.1, "for images" and "for video"."""
+"""This module reads CVAT XML 1.1, "for images" and "for video"."""
 
 import re
 from collections import Counter
@@ -44,7 +44,7 @@ class _Export:
             self.tasks = tasks_of(meta, context.settings.cvat_videos)
         self.has_pictures = (Path(file.path).parent / "images").is_dir()
         self.numbered: dict[tuple[CvatTask, int], ImageEntry] = {}
-        """The entries by task, and by CVAT's own number for the image or frame."""
+        """This holds the entries by task, and by CVAT's own number for the image or frame."""
 
     def entries(self) -> list[ImageEntry]:
         entries, subsets, has_tracks = [], [], False

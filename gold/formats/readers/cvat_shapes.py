@@ -1,4 +1,4 @@
-"""Reads one shape of CVAT XML: a box, a polygon, an ellipse or a mask, with its attributes."""
+"""One shape of CVAT XML is a box, a polygon, an ellipse or a mask, with its attributes."""
 
 import re
 

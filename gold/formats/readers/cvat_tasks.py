@@ -1,4 +1,4 @@
-"""Reads a CVAT export's `<meta>`: its job or tasks, their videos and their frames."""
+"""This module reads a CVAT export's `<meta>`: its job or tasks, their videos and their frames."""
 
 import re
 from collections import Counter
@@ -15,21 +15,21 @@ MOST_FRAMES = 2_000_000
 
 @dataclass(eq=False)
 class CvatTask:
-    """A task, or one job of a task."""
+    """This describes a CVAT task, or one job of a task."""
 
     subset: str
     video: str
     is_unnamed: bool
-    """Whether `video` is made up, because the export does not name it."""
+    """This says whether `video` is made up, because the export does not name it."""
     size: Size | None
     numbers: range
-    """The numbers of its frames, as the export counts them."""
+    """The export gives the task's frames these numbers."""
     offset: int
     """A project numbers its tasks' frames consecutively, and so adds this to the task's own numbers."""
     skips_frames: bool
-    """Whether it has only some of `numbers`, as a ground truth job does."""
+    """This is true if the task has only some of `numbers`, as a ground truth job does."""
     is_video: bool
-    """False for a task of still pictures, even if they are named like frames."""
+    """This is false for a task of still pictures, even if they are named like frames."""
     assignee: str | None = None
     token: str | None = None
 

@@ -1,4 +1,4 @@
-"""Reads DOTA, or "YOLOv5 oriented boxes": a file for each image, with rows of corners and a name."""
+"""DOTA, or "YOLOv5 oriented boxes", has a file for each image, with rows of corners and a name."""
 
 import re
 from collections.abc import Iterator

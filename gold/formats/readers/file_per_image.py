@@ -1,4 +1,4 @@
-"""Decides which picture is meant, in formats that keep one file for each image."""
+"""This module decides which picture is meant, in formats that keep one file for each image."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from gold.formats.splits import without_split_folders
 
 
 class Stated(NamedTuple):
-    """An entry under its file's name, and what the file itself says of its picture."""
+    """This is an entry under its file's name, with what the file itself says of its picture."""
 
     entry: ImageEntry
     name: str

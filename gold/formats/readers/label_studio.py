@@ -1,4 +1,7 @@
-"""Reads Label Studio's JSON, JSON-MIN and CSV. Coordinates are percentages of the upright picture."""
+"""Label Studio exports JSON, JSON-MIN and CSV.
+
+Coordinates are percentages of the upright picture.
+"""
 
 import re
 from base64 import urlsafe_b64decode
@@ -210,12 +213,14 @@ def _work(
 
 
 def _whole_image(context: ReadContext, work: Work, result: StudioResult, at: Place) -> None:
-    settings, said = context.settings.label_studio, result.value.answer
-    choices = said if isinstance(said, list) else [said]
+    settings, answer = context.settings.label_studio, result.value.answer
+    choices = answer if isinstance(answer, list) else [answer]
     scales = [s for s in context.scales if settings.ratings.get(s, s) == result.from_name]
     if scales:
         if len(choices) != 1 or not str(choices[0]).removesuffix(".0").lstrip("-").isdecimal():
-            raise ValueError(f"the rating {result.from_name} must be a whole number, not {said!r}")
+            raise ValueError(
+                f"the rating {result.from_name} must be a whole number, not {answer!r}"
+            )
         value = int(float(choices[0]))
         # Clearing the stars leaves a 0.
         cleared = value == 0 and context.scales[scales[0]][0] > 0
@@ -224,4 +229,4 @@ def _whole_image(context: ReadContext, work: Work, result: StudioResult, at: Pla
         work.unusable = True
     elif result.type:
         cause = f"whole-image answers to {result.from_name!r}, not mapped in [import.label_studio]"
-        context.ledger.leave_out("other", cause, f"{at} ({str(said)[:40]})")
+        context.ledger.leave_out("other", cause, f"{at} ({str(answer)[:40]})")

@@ -1,4 +1,4 @@
-"""Reads one region of a Label Studio annotation: the results that share an ID, as a labelled shape."""
+"""A region of a Label Studio annotation is the results that share an ID. It becomes a shape."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Decodes a Label Studio export into tasks. JSON-MIN and CSV are converted to the full form."""
+"""A Label Studio export is decoded into tasks. JSON-MIN and CSV are converted to the full form."""
 
 import re
 from collections.abc import Iterator
@@ -44,13 +44,13 @@ class StudioValue(msgspec.Struct, gc=False):
 
     @property
     def is_placed(self) -> bool:
-        """Whether it marks a part of the picture, and is not an answer about the whole."""
+        """Say whether it marks a part of the picture, and is not an answer about the whole."""
         drawn = self.rle or self.sequence or self.vertices or self.imageDataURL
         return self.x is not None or self.width is not None or bool(self.points or drawn)
 
     @property
     def place(self) -> tuple[object, ...]:
-        """Everything that gives its position.
+        """Return everything that gives the result's position.
 
         JSON-MIN and CSV have no IDs, so only this tells regions apart.
         """
@@ -65,9 +65,9 @@ class StudioValue(msgspec.Struct, gc=False):
 
     @property
     def answer(self) -> Any:
-        for said in (self.choices, self.rating, self.number, self.text, self.taxonomy):
-            if said is not None:
-                return said
+        for given in (self.choices, self.rating, self.number, self.text, self.taxonomy):
+            if given is not None:
+                return given
         return None
 
 
@@ -179,7 +179,7 @@ def _from_row(row: dict[str, Any], at: Place) -> StudioTask:
     }
     looked = annotation["id"] or annotation["completed_by"] or any("type" in r for r in results)
     with at.locate_errors():
-        # Through JSON text, since `msgspec.convert` cannot fill the `Raw` fields.
+        # It goes through JSON text, since `msgspec.convert` cannot fill the `Raw` fields.
         encoded = msgspec.json.encode([annotation] if looked else [])
         annotations = msgspec.json.decode(encoded, type=list[StudioAnnotation], strict=False)
     return StudioTask(data, row.get("id"), annotations)

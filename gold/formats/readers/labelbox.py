@@ -1,4 +1,4 @@
-"""Reads Labelbox's export: a data row on each line, with each person's label under its project."""
+"""Labelbox's export has a data row on each line, with each person's label under its project."""
 
 from typing import Any
 
@@ -59,7 +59,7 @@ class _Details(msgspec.Struct):
 
     @property
     def is_rejected(self) -> bool:
-        """Whether the latest review rejected the label, and nobody has corrected it since."""
+        """Say whether the latest review rejected the label, and nobody has corrected it since."""
         in_order = sorted(self.reviews or (), key=lambda review: review.reviewed_at or "")
         if not in_order or not (in_order[-1].review_action or "").lower().startswith("reject"):
             return False
@@ -132,8 +132,8 @@ class _OldRow(msgspec.Struct):
 
     def in_current_form(self) -> _ExportedRow:
         """Convert this row to the current export's form. Raises ValueError."""
-        said = self.label if isinstance(self.label, dict) else {}
-        if said.keys() - {"objects", "classifications", "relationships"}:
+        by_label = self.label if isinstance(self.label, dict) else {}
+        if by_label.keys() - {"objects", "classifications", "relationships"}:
             raise ValueError(
                 "this is Labelbox's oldest layout, in which Label has a field for each class, and "
                 "it is not read. Export the project again, or write a CSV file with a row for each box"
@@ -142,14 +142,14 @@ class _OldRow(msgspec.Struct):
             _Object(
                 old.title, "unknown", old.bbox, old.polygon, old.instanceURI, old.point, old.line
             )
-            for old in json.convert(said.get("objects", []), list[_OldObject])
+            for old in json.convert(by_label.get("objects", []), list[_OldObject])
         ]
         reviews = [
             _Review("Reject" if (review.score or 0) < 0 else "Approve", review.createdAt)
             for review in self.reviews or ()
         ]
         details = _Details(
-            self.created_by, self.created_at, bool(self.skipped or not said), reviews
+            self.created_by, self.created_at, bool(self.skipped or not by_label), reviews
         )
         label = _Label(_Annotations(objects), details, details)
         return _ExportedRow(
@@ -220,6 +220,11 @@ def _work(context: ReadContext, label: _Label, at: Place) -> Work:
             linked = "masks, which the export only links to"
             context.unread(work, linked if marked.mask else marked.annotation_kind, at)
             continue
-        shape.extras = with_attributes({said.name: said.answer for said in marked.classifications})
+        shape.extras = with_attributes(
+            {
+                classification.name: classification.answer
+                for classification in marked.classifications
+            }
+        )
         work.shapes.append(shape)
     return work

@@ -1,4 +1,4 @@
-"""Reads LabelMe, and the tools that grew from it: a JSON file for each image, in pixels."""
+"""LabelMe, and the tools that grew from it, write a JSON file for each image, in pixels."""
 
 from math import dist
 from posixpath import basename

@@ -1,4 +1,4 @@
-"""Reads Mechanical Turk's batch results: a row for each assignment, with JSON in its cells."""
+"""Mechanical Turk's batch results have a row for each assignment, with JSON in its cells."""
 
 from collections.abc import Mapping
 from email.utils import parsedate
@@ -38,7 +38,7 @@ class _Polygon(msgspec.Struct):
 
 
 class CrowdForm:
-    """Collects one person's answer from Amazon's crowd-bounding-box or crowd-polygon, at any depth."""
+    """This collects one person's answer from Amazon's crowd-bounding-box or crowd-polygon."""
 
     def __init__(self, context: ReadContext, worker: str | None, at: Place) -> None:
         self.work, self.drawings = Work(annotator=worker), 0

@@ -1,4 +1,4 @@
-"""Reads JSON Lines: on each line a case, an exported gold record, or one person's boxes.
+"""JSON Lines has on each line a case, an exported gold record, or one person's boxes.
 
 It is streamed.
 """
@@ -63,8 +63,8 @@ def _case(line: bytes) -> Case:
             raise
     record.pop("labels", None)
     if "kind" not in record:
-        said = {name: record.pop(name) for name in ("boxes", "ratings") if name in record}
-        return Case.model_validate(record | {"annotations": [{"id": "1"} | said]})
+        drawn = {name: record.pop(name) for name in ("boxes", "ratings") if name in record}
+        return Case.model_validate(record | {"annotations": [{"id": "1"} | drawn]})
     gold = {name: record.pop(name) for name in ExistingGold.model_fields if name in record}
     return Case.model_validate(record | {"annotations": (), "gold": gold})
 

@@ -1,4 +1,4 @@
-"""Reads SageMaker Ground Truth: its output manifest, or its consolidation requests.
+"""This module reads SageMaker Ground Truth: its output manifest, or its consolidation requests.
 
 The manifest has one merged answer for each image. The requests have each worker's own.
 """

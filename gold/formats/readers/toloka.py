@@ -1,4 +1,4 @@
-"""Reads Toloka's results: a row for each answer, whose areas are JSON, in fractions of the image."""
+"""Toloka's results have a row for each answer, whose areas are JSON, in fractions of the image."""
 
 import msgspec
 

@@ -1,4 +1,4 @@
-"""Reads the VGG Image Annotator, versions 1 and 2: its CSV and JSON exports, and its saved projects."""
+"""This module reads the CSV, JSON and saved projects of the VGG Image Annotator 1 and 2."""
 
 import re
 from collections.abc import Iterator
@@ -50,7 +50,7 @@ def read(context: ReadContext) -> list[ImageEntry]:
     for file in context.files:
         is_json = context.head(file).is_json
         listed += _from_json(file) if is_json else _from_table(context, file)
-    field = _label_field(context, [region for one in listed for region in one.regions])
+    field = _label_field(context, [region for image in listed for region in image.regions])
     entries: dict[tuple[str, str, str], ImageEntry] = {}
     for name, file_size, at, regions in listed:
         origin = "" if context.settings.one_name_one_image else _bytes(file_size)
@@ -77,7 +77,7 @@ def _add_region(context: ReadContext, work: Work, region: _Region, field: str, a
     attributes, kind = _answers(region), str(region.shape_attributes.get("name"))
     given = attributes.pop(field, "")
     # A checkbox may have several ticks, and then there is a box for each.
-    for label in (str(one).strip() for one in (given if isinstance(given, list) else [given])):
+    for label in (str(tick).strip() for tick in (given if isinstance(given, list) else [given])):
         if shape := _shape(label, region.shape_attributes):
             shape.extras = with_attributes(attributes)
             work.shapes.append(shape)
@@ -101,12 +101,12 @@ def _from_json(file: File) -> Iterator[_Listed]:
 
 def _from_table(context: ReadContext, file: File) -> Iterator[_Listed]:
     table = ResultsTable(context, file, _COLUMNS)
-    name, shape, said, size = map(table.column, (*_COLUMNS, "region_attributes", "file_size"))
+    name, shape, attributes, size = map(table.column, (*_COLUMNS, "region_attributes", "file_size"))
     for row, at in table.rows():
         with at.locate_errors():
             region = _Region(
                 json_cell(row[shape], shape, dict[str, Any]),
-                json_cell(row[said] or "{}", said, dict[str, Any]),
+                json_cell(row[attributes] or "{}", attributes, dict[str, Any]),
             )
         regions = [region] if region.shape_attributes else []
         yield _Listed(row[name], row[size], at, regions)

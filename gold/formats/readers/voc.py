@@ -1,4 +1,4 @@
-"""Reads Pascal VOC: one XML file for each image. Numbers are read as they stand."""
+"""This module reads Pascal VOC: one XML file for each image. Numbers are read as they stand."""
 
 from collections.abc import Iterator
 from math import degrees

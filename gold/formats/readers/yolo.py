@@ -1,4 +1,4 @@
-"""Reads YOLO: a text file for each image, with a row for each object in fractions of the image."""
+"""YOLO has a text file for each image, with a row for each object in fractions of the image."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Reads the files that name a YOLO data set's classes: `classes.txt`, `obj.names` or `data.yaml`."""
+"""A YOLO data set names its classes in `classes.txt`, `obj.names` or `data.yaml`."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -16,11 +16,11 @@ _YAML = (".yaml", ".yml")
 class Classes(NamedTuple):
     names: dict[int, str]
     keypoints: bool = False
-    """Whether each row goes on with keypoints, which look just like a polygon."""
+    """This says whether each row goes on with keypoints, which look just like a polygon."""
     task: str = ""
-    """The task as Ultralytics calls it, such as `segment` or `obb`."""
+    """This is the task as Ultralytics calls it, such as `segment` or `obb`."""
     splits: Mapping[str, str] = {}
-    """The split of each folder that `data.yaml` names."""
+    """This gives the split of each folder that `data.yaml` names."""
 
     def split_of(self, folder: str) -> str | None:
         own = f"/{_folders(folder)}"
@@ -80,9 +80,9 @@ def class_lists(context: ReadContext) -> dict[str, Classes]:
             "them, or set yolo_classes under [import] in council.toml",
         )
     every = list(lists.values())
-    for one in every:
-        context.labels |= dict.fromkeys(_listed(one).values())
-    agreed = all(_listed(one) == _listed(every[0]) for one in every)
+    for classes in every:
+        context.labels |= dict.fromkeys(_listed(classes).values())
+    agreed = all(_listed(classes) == _listed(every[0]) for classes in every)
     lists.setdefault("", every[0] if agreed else Classes({}))
     return lists
 

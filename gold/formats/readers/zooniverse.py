@@ -1,4 +1,4 @@
-"""Reads Zooniverse's classification export, which has a row for each volunteer and subject."""
+"""Zooniverse's classification export has a row for each volunteer and subject."""
 
 from collections.abc import Iterator
 from math import cos, radians, sin
@@ -55,7 +55,13 @@ def recognises(head: FileHead) -> bool:
 
 def read(context: ReadContext) -> list[ImageEntry]:
     answers, classifications = Answers(context), list(_classifications(context))
-    drawing = sorted({one.workflow for one in classifications if one.work.shapes})
+    drawing = sorted(
+        {
+            classification.workflow
+            for classification in classifications
+            if classification.work.shapes
+        }
+    )
     if len(drawing) > 1:
         raise context.at.error(
             f"the workflows {', '.join(drawing)} each have boxes, and may ask for different "
@@ -66,11 +72,20 @@ def read(context: ReadContext) -> list[ImageEntry]:
             "these Zooniverse classifications hold no boxes. Rectangles, ellipses, circles and "
             "polygons are read"
         )
-    for one in classifications:
-        if one.workflow in drawing:
-            answers.add(one.name, one.at, one.work, one.size, one.when, one.subject)
+    for classification in classifications:
+        if classification.workflow in drawing:
+            answers.add(
+                classification.name,
+                classification.at,
+                classification.work,
+                classification.size,
+                classification.when,
+                classification.subject,
+            )
         else:
-            answers.drop(one.work, one.at, "of a workflow in which nobody drew a box")
+            answers.drop(
+                classification.work, classification.at, "of a workflow in which nobody drew a box"
+            )
     return answers.entries()
 
 

@@ -1,4 +1,4 @@
-"""Holds the export formats. Each has a module here, whose `write` takes a `GoldSet`."""
+"""This module holds the export formats. Each has a module here, whose `write` takes a `GoldSet`."""
 
 import re
 from importlib import import_module
@@ -11,28 +11,28 @@ from council.errors import CouncilError
 class ExportFormat(NamedTuple):
     name: str
     suffix: str
-    """The suffix of an export as one file. A format that is a folder is then a zip."""
+    """An export as one file has this suffix. A format that is a folder is then a zip."""
     mark: bytes
-    """A regular expression that tells such an export from other files, so that it may be replaced.
+    """This regular expression tells such an export from other files, so that it may be replaced.
 
     It must not match the export after another tool has saved it, with someone's work added.
     """
     holds: tuple[str, ...]
-    """Which of a box's `shape`, `crowd`, `attributes` and `track_id` it has a place for."""
+    """The format has a place for these of a box's `shape`, `crowd`, `attributes` and `track_id`."""
     needs_size: bool = False
     numbers: Literal["names", "classes", "ids"] = "names"
     """Labels are numbered by name, in the order that the project met them, or by lasting COCO IDs."""
     file_for_each: Literal["split", "video"] | None = None
     inner_name: tuple[str, str] = ("{}", "annotations")
-    """A file's name in a zip or a folder, with the word that stands in where there are no parts."""
+    """This is a file's name in a zip or a folder, with the word to use if there are no parts."""
     is_records: bool = False
-    """Whether it is the gold records themselves, which need no writer."""
+    """This is true if the export is the gold records themselves, which need no writer."""
     has_card: bool = False
-    """Whether it holds a release's card, so that the gold must be sealed first."""
+    """This is true if the export holds a release's card, so that the gold must be sealed first."""
     marks_suggestions: bool = True
-    """Whether it can say of a box that a suggestion settled it."""
+    """This is true if the format can say of a box that a suggestion settled it."""
     needs_splits: bool = False
-    """Whether a trainer reads it, and fails without images to train and to validate on."""
+    """This is true if a trainer reads it, and fails without images to train and to validate on."""
 
     @property
     def writer(self) -> ModuleType:

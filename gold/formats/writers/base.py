@@ -1,4 +1,4 @@
-"""Holds what every writer is given: the gold, image by image, under names that are safe to write."""
+"""Every writer is given the gold, image by image, under names that are safe to write."""
 
 import csv
 import re
@@ -24,7 +24,10 @@ _UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*]|^[. ]|[. ]$|^(?=(con|prn|aux|nul|com\d
 
 
 class ExportImage(msgspec.Struct, gc=False):
-    """An image as writers see it. One that is sent for rework has no boxes and no method."""
+    """This is an image as writers see it.
+
+    One that is sent for rework has no boxes and no method.
+    """
 
     key: str
     image: str | None = None
@@ -45,7 +48,7 @@ class ExportImage(msgspec.Struct, gc=False):
 
 @dataclass
 class Losses:
-    """Counts what a writer could not write as it was."""
+    """This counts what a writer could not write as it was."""
 
     changed: Counter[str] = field(default_factory=Counter)
     no_picture: int = 0
@@ -54,27 +57,26 @@ class Losses:
 @dataclass
 class GoldSet:
     images: Callable[[], Iterable[ExportImage]]
-    """Gives the images in key order. It may be called again."""
+    """This gives the images in key order. It may be called again."""
     labels: Mapping[str, int]
-    """The labels in order, each with its COCO ID for that format, and otherwise with its place from 0.
-    """
+    """This maps the labels, in order, to their COCO IDs, or else to their places from 0."""
     picture: Callable[[str], Path | None] | None = None
-    """The file of an image, by key. None where no pictures are to be copied."""
+    """This finds an image's file by its key. It is None if no pictures are to be copied."""
     splits: Sequence[str] = ()
     shapes: frozenset[str] = frozenset()
-    """Which of `polygon`, `mask` and `rotated` occur."""
+    """This says which of `polygon`, `mask` and `rotated` occur."""
     has_suggestions: bool = False
-    """Whether a suggestion settled any box. A table then has columns to say which."""
+    """This says whether a suggestion settled any box. A table then has columns to say which."""
     definitions: Mapping[str, str] = field(default_factory=dict)
     scales: Mapping[str, str] = field(default_factory=dict)
-    """The rating scales, each with the name of its control in Label Studio."""
+    """This maps each rating scale to the name of its control in Label Studio."""
     image_ids: Mapping[str, int] = field(default_factory=dict)
-    """The ID of each image in a COCO export, by key."""
+    """This maps each image's key to its ID in a COCO export."""
     image_url: str = "{name}"
-    """The pattern of a picture's address in a Label Studio task."""
+    """A picture's address in a Label Studio task follows this pattern."""
     voc_offset: int = 0
     card: str = ""
-    """The text of the README of a Hugging Face export."""
+    """A Hugging Face export has this text as its README."""
     losses: Losses = field(default_factory=Losses)
 
     def with_files(self) -> Iterator[tuple[ExportImage, str, str]]:
@@ -117,7 +119,7 @@ def safe_name(part: str) -> str:
 
 
 class Folder:
-    """Makes the folders that a file needs, once each."""
+    """This makes the folders that a file needs, once each."""
 
     def __init__(self, root: Path) -> None:
         self.root, self._made = root, {""}

@@ -1,4 +1,4 @@
-"""Writes the gold as COCO JSON."""
+"""This module writes the gold as COCO JSON."""
 
 from typing import IO
 

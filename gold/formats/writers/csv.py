@@ -1,4 +1,4 @@
-"""Writes the gold as CSV."""
+"""This module writes the gold as CSV."""
 
 from collections.abc import Iterator
 from typing import IO

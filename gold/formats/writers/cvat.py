@@ -1,4 +1,4 @@
-"""Writes the gold as CVAT XML 1.1, "for images".
+"""This module writes the gold as CVAT XML 1.1, "for images".
 
 CVAT puts an `<image>` on the frame that has its name, or else on the one that has its `id`. It
 refuses a label that the task lacks, so the method is an XML attribute, which it does not read. So is

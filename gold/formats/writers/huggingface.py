@@ -1,4 +1,4 @@
-"""Writes the gold as a folder that `datasets.load_dataset` opens, with the card as its README."""
+"""The gold is written as a folder that `datasets.load_dataset` opens, with the card as README."""
 
 import re
 from collections import Counter, defaultdict

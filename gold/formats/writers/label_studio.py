@@ -1,4 +1,4 @@
-"""Writes the gold, or images to be labelled, as Label Studio tasks."""
+"""This module writes the gold, or images to be labelled, as Label Studio tasks."""
 
 from collections.abc import Iterator
 from typing import IO
@@ -10,7 +10,7 @@ from gold.formats.writers import markup
 from gold.formats.writers.base import AS_MASK, JOINED, ExportImage, GoldSet, suggestion_of, to_json
 
 Region = tuple[str, str, dict[str, object]]
-"""The control's name, its type, and the value."""
+"""A region is the control's name, its type, and the value."""
 
 _LONGEST_RUN = 2**16
 
@@ -110,7 +110,8 @@ def _outline(gold: GoldSet, box: Box, width: int, height: int) -> Region:
 
 def _brush(runs: list[int]) -> list[int]:
     """Encode a mask as a brush: a bit stream of the picture's RGBA values, 255 inside and 0 outside."""
-    # The number of values; the bits in a value, less one; four sizes of a run's length, less one.
+    # The header gives the number of values, the bits in a value less one, and four sizes of a run's
+    # length less one.
     fields = [f"{4 * sum(runs):032b}{7:05b}{2:04b}{3:04b}{7:04b}{15:04b}"]
     for n, run in enumerate(runs):
         for start in range(0, 4 * run, _LONGEST_RUN):

@@ -1,4 +1,4 @@
-"""Writes the gold as LabelMe, with a JSON file beside each picture."""
+"""This module writes the gold as LabelMe, with a JSON file beside each picture."""
 
 import json
 from base64 import b64encode

@@ -1,4 +1,4 @@
-"""Escapes users' text for XML."""
+"""This module escapes users' text for XML."""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""Converts a gold box's shape to the forms that the formats can hold.
+"""This module converts a gold box's shape to the forms that the formats can hold.
 
 Writers import this only when they meet a shape: NumPy and shapely would add a third to the time of
 an export of 12,000 images that has none.

@@ -1,4 +1,4 @@
-"""Keeps the images of one export in memory and, past a point, in a temporary file.
+"""This module keeps the images of one export in memory and, past a point, in a temporary file.
 
 So the store is read once, in one short snapshot, and writers may go over the images again and again.
 """
@@ -33,7 +33,7 @@ class Spool:
     def __init__(
         self, file: BinaryIO, export: ExportFormat, part_of: Callable[[ExportImage], str]
     ) -> None:
-        """`part_of` says which of the export's files an image belongs in."""
+        """Start an empty spool. `part_of` says which of the export's files an image belongs in."""
         self._file, self._export, self._part_of = file, export, part_of
         self._places: list[ExportImage | tuple[int, int]] = []
         self._parts: dict[str, list[int]] = defaultdict(list)
@@ -42,7 +42,7 @@ class Spool:
         self.labels: set[str] = set()
         self.shapes: set[str] = set()
         self.changed: Counter[str] = Counter()
-        """Counts what the format has no place for."""
+        """This counts what the format has no place for."""
         self.boxes = self.no_size = self.suggested = 0
 
     def add(self, image: ExportImage) -> None:
@@ -73,7 +73,7 @@ class Spool:
 
     @property
     def parts(self) -> list[str]:
-        """The names of the export's parts, or an empty list if there is only one."""
+        """Return the names of the export's parts, or an empty list if there is only one."""
         return sorted(self._parts) if len(self._parts) > 1 else []
 
     def images(self, part: str | None = None) -> Iterator[ExportImage]:

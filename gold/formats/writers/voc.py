@@ -1,4 +1,4 @@
-"""Writes the gold as Pascal VOC."""
+"""This module writes the gold as Pascal VOC."""
 
 import json
 from collections import defaultdict

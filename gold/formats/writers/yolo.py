@@ -1,4 +1,4 @@
-"""Writes the gold as YOLO, in the layout that Ultralytics trains on."""
+"""This module writes the gold as YOLO, in the layout that Ultralytics trains on."""
 
 from pathlib import Path
 
