@@ -1,6 +1,5 @@
 """An import reads annotations into a project, and stores either all of them or none."""
 
-import dataclasses
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -10,7 +9,6 @@ from typing import NamedTuple
 
 from council.cases import Case
 from council.errors import CouncilError, InputError
-from council.policy import Policy
 from council_app.data import changes
 from council_app.settling.change_lock import one_at_a_time
 from council_app.wording import some
@@ -39,10 +37,10 @@ log = logging.getLogger("council")
 
 
 class Reference(NamedTuple):
-    cases: dict[str, Case]
-    """The cases go by the project's keys, and their labels have their present names."""
+    cases: dict[str, bytes]
+    """Each image that the project has too is given as a case in JSON, by its key."""
     unknown: list[str]
-    """These names match no image of the project."""
+    """The project has no image with any of these keys."""
 
 
 def import_paths(
@@ -107,7 +105,6 @@ def read_reference(
     images: AnyPath | None = None,
 ) -> Reference:
     """Read labels as an import would, join them to the project's images, and store nothing."""
-    policy = project.policy
     with (
         _intake(project, ImportOptions(ignore_stored=True)) as intake,
         _opened(project, paths, keep=False) as sources,
@@ -115,27 +112,11 @@ def read_reference(
     ):
         _read(project, intake, sources, images, format, ())
         intake.staging.flush()
-        known, read = set(intake.staging.known_keys()), list(intake.staging.cases())
+        read = intake.staging.bodies()
     return Reference(
-        {
-            c.key: _with_present_labels(c, policy)
-            for c in read
-            if c.key in known and (c.annotations or c.gold)
-        },
-        [case.key for case in read if case.key not in known],
+        {key: body for key, body, is_known in read if is_known},
+        [key for key, _, is_known in read if not is_known],
     )
-
-
-def _with_present_labels(case: Case, policy: Policy) -> Case:
-    if not policy.renames:
-        return case
-    annotations = tuple(
-        dataclasses.replace(a, boxes=tuple(policy.renamed(a.boxes))) for a in case.annotations
-    )
-    gold = case.gold and case.gold.model_copy(
-        update={"boxes": tuple(policy.renamed(case.gold.boxes))}
-    )
-    return case.model_copy(update={"annotations": annotations, "gold": gold})
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """What reports read: every image with its result, in one pass."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -47,16 +47,28 @@ class SettledImage(NamedTuple):
         return _read_judged(self.record).edit_summary if self.record else {}
 
 
-def images(store: Store) -> Iterator[SettledImage]:
-    """Yield every image as it was last settled, in key order."""
-    for body, *result in store.db.execute(
-        "SELECT cases.body, method_id, reasons, records.body,"
+Row = tuple[Any, ...]
+"""A row holds an image's key and then a `SettledImage` as JSON, which is cheap to send to a worker."""
+
+
+def rows(store: Store) -> Iterator[Row]:
+    """Yield every image as it was last settled, in key order, and parse nothing yet."""
+    return store.db.execute(
+        "SELECT key, cases.body, method_id, reasons, records.body,"
         " EXISTS (SELECT 1 FROM ballots WHERE fingerprint = verdicts.fingerprint),"
         " EXISTS (SELECT 1 FROM reviews WHERE key = cases.key), key IN (SELECT key FROM blind),"
         " answers OR ballots"
         " FROM cases JOIN verdicts USING (key) LEFT JOIN records USING (key) ORDER BY key"
-    ):
-        yield SettledImage(Case.model_validate_json(body), *result)
+    )
+
+
+def parse(row: Row) -> SettledImage:
+    return SettledImage(Case.model_validate_json(row[1]), *row[2:])
+
+
+def images(store: Store) -> Iterator[SettledImage]:
+    """Yield every image as it was last settled, in key order."""
+    return map(parse, rows(store))
 
 
 def review_seconds(store: Store) -> list[float | None]:

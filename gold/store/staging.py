@@ -200,9 +200,10 @@ class Staging:
         images, known, unchanged = self.db.execute(query).fetchone()
         return images - known, known - unchanged, unchanged
 
-    def cases(self) -> Iterator[Case]:
-        for (body,) in self.db.execute("SELECT body FROM staged ORDER BY key"):
-            yield Case.model_validate_json(body)
+    def bodies(self) -> list[tuple[str, bytes, bool]]:
+        """Return each staged image's key, its case as JSON, and whether the project had it."""
+        query = "SELECT key, body, before NOTNULL FROM staged ORDER BY key"
+        return self.db.execute(query).fetchall()
 
     def known_keys(self) -> list[str]:
         """Return the keys of this import's images that were in the project before."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -31,7 +32,7 @@ class Totals(Generic[Key]):
         """`on_batch` is shown each batch's findings, with the key of each comparison."""
         self._batch, self._on_batch = Comparisons(policy), on_batch
         self._waiting: list[Key] = []
-        self._sums: dict[Key, Floats] = defaultdict(lambda: np.zeros(_COLUMNS))
+        self._sums: dict[Key, Floats] = defaultdict(partial(np.zeros, _COLUMNS))
         self.hold = self._batch.hold
 
     def compare(self, key: Key, reference: range, drawn: range, optional: int = 0) -> None:
@@ -49,6 +50,11 @@ class Totals(Generic[Key]):
         """Make the comparisons that are left, and return every key."""
         self._flush()
         return list(self._sums)
+
+    def merge(self, other: "Totals[Key]") -> None:
+        """Add the sums of another, such as one that a worker process made."""
+        for key in other.finish():
+            self._sums[key] += other._sums[key]
 
     def _flush(self) -> None:
         keys, findings, self._waiting = self._waiting, self._batch.take(), []

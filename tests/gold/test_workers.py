@@ -131,3 +131,14 @@ def test_a_worker_gives_the_report_the_same_scores(demo, always_spread, monkeypa
         monkeypatch.setattr(report.scores, "MANY_BOXES", 0)
         monkeypatch.setattr(report.scores, "_figures", None)  # Only another process has it now.
         assert report.figures(project)["scores"] == here != []
+
+
+def test_workers_give_the_same_comparison(demo, tmp_path, request, monkeypatch):
+    with Project(demo) as project:
+        project.export(tmp_path / "gold.jsonl")
+        here = project.compare(tmp_path / "gold.jsonl")
+        request.getfixturevalue("always_spread")
+        monkeypatch.setattr(workers, "BATCH", 5)
+        spread = project.compare(tmp_path / "gold.jsonl")
+    assert (spread["images"], spread["gold"]) == (here["images"], here["gold"])
+    assert [row["f1"] for row in spread["raters"]] == [row["f1"] for row in here["raters"]]

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from council import Case
 from council.errors import ConflictError, CouncilError, InputError
 from council_app.data import imports
 from council_app.settling import Deriver, refresh
@@ -209,7 +210,7 @@ def test_reference_labels_are_joined_and_not_stored(inputs):
     inputs.read("a.jsonl", line("a", said(), image="1.jpg", width=150, height=99))
     before = inputs.cases
     found = imports.read_reference(inputs.project, inputs.write("expert.csv", table("12")))
-    (annotation,) = found.cases["a"].annotations
+    (annotation,) = Case.model_validate_json(found.cases["a"]).annotations
     assert (annotation.boxes[0].xyxy, found.unknown) == ((100, 40, 150, 60), ["2.jpg"])
     assert inputs.cases == before
 
@@ -218,7 +219,8 @@ def test_a_reference_of_another_size_never_gives_the_projects_own_boxes(inputs):
     inputs.picture("a.jpg")
     inputs.read("ada.json", coco({}))
     path = inputs.write("expert.json", coco({}, size=(800, 400)))
-    assert imports.read_reference(inputs.project, path).cases == {}
+    with pytest.raises(CouncilError, match="none of the reference's images"):
+        inputs.project.compare(path)
 
 
 @pytest.mark.parametrize(
