@@ -14,7 +14,7 @@ from council.identity import Seen, identity
 from council.methods import ANSWER_UNCLEAR, ANSWER_WITHDRAWN
 from council.objects.attributes import is_difficult, marked
 from council.objects.claims import Claim, Claims
-from council.objects.marks import Mark, marks_in_force, marks_of
+from council.objects.marks import Mark, marks_in_force, marks_of, name_of
 from council.objects.model import ImageObject, QuestionAnswer, outline_only
 from council.objects.twins import ask_as_repeat
 from council.policy import Policy
@@ -36,29 +36,34 @@ def answer_about(
     The boxes need not be its candidates. With no object, they are added where nobody drew one.
     `review` is the review of the whole image that stands, if the answer adds to one.
     """
-    shown = about.shown if about else []
+    shown, earlier = (about.shown, about.answer) if about else ([], None)
     known = set(map(place_of, shown))
     # A box that the person drew rests on no rater's, so no import can withdraw it.
     boxes = [box if place_of(box) in known else replace(box, support=0) for box in kept]
-    others = [box for obj in objects if obj is not about for box in obj.candidates]
-    others += [box for obj in objects if obj.answer and obj is not about for box in obj.kept]
-    ours = shown + boxes
-    around = geometry.hull([box.xyxy for box in ours])
-    beside = {
-        identity(box): outline_only(box)
-        for box in others
-        if geometry.intersection(around, box.xyxy)
-        and any(pairing.fit(box, one, BESIDE_IOU) for one in ours)
-    }
     return QuestionAnswer(
         question=about.id if about else boxes_digest(boxes)[:20],
         boxes=tuple(boxes),
         shown=tuple(map(outline_only, shown or boxes)),
-        beside=tuple(beside.values()),
+        beside=_beside(shown + boxes, [obj for obj in objects if obj is not about]),
+        replaces=tuple(name_of(earlier, box) for box in earlier.shown) if earlier else (),
         on_difficult=bool(about and about.asks_difficult),
         size=(case.width, case.height),
         revision=review.revision if review else None,
     )
+
+
+def _beside(ours: Sequence[Box], others: Sequence[ImageObject]) -> tuple[Box, ...]:
+    """Return the other objects' boxes that overlap any of ours, each once."""
+    boxes = [box for obj in others for box in obj.candidates]
+    boxes += [box for obj in others if obj.answer for box in obj.kept]
+    around = geometry.hull([box.xyxy for box in ours])
+    beside = {
+        identity(box): outline_only(box)
+        for box in boxes
+        if geometry.intersection(around, box.xyxy)
+        and any(pairing.fit(box, one, BESIDE_IOU) for one in ours)
+    }
+    return tuple(beside.values())
 
 
 def backed_by(answers: Sequence[QuestionAnswer], excluded: Sequence[Box]) -> list[QuestionAnswer]:
@@ -171,8 +176,18 @@ def _match(
                 placed.unclear.append(part)
     for claim in claims:
         placed.undrawn += [_undrawn(claim, mark, policy) for mark in claim.alone + claim.withdrawn]
-    give_ids(placed.objects + placed.undrawn)
+    _keep_ids_apart(placed.objects + placed.undrawn)
     return placed
+
+
+def _keep_ids_apart(objects: Sequence[ImageObject]) -> None:
+    """Give each object an ID of its own, which no answer on another object has as its question."""
+    in_use, taken = {obj.answer.question for obj in objects if obj.answer}, set()
+    for obj in objects:
+        own = obj.answer.question if obj.answer else None
+        while obj.id in taken or (obj.id in in_use and obj.id != own):
+            obj.id += "x"
+        taken.add(obj.id)
 
 
 def _part(obj: ImageObject, positions: list[int]) -> ImageObject:

@@ -101,12 +101,13 @@ class Claims:
                     self.owner.setdefault((n, k), claim)
         for n, marks in list(claim.on_object.items()):
             for whole in (mark for mark in marks if mark.kept):
-                for slot in self._other_parts(claim, whole, self.objects[n].candidates[0]):
+                for slot in self._other_parts(claim, whole, self.objects[n]):
                     self.owner[slot] = claim
                     claim.on_object.setdefault(slot[0], [])
 
-    def _other_parts(self, claim: Claim, whole: Mark, part: Box) -> list[Slot]:
+    def _other_parts(self, claim: Claim, whole: Mark, obj: ImageObject) -> list[Slot]:
         """Return the rest of a kept box's parts, if raters have since drawn it as several objects."""
+        part = max(obj.candidates, key=lambda box: overlap.iou(whole.box, box))
         alone = overlap.iou(whole.box, part)
         if alone >= geometry.MATCH_FLOOR or overlap.share_inside(part, whole.box) < INSIDE:
             return []

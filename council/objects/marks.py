@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from council import pairing
-from council.cases import Box, place_of
+from council.cases import Box, digest, place_of
 from council.objects.model import QuestionAnswer
 from council.policy import Policy
 
@@ -30,6 +30,11 @@ def marks_of(answer: QuestionAnswer) -> list[Mark]:
         n = max(same, key=lambda n: dropped[n].label == box.label, default=None)
         kept.append(Mark(box if n is None else dropped.pop(n), box))
     return kept + [Mark(box) for box in dropped]
+
+
+def name_of(answer: QuestionAnswer, box: Box) -> str:
+    """Return the name by which a later answer cites this one's mark on a box."""
+    return digest([answer.question, place_of(box)])[:12]
 
 
 def marks_in_force(
@@ -62,6 +67,10 @@ def _replaces(
     policy: Policy,
 ) -> bool:
     """Say whether two marks that overlap by `value` are of one place, and not of neighbours."""
+    # Of a box that was shown twice, only what stood beside the later answer tells which it is.
+    named = later.replaces and name_of(earlier, old.box) in later.replaces
+    if named and sum(place_of(box) == place_of(old.box) for box in earlier.shown) < 2:
+        return True
     if old.kept and not later.shown:  # Nothing tells what stood beside that answer.
         return False
     if not (new.is_about(old.box, policy) or (old.kept and new.is_about(old.kept, policy))):

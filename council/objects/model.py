@@ -28,11 +28,15 @@ class QuestionAnswer(Model):
     """The boxes that the person chose among. Answers of rules version 2 stored none."""
     beside: tuple[Box, ...] = ()
     """The boxes of other objects that overlapped those. The answer is never about them."""
+    replaces: tuple[str, ...] = ()
+    """The names of the earlier marks that stood on the object when this answer was given."""
     on_difficult: bool = False
     """The person also chose whether the kept box is `difficult`."""
     size: Size = (None, None)
     revision: int | None = None
     """Set on a second look at a reviewed image: the revision of the review that it adds to."""
+    votes_seen: bool = False
+    """The person had been shown how the judges voted on this object."""
 
 
 def outline_only(box: Box) -> Box:

@@ -1,8 +1,12 @@
 """Rule 6: an answer is about a place, and outranks any number of raters."""
 
+import random
+from collections import Counter
+
 import pytest
 
 from council import Box, Policy, QuestionAnswer, Review, Shown, resolve
+from council.identity import identity
 from council.objects.answers import answer_about, backed_by
 from council.objects.old_answers import Team, with_places
 from council.rules import SECOND
@@ -235,3 +239,32 @@ def test_an_answer_of_version_2_is_given_its_place(likely):
     assert (
         gold(settle(*raters, answers=placed)) == gold(settle(*first[1:], answers=placed)) == [HERE]
     )
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_in_a_jumble_of_boxes_only_a_new_answer_changes_what_was_kept(seed):
+    rng, team, excluded, answers = random.Random(seed), [], set(), []
+
+    def somewhere():
+        x, width = rng.randrange(4) * 20 + rng.randrange(3), rng.randrange(2, 5) * 20
+        return rng.choice("aaab"), (x, 0, x + width, rng.choice([40, 60]))
+
+    def kept(objects):
+        return Counter(identity(box) for obj in objects if obj.answer for box in obj.kept)
+
+    common, verdict = [somewhere() for _ in range(5)], settle()
+    for step in range(25):
+        expected, asked = kept(verdict.objects), verdict.questions + verdict.second_looks
+        if step < 3 or (chance := rng.random()) < 0.2:
+            team.append([*rng.sample(common, rng.randrange(3)), *[somewhere()][: rng.randrange(2)]])
+        elif chance < 0.35:
+            excluded ^= {rng.randrange(2, len(team))}
+        elif asked:
+            boxes = rng.choice([[], *(obj := rng.choice(asked)).choices])
+            expected = expected - kept([obj]) + Counter(map(identity, boxes))
+            answers.append(answer_about(verdict.objects, obj, boxes, case()))
+        left_out = [Box(*box) for n in excluded for box in team[n]]
+        present = [boxes for n, boxes in enumerate(team) if n not in excluded]
+        verdict = settle(*present, answers=backed_by(answers, left_out))
+        assert kept(verdict.objects) == expected
+        assert len({obj.id for obj in verdict.objects}) == len(verdict.objects)
