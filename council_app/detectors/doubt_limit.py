@@ -67,10 +67,10 @@ def faint_candidates(
         np.arange(len(doubts.faint.detection)) < RESERVE * (limit or 0),
     )
     worked_on = {
-        (key, detection[1])
+        (key, work.challenge.detections[doubt.detection].xyxy)
         for key, work in earlier.items()
-        for _, _, detection in work.asked | work.answered
-        if detection
+        for identity, doubt in _by_identity(work.challenge).items()
+        if doubt.detection is not None and (identity in work.asked or identity in work.answered)
     }
     images = [n for n, key in enumerate(detections.keys) if key in earlier]
     for n in np.flatnonzero(np.isin(detections.image[rows], images)).tolist():

@@ -253,7 +253,7 @@ def test_the_limit_is_really_asked_and_the_answers_choose_what_is(project):
         project.answer(questions[0], int(errors[-1]), "Ada")
     assert (len(errors), sum(errors)) == (45, 40)
     for limit in (None, 45, 75):
-        project.challenge(faint, model="m", limit=limit)
+        assert project.challenge(faint, model="m", limit=limit)["kept"] == 0
         assert sum(len(record["boxes"]) for record in gold(project).values()) == 80 + 40
     assert len(list(project.questions())) == 30
 
