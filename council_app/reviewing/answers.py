@@ -32,6 +32,10 @@ class Reply(QuestionName):
     version: str = Field(description="The question's. A stale one is refused.")
     option: int = Field(ge=0, description="The option to keep, counted from 1. With 0, none is.")
     label: str | None = Field(default=None, description="To keep it under another label.")
+    by_default: bool = Field(
+        default=False,
+        description="The option was preselected, as on a sheet. A spot check then stays open.",
+    )
 
 
 class Answered(TypedDict):
@@ -150,7 +154,7 @@ def _images(
 
 
 def _checked(project: Workspace, image: ImageQuestions, reply: Reply) -> answers.NewAnswer | None:
-    """Return the answer that a reply makes, or None if the question has that very answer already."""
+    """Return the answer that a reply makes, or None if there is nothing new to store."""
     key, obj = reply.key, _object_of(image, reply)
     choices, is_closed = [[], *obj.choices], obj.answer is not None and not obj.second_look
     if is_closed and reply.version != image.version(obj) and obj.kept:  # A second look, sent again.
@@ -169,6 +173,8 @@ def _checked(project: Workspace, image: ImageQuestions, reply: Reply) -> answers
     drawn = boxes_digest(box for _, box in obj.members)
     found_error = None if obj.likelihood is None else boxes_digest(kept) != drawn
     is_check = image.is_spot_check(obj) and not obj.second_look
+    if is_check and reply.by_default:  # It became one after its sheet was handed out.
+        return None
     return answers.NewAnswer(key, image.answer_keeping(obj, kept), is_check, found_error)
 
 

@@ -52,6 +52,8 @@ class QuestionProgress(Outlook):
     before_judges: int
     second_looks: int
     """They are among those `left`, and come after every open question."""
+    checks_first: int
+    """These spot checks of what `finish` accepted are asked before any other question."""
     no_picture: int
     answered: int
     seconds_left: int | None
@@ -245,6 +247,7 @@ def question_progress(project: Workspace) -> QuestionProgress:
         labels=dict(sorted(labels.items())),
         before_judges=stages[Stage.BEFORE_JUDGES],
         second_looks=stages[Stage.SECOND_LOOK],
+        checks_first=sum(check.kind == "suggestion" for check in queue.checks),
         no_picture=stages[Stage.NO_PICTURE],
         answered=answers.count(store),
         seconds_left=round(labels.total() * fmean(times) / people) if times else None,

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from council import agreement, overlap
 from council.cases import Box, Case, Ratings
 from council.errors import ConflictError
-from council.methods import METHODS, REASONS, Method
+from council.methods import AWAITING_BALLOTS, METHODS, REASONS, Method
 from council.policy import Policy
 from council.review import Basis, Review
 from council.shapes import Polygon
@@ -88,6 +88,18 @@ def refuse_if_withheld(store: Store, key: str) -> None:
         raise ConflictError(f"{key} is in an open blind audit, and is withheld until that ends")
 
 
+def has_judges(project: Workspace) -> bool:
+    """Say whether council.toml names any judge. The preset judges do not count."""
+    return project.settings.names_judges and bool(project.settings.judges)
+
+
+def reason_texts(project: Workspace) -> dict[str, str]:
+    """Put into words each reason why an image may wait for a person."""
+    if has_judges(project):
+        return REASONS
+    return REASONS | {AWAITING_BALLOTS: "Something is in doubt, and nobody has decided it yet."}
+
+
 def frame(store: Store, case: Case, version: str, draft: Edit | None) -> Frame:
     picture = pictures.current(store, case.key)
     problem = picture.problem
@@ -126,18 +138,20 @@ def task(
     last = _last_review(outcome, history)
     standing = None if asked else _standing(case, before.verdict, last, policy, str(version))
     if method == Method.UNRESOLVED:  # Old gold is the start only where a person reopened it.
-        from_standing = bool(standing and history and history[-1].reviewer)
+        from_standing = bool(
+            standing and not standing.unusable and history and history[-1].reviewer
+        )
     else:
         from_standing = not verdict.questions
     draft, changed = _draft(store, reviewer, version, before, offered, policy)
-    raters = _raters(store, case, offered, policy)
+    raters, texts = _raters(store, case, offered, policy), reason_texts(project)
     return Task(
         **frame(store, case, str(version), draft),
         population=case.population,
         method_id=method,
         method=METHODS[method].title,
         settled=method != Method.UNRESOLVED,
-        reasons={} if unmarked else {name: REASONS.get(name, name) for name in verdict.reasons},
+        reasons={} if unmarked else {name: texts.get(name, name) for name in verdict.reasons},
         raters=raters,
         proposals=[p | {"flagged": False} for p in offered.proposals]
         if unmarked

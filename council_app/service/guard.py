@@ -26,6 +26,9 @@ INVITEE_PATHS = re.compile(
 )
 """All that an invited reviewer may call."""
 
+ROLE_HEADER = "council-role"
+"""A page says here whether it shows the owner or an invitee. Another tab may replace its cookie."""
+
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'",
@@ -75,6 +78,9 @@ class Guard:
                 return refuse(request, 401, why)
             if not INVITEE_PATHS.fullmatch(path):
                 return refuse(request, 403, "an invited reviewer can only review and audit")
+        role = "owner" if invitee is None else "invitee"
+        if headers.get(ROLE_HEADER, role) != role:
+            return refuse(request, 401, f"this browser is signed in as {invitee or 'the owner'}")
         request.state.token, request.state.invitee = token, invitee
         if "transfer-encoding" in headers:
             return refuse(request, 411, "a body needs a Content-Length header")

@@ -157,10 +157,14 @@ def _stored(store: Store, key: str) -> list[Revision]:
 
 
 def saved_since_last_answer(store: Store, reviewer: str) -> str | None:
-    """Return the image that this person last reviewed whole, if they have answered nothing since."""
+    """Return the image that this person last reviewed whole, if they have answered nothing since.
+
+    A review that a later revision has replaced does not count.
+    """
     row = store.db.execute(
         "SELECT key FROM reviews WHERE reviewer = :name AND state = 'completed' AND at > (SELECT"
         " coalesce(max(at), '') FROM answers WHERE reviewer = :name AND undone_at IS NULL)"
+        " AND revision = (SELECT max(revision) FROM reviews AS later WHERE later.key = reviews.key)"
         " ORDER BY at DESC LIMIT 1",
         {"name": reviewer},
     ).fetchone()

@@ -5,10 +5,10 @@ from typing import Any
 from fastapi import APIRouter
 from typing_extensions import TypedDict
 
-from council.methods import METHODS, REASONS, Method
+from council.methods import METHODS, Method
 from council.policy import Agreement
 from council_app import explaining, reviewing
-from council_app.reviewing.tasks import refuse_if_withheld
+from council_app.reviewing.tasks import has_judges, reason_texts, refuse_if_withheld
 from council_app.service.routes import After, Key, Limit, Only, Served
 from council_app.settling.run_lock import keep_up
 from council_app.settling.status import census
@@ -46,11 +46,11 @@ def vocabulary(project: Served) -> Vocabulary:
         labels=reviewing.labels(project),
         renames=project.policy.renames,
         ratings=project.policy.ratings,
-        reasons=REASONS,
+        reasons=reason_texts(project),
         methods={method: names.title for method, names in METHODS.items()},
         agreement=project.policy.agreement,
         populations=sorted({tally.population for tally in tallies(project.store)}),
-        has_judges=project.settings.names_judges and bool(project.settings.judges),
+        has_judges=has_judges(project),
     )
 
 

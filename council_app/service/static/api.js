@@ -43,7 +43,10 @@ export async function request(method, route, query = {}, init = {}) {
   const search = new URLSearchParams(
     fields.flatMap(([name, values]) => [values ?? []].flat().map((value) => [name, value])),
   );
-  const response = await fetch(`/api/${route}?${search}`, { method, ...init }).catch(() => null);
+  // All of a browser's tabs share one cookie. The service refuses one that is not this page's.
+  const role = route !== "session" && { "Council-Role": me.owner ? "owner" : "invitee" };
+  const options = { method, ...init, headers: { ...init.headers, ...role } };
+  const response = await fetch(`/api/${route}?${search}`, options).catch(() => null);
   if (!response || NO_SERVICE.includes(response.status)) {
     lost();
     throw Object.assign(new Error("the service does not answer"), { offline: true });

@@ -73,3 +73,11 @@ def test_a_draft_that_the_browsers_back_button_leaves_is_named_and_can_be_saved(
     ada.press("Enter")
     ada.shows("Nothing left to review", "#empty")
     assert len(gold(project)) == 2
+
+
+def test_who_drew_a_box_does_not_give_a_spot_check_away(project, visit):
+    project.settings_path.write_text('agreement = "objects"')
+    fill(project, case([HERE, ROW[0]], [HERE]))
+    tab = visit(path="/").asks("street")
+    tab.press("e")
+    expect(tab.page.locator("#boxes li.open i")).to_have_text(["?", "?"])

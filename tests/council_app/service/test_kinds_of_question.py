@@ -4,6 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from council import Box
+from council_app import reviewing
+from gold.store import verdicts
 from tests.factories import AWAY, HERE, NEARLY, case, fill
 
 BESIDE = (90, 0, 190, 100)
@@ -73,3 +75,49 @@ def test_the_editor_doubles_a_settled_object_only_when_told_to(project, visit, k
     ada.press(f"{key} Enter")
     ada.shows("Nothing left", "#empty")
     assert len(gold(project)) == boxes
+
+
+@pytest.fixture
+def called_unusable(project, visit):
+    """One of two raters calls the picture unusable, and Ada has agreed."""
+    reports = [
+        {"id": "1", "boxes": [Box("graffiti", HERE)]},
+        {"id": "2", "report": "unusable", "boxes": []},
+    ]
+    fill(project, case(annotations=reports))
+    ada = visit(path="/").asks("street")
+    ada.press("!")
+    ada.shows("Nothing left", "#empty")
+    assert verdicts.find(project.store, "street").method_id == "GT-006"
+    return ada
+
+
+def test_z_takes_back_unusable_and_asks_again(project, called_unusable):
+    ada = called_unusable
+    ada.press("z")
+    ada.asks("street").shows("Took back “unusable”", "#status")
+    ada.shows("1 left", "#progress")
+    assert verdicts.find(project.store, "street").method_id == "GT-007"
+    ada.press("y")
+    ada.is_on("street")
+    expect(ada.page.locator("#finish")).not_to_contain_text("unusable")
+    ada.press("1 Enter")
+    ada.shows("Nothing left", "#empty")
+    assert len(gold(project)) == 1
+
+
+def test_z_spares_what_a_colleague_made_of_an_unusable_picture(project, called_unusable):
+    version = reviewing.task(project, "street", "Ben")["version"]
+    edit = reviewing.Edit(version=version, basis="annotator", rater=1)
+    reviewing.complete(project, "street", edit, "Ben")
+    called_unusable.press("z")
+    called_unusable.shows("does not stand", "#hint")
+    assert len(gold(project)) == 1
+
+
+def test_the_editor_speaks_of_no_judge_where_none_is_named(project, visit):
+    fill(project, case([HERE], []))
+    ada = visit()
+    ada.shows("nobody has decided it yet", "#about")
+    ada.press("/")
+    ada.shows("nobody has decided it yet", "#picker")

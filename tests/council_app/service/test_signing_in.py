@@ -93,3 +93,18 @@ def test_a_revoked_invitee_is_told_that_their_last_save_did_not_arrive(project, 
     ben.press("Enter")
     ben.shows("Your last work is not saved: street", "#ask")
     assert reviews.history(project.store, "street") == []
+
+
+def test_an_invitees_page_saves_nothing_under_the_owners_cookie(project, server, visit):
+    fill(project, case([HERE], []))
+    link = invites.invite(project, "Ben")
+    ben = visit(None, path="/", token=link["token"]).asks("street")
+    ben.page.route("**/holds/renew?*", lambda route: route.fulfill(json={}))
+    ben.another(server.link).shows("Your name", "#ask")
+    ben.press("y")
+    ben.shows("This page is Ben's, but the browser is now signed in as the owner", "#ask")
+    assert answers.count(project.store) == 0
+    ben.page.get_by_label("Link or token").fill(link["link"])
+    ben.press("Enter")
+    ben.shows("Nothing left", "#empty")
+    assert list(answers.reviewers(project.store, "street").values()) == ["Ben"]

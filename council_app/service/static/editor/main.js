@@ -18,7 +18,8 @@ async function main() {
   document.body.classList.toggle("auditing", auditing);
   state.project = await signIn();
   $("#to-questions").hidden = state.project.agreement !== "objects";
-  $("#filters").hidden = visiting;
+  for (const part of ["#filters", "#progress"]) $(part).hidden = visiting;
+  $("#bar").style.visibility = visiting ? "hidden" : "";
   for (const link of visiting ? document.querySelectorAll("header a") : []) {
     link.onclick = (event) => (event.preventDefault(), flow.leaveFor(link.href).catch(trouble));
   }

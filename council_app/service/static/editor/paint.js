@@ -1,5 +1,6 @@
 // Drawing the picture and its boxes. Colour is never the only cue: dashes and tags say the same.
 
+import { visiting } from "./routes.js";
 import { hasShape, ringsOf } from "./shapes.js";
 import { ratersByName } from "./wording.js";
 
@@ -25,8 +26,12 @@ export function raterColour(task, number) {
 export const isSettled = (item) =>
   (item.settled_by && item.state !== "open") || !(item.own || item.offered || item.raters.length);
 
+/** On a visit from the questions, who drew a box would tell a spot check from the other questions. */
+const isAnonymous = (item) => visiting && item.offered && !item.settled_by && item.raters.length > 0;
+
 export function colourOf(task, item) {
   if (item.own) return OWN;
+  if (isAnonymous(item)) return SEVERAL;
   if (isSettled(item)) return SETTLED;
   return item.raters.length === 1 ? raterColour(task, item.raters[0]) : SEVERAL;
 }
@@ -34,6 +39,7 @@ export function colourOf(task, item) {
 /** Who drew it, in a few letters: the number in a rater's name, or how many raters. */
 export function markOf(task, item) {
   if (item.own || isSettled(item)) return "";
+  if (isAnonymous(item)) return "?";
   if (item.raters.length > 1) return `×${item.raters.length}`;
   if (!item.raters.length) return item.box.source === "machine" ? "model" : "gold";
   return task.raters[item.raters[0] - 1].name.replace(/^(rater|unnamed)-/, "");

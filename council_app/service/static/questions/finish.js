@@ -19,22 +19,35 @@ const roomy = (text) => el("span.roomy", {}, text);
 
 const estimate = el("span", { id: "estimate" });
 const button = el("button", { id: "finish", onclick: () => finish().catch(trouble) }, "Finish…");
-let askingAgain;
+let askingAgain, checksBefore;
 
-function showOutlook({ detail: { left, expected_wrong, answers_needed, refitting } }) {
+/** Return the header's `[text, tooltip]`. The figure comes first, since a narrow header cuts the end. */
+function outlookInWords({ expected_wrong, answers_needed, checks_first }) {
   const more = counted(answers_needed, "more answer");
-  const [text, title] =
-    expected_wrong === null
-      ? [
-          [roomy(`${more} for an estimate`)],
-          `It takes ${more} to estimate how many decisions would be wrong if you stopped.`,
-        ]
-      : [
-          [roomy("Model's estimate if you stop: "), `~${rounded(expected_wrong)} wrong`],
-          "The wrong decisions to expect if every question left took its suggestion. " +
-            "This is the model's own estimate, and spot checks measure the real number.",
-        ];
-  Object.assign(fill(estimate, text), { title, hidden: expected_wrong === 0 });
+  if (checks_first)
+    return [
+      [counted(checks_first, "check"), roomy(" of the suggestions first")],
+      "The suggestions were accepted. These spot checks measure how many of them are wrong.",
+    ];
+  if (expected_wrong === null)
+    return [
+      roomy(`${more} for an estimate`),
+      `It takes ${more} to estimate how many decisions would be wrong if you stopped.`,
+    ];
+  return [
+    [`~${rounded(expected_wrong)} wrong`, roomy(" if you stop (model's estimate)")],
+    "So many decisions would be wrong if every question left took its suggestion. " +
+      "This is the model's own estimate, and spot checks measure the real number.",
+  ];
+}
+
+function showOutlook({ detail: progress }) {
+  const { left, expected_wrong, checks_first, refitting } = progress;
+  const [text, title] = outlookInWords(progress);
+  Object.assign(fill(estimate, text), { title, hidden: expected_wrong === 0 && !checks_first });
+  // Someone else may have finished. What this page fetched ahead would keep the checks waiting.
+  if (checks_first && checksBefore === 0) flow.continueWithSingles();
+  checksBefore = checks_first;
   fill($("#outlook"), left > 0 && [estimate, me.owner && button]);
   clearTimeout(askingAgain);
   // No answer waits for the model, so the figure that follows from it is fetched a moment later.

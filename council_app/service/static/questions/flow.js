@@ -185,6 +185,12 @@ export function restart(choices, group = null) {
   return advance();
 }
 
+/** Leave what is on screen alone, and go on with single questions as the service now orders them. */
+export function continueWithSingles() {
+  choose({ sheets: false, group: null });
+  state.ahead = [];
+}
+
 /** Lay out the sheet again, for another size of window or tile. */
 export function reflow() {
   if (!state.screen?.sheet) return draw();
@@ -227,7 +233,7 @@ export function callUnusable() {
   const [[question], seconds] = [state.screen.questions, secondsTaken()];
   if (seconds === null) return;
   usable.saveAsUnusable(question, seconds);
-  leave({ reviewed: question.key });
+  leave({ unusable: question.key });
   showStatus(`${question.key} is unusable.`);
   return advance({ answered: true });
 }
@@ -241,7 +247,8 @@ export function answer(decisions, later = []) {
       nameOf(question),
       question.options[option - 1]?.slice(settledIn(question)) ?? [],
     );
-    return { ...referenceTo(question), version: question.version, option, label };
+    const by_default = Boolean(screen.sheet);
+    return { ...referenceTo(question), version: question.version, option, label, by_default };
   });
   if (replies.length) send("answer", replies, seconds);
   leave({ replies }, replies);

@@ -4,17 +4,18 @@
 //   {before}                      marks on a sheet, with the marks as they were
 //   {questions, marks}            a skipped question, or with `marks` a skipped sheet
 //   {questions, marks, replies}   the same, answered. A refused reply leaves `replies`
-//   {reviewed}                    the key of a picture that was called unusable
+//   {unusable}                    the key of a picture that was called unusable
 // Beyond those, as after a reload, the service knows the reviewer's last answers.
 
 import { call, inTurn } from "../api.js";
 import { counted } from "../dom.js";
 import { hint, notice, sentence } from "../notices.js";
-import { flush, openAction, unsentWork } from "../outbox.js";
+import { flush, unsentWork } from "../outbox.js";
 import * as flow from "./flow.js";
 import { marksFor, setMarks } from "./marks.js";
 import { showProgress, showStatus } from "./screen.js";
 import { among, nameOf, referenceTo, state } from "./state.js";
+import { takeBackUnusable } from "./usable.js";
 
 let underWay = Promise.resolve();
 
@@ -42,16 +43,22 @@ async function undoLastStep() {
     showStatus("Took back a mark.");
     return flow.draw();
   }
-  if (step?.reviewed) {
-    const { reviewed: key } = state.history.pop();
-    const text = `${key} was saved as unusable. The editor can change that.`;
-    return notice(key, text, openAction(key, "/editor"));
-  }
+  if (step?.unusable) return flow.showAgain(() => undoUnusable(step.unusable));
   if (step && !step.replies) {
     showStatus("Took back the skip.");
     return flow.showAgain(async () => state.history.pop());
   }
   return flow.showAgain(() => undoAnswers(step));
+}
+
+async function undoUnusable(key) {
+  const question = await takeBackUnusable(key);
+  state.history.pop();
+  if (!question) return hint(`Your answer on ${key} does not stand, so it cannot be taken back.`);
+  state.conflicts += 1;
+  showProgress(state.progress);
+  showStatus("Took back “unusable”.");
+  return { questions: [question] };
 }
 
 /** Resolves to the `{questions, marks}` to show again, or to null. */

@@ -1,6 +1,6 @@
 // The one question that is about a whole picture: some of its raters call it unusable. Is it?
 
-import { call } from "../api.js";
+import { call, me } from "../api.js";
 import { $, el, fill, kbd, keyButton } from "../dom.js";
 import { afterSaving, flush, put } from "../outbox.js";
 import { showActions, showProgress } from "./screen.js";
@@ -10,6 +10,8 @@ import { among, state } from "./state.js";
 const REASON = "report_conflict";
 
 export const isAboutUse = (question) => question.kind === "usable";
+
+const asQuestion = (task) => ({ ...task, id: "usable", kind: "usable", options: [], nearby: [] });
 
 export async function countConflicts() {
   state.conflicts = (await call("GET", "queue/progress", { reason: REASON })).left;
@@ -23,7 +25,7 @@ export async function nextConflict() {
   await countConflicts();
   showProgress(state.progress);
   if (!task?.picture) return null;
-  const question = { ...task, id: "usable", kind: "usable", options: [], nearby: [] };
+  const question = asQuestion(task);
   return among(state.skipped)(question) ? null : question;
 }
 
@@ -32,6 +34,19 @@ export function saveAsUnusable({ key, version }, seconds) {
   put({ route: "review/complete", key, body, page: "/editor" }, `/editor ${key}`);
   flush();
 }
+
+/**
+ * Reopen a picture that this person called unusable, and resolve to its question. The promise gives
+ * null if that call no longer stands, because it was refused or someone has changed it since.
+ */
+export const takeBackUnusable = (key) =>
+  afterSaving(async () => {
+    const task = await call("GET", "review", { key });
+    if (!task.settled || !task.standing.unusable || task.revisions.at(-1)?.reviewer !== me.name)
+      return null;
+    const { version } = await call("POST", "review/reopen", { key }, { version: task.version });
+    return asQuestion({ ...task, version });
+  });
 
 export function show(screen) {
   const [{ key }] = screen.questions;
