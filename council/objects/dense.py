@@ -68,5 +68,8 @@ class DenseDrawing(Drawing):
             (members[a], members[b]) for a, b in zip(first.tolist(), second.tolist(), strict=True)
         )
 
+    def touch_others(self, members: Sequence[int]) -> bool:
+        return bool(np.delete(self.matrix.take(members, axis=0), members, axis=1).any())
+
     def _among(self, members: Sequence[int]) -> arrays.Floats:
         return self.matrix.take(members, axis=0).take(members, axis=1)
