@@ -102,7 +102,13 @@ def score(
 
 def _check_source(run: str, gold: Path | None, release: str | None, split: str | None) -> None:
     """Refuse a mix of the options for a stored run with those for a file of results."""
-    _check_source(run, gold, release, split)
+    if gold and (release or split):
+        raise CouncilError("--release and --split are for a project's runs, and --gold needs none")
+    if not gold and Path(run).is_file():
+        raise CouncilError(
+            f"{run} is a file. Give its COCO gold with --gold FILE, or store it with "
+            "`council predictions add`"
+        )
 
 
 def _rows(
