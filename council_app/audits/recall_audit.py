@@ -43,8 +43,11 @@ def start(project: Workspace, run: str, images: int, seed: int | None) -> Audit:
         raise CouncilError(
             f"an audit of recall needs an image for each stratum, not {images} in all"
         )
-    store, opened = project.store, open_run(project, run)
+    store, opened = project.store, open_run(project, run, with_shapes=True)
     truth, confident = opened.truth.boxes, opened.detections.confident(recall.SCORE)
+    strata = recall.stratify(confident)
+    sizes = [(image.width, image.height) for image in opened.truth.images]
+    confident = recall.without_wrong_shapes(truth, confident, sizes)
     overall, by_class = recall.recall_on_gold(truth, confident)
     plan = {
         "run_id": opened.run.run_id,
@@ -53,7 +56,6 @@ def start(project: Workspace, run: str, images: int, seed: int | None) -> Audit:
         "gold_recall": overall,
         "class_gold_recall": by_class,
     }
-    strata = recall.stratify(confident)
     with store.writing():
         audits.refuse_if_open(_of_run(store, opened.run.run_id))
         sampler, drawn = Sampler(store, seed), dict[str, str]()

@@ -110,8 +110,8 @@ def show_figures(by_bounds: ScoreFigures) -> None:
     rows.append(("All", figures))
     _table(f"By class; precision, recall and F1 at {point}", "Class", rows, list(_TITLES)[1:])
     _by_image(figures, point)
-    if run and run["dependence"]:
-        _dependence(by_bounds, run["dependence"], at_bounds)
+    if run and (dependence := cast("RunFigures", figures)["dependence"]):
+        _dependence(figures, dependence, point)
     if "intervals" in figures:
         _intervals(figures, point)
     if "against" in figures:
@@ -119,8 +119,8 @@ def show_figures(by_bounds: ScoreFigures) -> None:
     elif "against" in by_bounds:
         _against(by_bounds, at_bounds)
     _extras(figures, point)
-    if "suspects" in by_bounds:
-        _suspects(by_bounds["suspects"])
+    if "suspects" in figures:
+        _suspects(figures["suspects"])
 
 
 def _all_coco_figures(by_bounds: ScoreFigures) -> None:

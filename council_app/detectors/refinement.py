@@ -20,6 +20,7 @@ from gold.predictions import runs
 from gold.predictions.truth import TruthImage
 from gold.store import pictures
 from metrics.detection.ap import RankedMatches
+from metrics.detection.masks import Masks, rasterised
 from metrics.detection.operating_point import at_threshold
 from metrics.refine import STEPS, Step, StepInput
 from metrics.refine.step import Findings
@@ -61,8 +62,10 @@ def refine(
     """
     chosen, folder = _step(step, settings, learn_on), project.predictions
     parents = _parents(project, step, names)
-    truth = prediction_runs.truth_of(project, runs.shared_release(step, parents))
+    release = runs.shared_release(step, parents)
     loaded = [runs.load(folder, run) for run in parents]
+    with_shapes = all(boxes.shape is not None for boxes in loaded)
+    truth = prediction_runs.truth_of(project, release, with_shapes=with_shapes)
     by_key = {image.key: image for image in truth.images}
     truth = truth.on([by_key[key] for key in loaded[0].keys if key in by_key])
     gold, *detections = aligned(truth.boxes, *loaded)
@@ -77,9 +80,15 @@ def refine(
     if not scored:
         raise CouncilError(f"{step} would have no image to be scored on that was not learnt from")
 
-    held_out, read_grey = gold.on(scored), partial(_read_grey, project, by_key)
-    given = StepInput(detections, truth.images, gold.on(sorted(train)), held_out, read_grey)
+    read_grey, sets = partial(_read_grey, project, by_key), [gold, *detections]
+    taught, *inputs = _closest(sets, truth.images) if chosen.matches_shapes else sets
+    given = StepInput(inputs, truth.images, taught.on(sorted(train)), taught.on(scored), read_grey)
     boxes, findings = chosen(given)
+    boxes = boxes.unfilled() if isinstance(boxes, Masks) else boxes
+    held_out, *compared = _closest(
+        [own.on(scored) for own in (*sets, boxes)], [by_key[key] for key in scored]
+    )
+    *before, after = compared
     used = chosen.model_dump(mode="json") | ({"learn_on": learn_on} if learn_on else {})
     run, new = runs.derive(folder, step, parents, used, boxes, learned_on=sorted(train))
     return Refinement(
@@ -92,11 +101,16 @@ def refine(
         learned_on=len(run.learned_on),
         scored_on=len(scored),
         score_threshold=project.settings.scoring.score_threshold,
-        before=[
-            _scores(project, *pair, held_out) for pair in zip(parents, detections, strict=True)
-        ],
-        after=_scores(project, run, boxes, held_out),
+        before=[_scores(project, *pair, held_out) for pair in zip(parents, before, strict=True)],
+        after=_scores(project, run, after, held_out),
     )
+
+
+def _closest(sets: Sequence[Boxes], on: Sequence[TruthImage]) -> Sequence[Boxes]:
+    """Return aligned sets as masks if they all have shapes, and otherwise as they are."""
+    if any(boxes.shape is None for boxes in sets):
+        return sets
+    return rasterised(sets, [(image.width, image.height) for image in on])
 
 
 def _read_grey(
@@ -157,7 +171,7 @@ def _half(images: Sequence[TruthImage]) -> set[str]:
 
 
 def _scores(project: Workspace, run: runs.Run, boxes: Boxes, gold: Boxes) -> BriefScores:
-    boxes, settings = boxes.on(gold.keys).ranked(), project.settings.scoring
+    boxes, settings = boxes.ranked(), project.settings.scoring
     ap = RankedMatches.of(gold, boxes, settings.max_dets).figures() if run.has_scores else None
     point = at_threshold(gold, boxes, settings.score_threshold, settings.iou)
     return BriefScores(

@@ -1,7 +1,7 @@
 """This module scores a project's prediction runs against their releases."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from council.columns import Boxes, used
 from council.errors import CouncilError, NotFoundError
@@ -123,6 +123,9 @@ def figures_of(
         **card.figures(extras, project.settings.gate),
         "dependence": dependence.measure(project, run, card.headline),
     }
+    if card.by_shapes:
+        own = figures["dependence"] and dependence.measure(project, run, card.by_shapes.headline)
+        cast(RunFigures, figures["mask"])["dependence"] = own
     figures["warnings"] += [*opened.left_out, *dependence.warnings(project, run, card.truth)]
     if run.reconstructed:
         figures["warnings"].append(

@@ -156,7 +156,7 @@ def _in_detail(
     project: Workspace, card: Scorecard, figures: scores.RunFigures, title: str, table: int
 ) -> ShownRun:
     """Add to a run's figures the curves and examples that only the report shows."""
-    labels, doubts = _commonest(card), card.doubts()
+    labels, doubts = _commonest(card), card.closest.doubts()
     return {
         **figures,
         "title": title,

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from council.cases import Box
 from council.columns import Boxes, aligned
 from metrics.audits.recapture import RecallEstimate, Stratum, estimate
-from metrics.detection.matching import match
+from metrics.detection.masks import rasterised
+from metrics.detection.matching import match, overlapping
 
 SCORE, IOU = 0.25, 0.5
 STRATA = {"0-9": 0, "10-29": 10, "30+": 30}
@@ -41,6 +42,23 @@ def stratify(detections: Boxes) -> dict[str, list[str]]:
         name: [detections.keys[image] for image in np.flatnonzero(stratum == n).tolist()]
         for n, name in enumerate(STRATA)
     }
+
+
+def without_wrong_shapes(
+    truth: Boxes, detections: Boxes, sizes: Sequence[tuple[int | None, int | None]]
+) -> Boxes:
+    """Leave out the detections that have the bounds of a gold object, but not its shape.
+
+    An auditor draws plain boxes, and would confirm them. `sizes` are those of the images.
+    """
+    if truth.shape is None or detections.shape is None:
+        return detections
+    gold, masks = rasterised([truth, detections], sizes)
+    is_kept = np.ones(len(detections), bool)
+    is_kept[overlapping(truth, detections, IOU, by_label=False).detection] = False
+    for by_label in (False, True):
+        is_kept |= ~match(gold, masks, IOU, by_label=by_label).spurious
+    return detections.take(is_kept)
 
 
 def recall_on_gold(truth: Boxes, detections: Boxes) -> tuple[float | None, dict[str, float | None]]:

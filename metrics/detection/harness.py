@@ -65,7 +65,7 @@ def _evaluated(truth: Boxes, detections: Boxes, max_dets: int) -> Any:
 
 
 def _masks(boxes: Boxes) -> list[Any] | None:
-    return list(np.asarray(boxes.shape)) if isinstance(boxes, Masks) else None
+    return list(boxes.pixels) if isinstance(boxes, Masks) else None
 
 
 def _xywh(boxes: Boxes) -> Floats:

@@ -1,11 +1,12 @@
 """Turns shapes into pixels, so that the matcher can compare outlines in place of their bounds."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from council.arrays import Floats, Ints
 from council.columns import Boxes, stable_order
@@ -15,19 +16,29 @@ Size = tuple[int, int]
 
 @dataclass(frozen=True, eq=False)
 class Masks(Boxes):
-    """Boxes that are matched by their pixels. `shape` holds each one's mask, as COCO's RLE."""
+    """Boxes that are matched by their pixels."""
+
+    pixels: NDArray[np.object_] = field(kw_only=True)
+    """Each box's mask, as COCO's RLE."""
+
+    def columns(self) -> dict[str, Any]:
+        return super().columns() | {"pixels": self.pixels}
+
+    def unfilled(self) -> Boxes:
+        """Return the same boxes with their shapes, as a run stores them."""
+        return Boxes(self.keys, self.labels, **super().columns())
 
 
 def rasterised(
-    truth: Boxes, detections: Boxes, sizes: Sequence[tuple[int | None, int | None]]
-) -> tuple[Masks, Masks]:
-    """Return both sides as masks, filled as COCO fills them. A box with no shape is its rectangle.
+    sets: Sequence[Boxes], sizes: Sequence[tuple[int | None, int | None]]
+) -> list[Masks]:
+    """Return aligned sets of boxes as masks, filled as COCO fills them.
 
-    `sizes` has each image's width and height, where they are known.
+    A box with no shape is its rectangle. `sizes` has each image's width and height, if known.
     """
     from hotcoco import mask  # Most runs have no shapes, and need not wait for it to load.
 
-    sides = [(boxes, _segmentations(boxes)) for boxes in (truth, detections)]
+    sides = [(boxes, _segmentations(boxes)) for boxes in sets]
     canvas, masks = _canvas_sizes(sides, sizes), []
     for boxes, shapes in sides:
         column = np.empty(len(boxes), object)
@@ -38,8 +49,8 @@ def rasterised(
             elif isinstance(shape["counts"], list):
                 shape = mask.fr_py_objects(shape, height, width)
             column[n] = shape
-        masks.append(Masks(boxes.keys, boxes.labels, **boxes.columns() | {"shape": column}))
-    return masks[0], masks[1]
+        masks.append(Masks(boxes.keys, boxes.labels, **boxes.columns(), pixels=column))
+    return masks
 
 
 def _segmentations(boxes: Boxes) -> list[Any]:
@@ -81,11 +92,7 @@ def overlapping_pixels(
     """Return each detection and gold row whose masks have an IoU of `floor` or more, and that IoU."""
     from hotcoco import mask
 
-    gold_masks, own_masks, crowd = (
-        np.asarray(truth.shape),
-        np.asarray(detections.shape),
-        truth.is_crowd,
-    )
+    gold_masks, own_masks, crowd = truth.pixels, detections.pixels, truth.is_crowd
     gold_rows = dict(_groups(truth, by_label))
     parts: list[tuple[Ints, Ints, Floats]] = [
         (np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))

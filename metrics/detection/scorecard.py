@@ -82,7 +82,7 @@ class Scorecard:
         if gold.shape is None or detections.shape is None or isinstance(gold, Masks):
             return None
         gold, detections = rasterised(
-            gold, detections, [(i.width, i.height) for i in self.truth.images]
+            [gold, detections], [(i.width, i.height) for i in self.truth.images]
         )
         return Scorecard(replace(self.truth, boxes=gold), detections, self.settings)
 
@@ -153,7 +153,7 @@ class Scorecard:
             "warnings": list(self._warnings()),
         }
         if self.by_shapes:
-            figures["mask"] = self.by_shapes.figures(set(extras) - {"suspects"}, gate)
+            figures["mask"] = self.by_shapes.figures(extras, gate)
         if "intervals" in extras:
             figures["intervals"] = card.sampled.intervals()
         if "slices" in extras:

@@ -36,6 +36,7 @@ IDENTITY = np.array([1.0, 1.0, 0.0])
 
 class Calibrate(Step):
     learns: ClassVar[bool] = True
+    matches_shapes: ClassVar[bool] = True
 
     iou: Share = 0.5
     """A detection counts as right if it has at least this IoU with a gold box."""

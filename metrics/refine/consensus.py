@@ -27,6 +27,7 @@ from metrics.refine.step import (
 
 class Consensus(Step):
     several_runs: ClassVar[bool] = True
+    matches_shapes: ClassVar[bool] = True
 
     votes: Annotated[int, Field(ge=2)] | None = None
     """This many runs must agree on a box. By default, more than half of them must."""
@@ -59,11 +60,12 @@ class Consensus(Step):
         edge = np.flatnonzero((run[box] != run[other]) & (iou > self.iou))
         edge = edge[np.lexsort((-iou[edge], -scores_or_ones(boxes)[other[edge]], box[edge]))]
         box, other = box[edge], other[edge]
+        edges = np.sort(box.astype(np.int64) * len(boxes) + other)
         clusters: list[Ints] = [np.empty((0, voters), np.intp)]
         free, skip = np.ones(len(boxes), bool), 0
         # If no proposal is large enough, each box skips one more of its best neighbours and retries.
         while (tried := np.arange(len(box)) - np.searchsorted(box, box) >= skip).any():
-            proposed = self._propose(boxes, run, voters, box[tried], other[tried])
+            proposed = self._propose(edges, run, voters, box[tried], other[tried])
             proposed = proposed[(proposed >= 0).sum(1) >= votes]
             won = _winners(boxes, proposed, votes)
             clusters.append(won)
@@ -73,9 +75,11 @@ class Consensus(Step):
             skip = 0 if len(won) else skip + 1
         return np.concatenate(clusters)
 
-    def _propose(self, boxes: Boxes, run: Ints, voters: int, box: Ints, other: Ints) -> Ints:
-        """Let each box propose a cluster, by taking each neighbour that overlaps all
-        taken so far."""
+    def _propose(self, edges: Ints, run: Ints, voters: int, box: Ints, other: Ints) -> Ints:
+        """Let each box propose a cluster, by taking each neighbour that overlaps all taken so far.
+
+        `edges` has a sorted number for each pair of boxes from two runs that overlap.
+        """
         seeds, row = np.unique(box, return_inverse=True)
         members = np.full((len(seeds), voters), -1)
         members[np.arange(len(seeds)), run[seeds]] = seeds
@@ -83,8 +87,8 @@ class Consensus(Step):
             first = _firsts(row)
             members[row[first], run[other[first]]] = other[first]
             taken = other[first][np.cumsum(first) - 1]
-            fits = arrays.iou(boxes.xyxy[other], boxes.xyxy[taken]) > self.iou
-            fits &= run[other] != run[taken]
+            pair = other.astype(np.int64) * len(run) + taken
+            fits = edges.take(np.searchsorted(edges, pair), mode="clip") == pair
             row, other = row[fits], other[fits]
         return members
 

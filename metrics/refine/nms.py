@@ -20,6 +20,7 @@ from metrics.refine.step import (
 
 class Nms(Step):
     learns: ClassVar[bool] = True
+    matches_shapes: ClassVar[bool] = True
 
     iou: Share = 0.5
     share: Share = 0.02

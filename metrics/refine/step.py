@@ -14,6 +14,7 @@ from council.cases import Model
 from council.columns import Boxes
 from council.errors import CouncilError
 from gold.predictions.truth import TruthImage
+from metrics.detection.masks import Masks
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 FindingsRow = Mapping[str, float | str | Sequence[str] | None]
@@ -43,6 +44,8 @@ class Step(Model):
     learns: ClassVar[bool] = False
     """A step that learns needs `train_gold`."""
     several_runs: ClassVar[bool] = False
+    matches_shapes: ClassVar[bool] = False
+    """Such a step is given `Masks`, where the gold and all the runs have shapes."""
 
     @abstractmethod
     def __call__(self, given: StepInput) -> Refined: ...
@@ -70,7 +73,8 @@ def concatenated(sets: Sequence[Boxes]) -> Boxes:
     columns = [boxes.columns() for boxes in sets]
     shared = set(columns[0]).intersection(*columns)
     stacked = {name: np.concatenate([own[name] for own in columns]) for name in shared}
-    return Boxes(sets[0].keys, sets[0].labels, **stacked)
+    kind = Masks if "pixels" in shared else Boxes
+    return kind(sets[0].keys, sets[0].labels, **stacked)
 
 
 def sequences(step: Step, images: Sequence[TruthImage]) -> list[list[int]]:
