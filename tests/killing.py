@@ -16,9 +16,10 @@ import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from random import Random
@@ -30,8 +31,8 @@ from council_app import Project, releasing
 from council_app.cli import main
 from council_app.data.changes import list_changes
 from council_app.data.labels import list_labels
-from council_app.settling import refresh
 from gold.store import ballots as stored_ballots
+from gold.store import cases, suggestions
 from tests import factories
 from tests.provider import Provider
 
@@ -89,17 +90,23 @@ def state(folder: Path) -> dict[str, object]:
         expect(
             db.execute("PRAGMA integrity_check").fetchone() == ("ok",), "the database is damaged"
         )
-        refresh(project)
+        gold = list(project.gold())  # This settles the images, and gives later ones their splits.
         return {
             "verdicts": db.execute("SELECT key, method_id, reasons FROM verdicts").fetchall(),
-            "gold": [(record["key"], record["boxes"]) for record in project.gold()],
+            "gold": [(record["key"], record["boxes"]) for record in gold],
+            "splits": [(record["key"], record["split"]) for record in gold],
+            "cases": list(cases.every(project.store, with_excluded=True)),
+            "raters": (cases.raters(project.store), cases.excluded(project.store)),
+            "suggestions": suggestions.all_accepted(project.store),
+            "reference": project.status()["quality"]["reference"],
+            "judges": [seat.model for seat in project.seats],
             "methods": project.status()["methods"],
             "ballots": sorted(db.execute("SELECT key, model FROM ballots")),
             "revisions": sorted(db.execute("SELECT key, revision FROM reviews")),
             "labels": [label["name"] for label in list_labels(project)["labels"]],
             "history": [change.summary for change in list_changes(project)],
             "cost": [seat.input_tokens for seat in stored_ballots.spending(project.store)],
-            "releases": [release["gold_id"] for release in releasing.list_releases(project)],
+            "releases": [(r["gold_id"], r["names"]) for r in releasing.list_releases(project)],
         }
 
 
@@ -162,23 +169,39 @@ def _answers(client: httpx.Client) -> bool:
     return False
 
 
-def sealing(folder: Path, seconds: float | None) -> Taken:
-    taken = kill_after(seconds, "release", "-C", folder)
+def sealing(folder: Path, seconds: float | None, options: Sequence[str] = ()) -> Taken:
+    taken = kill_after(seconds, "release", *options, "-C", folder)
     for release in folder.glob("releases/[!.]*"):
         expect(releasing.verify(release)["ok"], "part of a release was published")
     return taken
 
 
-def changing(*arguments: str) -> Callable[[Path, float | None], Taken]:
-    """A command that must leave the project as it was, or else with one more entry in its history."""
+def splitting_later(folder: Path, seconds: float | None) -> Taken:
+    """An export first gives the images that came after `split` their splits."""
+    taken = kill_after(seconds, "export", "-o", folder / "gold.jsonl", "-C", folder)
+    wanted = state(folder)["splits"]
+    if (folder / "gold.jsonl").exists():
+        written = map(json.loads, (folder / "gold.jsonl").read_text().splitlines())
+        expect([(r["key"], r["split"]) for r in written] == wanted, "the export has other splits")
+    return taken
+
+
+def comparing(folder: Path, seconds: float | None) -> Taken:
+    return changing("compare", str(folder / "gold.jsonl"), "--record", of="reference")(
+        folder, seconds
+    )
+
+
+def changing(*arguments: str, of: str = "history") -> Callable[[Path, float | None], Taken]:
+    """A command that must leave the project as it was, or else with that part `of` its state new."""
 
     def step(folder: Path, seconds: float | None) -> Taken:
         before = state(folder)
-        if len(before["history"]) > len(state(folder.parent / "before")["history"]):
+        if before[of] != state(folder.parent / "before")[of]:
             return 0.001  # It was killed after its commit.
         taken = kill_after(seconds, *arguments, "-C", folder)
         after = state(folder)
-        expect(after == before or after["history"] != before["history"], "part of it was kept")
+        expect(after == before or after[of] != before[of], "part of it was kept")
         expect(after["cost"] == before["cost"], "the cost changed")
         if arguments[0] == "remove" and after != before:
             files = [*folder.glob("council.db*"), *folder.glob("cassettes/*")]
@@ -197,7 +220,29 @@ STEPS: dict[str, Callable[[Path, float | None], Taken]] = {
     "rename": changing("labels", "rename", "label1", "label2"),
     "remove": changing("remove", *REMOVED, "--yes"),
     "exclude": changing("raters", "exclude", "person2@example.com"),
+    "rename rater": changing("raters", "rename", "person2@example.com", "Bo"),
+    "merge raters": changing("raters", "rename", "Bo", "person1@example.com"),
+    "part raters": changing("raters", "rename", "person1@example.com", "Bo"),
+    "later splits": splitting_later,
+    "finish": changing("finish", of="suggestions"),
+    "named release": partial(sealing, options=["--name", "v1"]),
+    "compare": comparing,
+    "undo finish": changing("finish", "--undo", of="suggestions"),
+    "remove judge": changing("judges", "remove", "m2", of="judges"),
 }
+
+
+def _prepare(name: str, folder: Path) -> None:
+    """Give the project what a step needs, where the steps before it have not."""
+    with Project(folder) as project:
+        if name == "merge raters":
+            project.include_rater("Bo")
+        elif name == "later splits":
+            project.split(train=0.4, val=0.3, test=0.3)
+            project.import_paths(_write_cases(folder.parent / "last", range(IMAGES, 2 * IMAGES)))
+        elif name == "finish":
+            text = project.settings_path.read_text().replace('"images"', '"objects"')
+            project.settings_path.write_text(text)
 
 
 def _write_cases(folder: Path, numbers: range) -> Path:
@@ -207,7 +252,8 @@ def _write_cases(folder: Path, numbers: range) -> Path:
         for n in numbers:
             name, first = f"image-{n:07d}.jpg", [(f"label{n % 3}", factories.HERE)]
             second = first + [("label1", factories.AWAY)] * (1 - n % 2)
-            Image.new("RGB", (500, 500), (4 * n, 0, 0)).save(folder / name)
+            noise = Image.frombytes("L", (8, 8), Random(n).randbytes(64))  # Alike to no other.
+            noise.resize((500, 500)).convert("RGB").save(folder / name)
             case = factories.case(first, second, key=name, image=name)
             print(case.model_dump_json(exclude_defaults=True), file=file)
     return folder / "cases.jsonl"
@@ -236,10 +282,13 @@ def kill_often(work: Path, kills: int, seed: int = 1) -> Outcome:
     rng, outcome = Random(seed), Outcome()
     with _first_project(work) as before:
         for name, step in STEPS.items():
+            _prepare(name, before)
             shutil.rmtree(work / "before", ignore_errors=True)
             shutil.copytree(before, work / "before")
             undisturbed = shutil.copytree(before, work / name)
             usual, wanted = step(undisturbed, None), state(undisturbed)
+            unchanged = name != "later splits" and wanted == state(work / "before")
+            expect(not unchanged, f"{name} changed nothing, so its kills would show nothing")
             while outcome.kills[name] < kills and len(outcome.faults) < kills:
                 folder = shutil.copytree(before, work / "trial")
                 try:

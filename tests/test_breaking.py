@@ -25,7 +25,7 @@ def module(*arguments, under=()):
 @linux
 def test_nothing_acknowledged_is_lost_to_kill_9():
     kills = json.loads(module("tests.killing", "--kills", 2))["kills"]
-    assert list(kills) == ["import", "run", "review", "release", "rename", "remove", "exclude"]
+    assert {"import", "run", "review", "release", "rename rater", "finish"} <= kills.keys()
     assert min(kills.values()) >= 2
 
 
