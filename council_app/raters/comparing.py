@@ -16,7 +16,7 @@ from council_app.data.imports import read_reference
 from council_app.settling import refresh
 from council_app.workspace import Workspace
 from gold import workers
-from gold.store import cases, overview
+from gold.store import cases, outgoing
 from metrics.agreement.ranking import weakest_first, work_on
 from metrics.agreement.totals import Scored, Totals
 
@@ -83,7 +83,7 @@ def compare(
     with store.reading():
         excluded, checksum = cases.excluded(store), quality.gold_checksum(store)
         pairs = (
-            (row, body) for row in overview.rows(store) if (body := reference.cases.get(row[0]))
+            (row, body) for row in outgoing.rows(store) if (body := reference.cases.get(row[0]))
         )
         batches = iter(lambda: list(islice(pairs, size)), [])
         expected = len(reference.cases) // size
@@ -116,11 +116,11 @@ def compare(
     )
 
 
-def _compare(policy: Policy, batch: Sequence[tuple[overview.Row, bytes]]) -> _Tally:
+def _compare(policy: Policy, batch: Sequence[tuple[outgoing.Row, bytes]]) -> _Tally:
     """Compare a batch of images, each with its case in the reference. A worker may run this."""
     tally = _Tally(totals := Totals[tuple[str, str]](policy))
     for row, body in batch:
-        image, case = overview.parse(row), Case.model_validate_json(body)
+        image, case = outgoing.parse(row), Case.model_validate_json(body)
         if not (case.annotations or case.gold):
             continue
         tally.named += 1

@@ -8,7 +8,7 @@ from council.errors import CouncilError, NotFoundError
 from council.methods import Method
 from council_app.settling import Deriver, refresh
 from council_app.workspace import Workspace
-from gold.store import cases, history, outgoing, overview, rater_names
+from gold.store import cases, history, outgoing, rater_names
 from metrics.agreement.ranking import FindingsHook, RankedRater, RankingTally, RaterWork, work_on
 
 _DECIDED = (Method.COUNCIL, Method.REVIEWED, Method.ANSWERED)
@@ -28,7 +28,7 @@ class Ranker:
         self._tally = RankingTally(self._derive.policy, on_findings)
 
     def add(
-        self, image: overview.SettledImage, only: Collection[str] | None = None
+        self, image: outgoing.SettledImage, only: Collection[str] | None = None
     ) -> list[RaterWork]:
         """Score the image's raters, or `only` some of them, and return the work of all."""
         case, work = image.case, work_on(image.case, self.excluded)
@@ -59,7 +59,7 @@ def list_raters(project: Workspace, *, import_number: int | None = None) -> Rank
     with project.store.reading():
         ranker = Ranker(project)
         brought = None if import_number is None else _work_of(project, import_number)
-        for image in overview.images(project.store):
+        for image in outgoing.settled_images(project.store):
             if not image.withheld and (brought is None or image.case.key in brought):
                 ranker.add(image, brought[image.case.key] if brought else None)
         people = brought and set().union(*brought.values())

@@ -10,7 +10,7 @@ from council_app import explaining
 from council_app.report.html import data_url
 from council_app.workspace import Workspace
 from gold.privacy import PrivacyFilter
-from gold.store.overview import SettledImage
+from gold.store.outgoing import SettledImage
 
 MOST = 12
 MOST_LINES = 60

@@ -28,7 +28,7 @@ from council_app.report.pictures import Painter
 from council_app.settling import refresh
 from council_app.workspace import Workspace
 from gold import clock, files
-from gold.store import cases, overview
+from gold.store import cases, outgoing
 from judges.panels.marks import Mark
 from metrics.agreement.comparisons import Finding, Findings
 from metrics.agreement.ranking import RankedRater
@@ -147,7 +147,7 @@ def _score(project: Workspace, names: Collection[str]) -> tuple[dict[str, Ranked
     faults = _Faults()
     with project.store.reading():
         ranker = Ranker(project, faults.note)
-        for image in overview.images(project.store):
+        for image in outgoing.settled_images(project.store):
             if image.withheld:
                 faults.withheld.update(rater.annotator for rater in image.case.annotations)
                 continue

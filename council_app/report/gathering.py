@@ -17,7 +17,7 @@ from council_app.report.summary import summarise
 from council_app.settling import Deriver, refresh, status
 from council_app.workspace import Workspace
 from gold import clock, releases
-from gold.store import Store, answers, cases, overview
+from gold.store import Store, answers, cases, outgoing
 from metrics.agreement.raters import AgreementTally
 from metrics.agreement.seats import CouncilTally
 
@@ -38,7 +38,7 @@ class _Counts:
         self.agreement = AgreementTally(self.derive.policy)
         self.council, self.picker = CouncilTally(self.derive.seats), Picker()
 
-    def add(self, image: overview.SettledImage) -> None:
+    def add(self, image: outgoing.SettledImage) -> None:
         case, method, stage = image.case, image.method_id, stage_of(image)
         self.flow[stage] += 1
         if method in GOLD_METHODS and case.population != "control":
@@ -74,10 +74,10 @@ def figures(project: Workspace, *, names: bool = False) -> Figures:
     store = project.store
     with scores.gathering(project) as detectors, store.reading():
         census, privacy, counts = status.census(project), privacy_filter(project), _Counts(project)
-        for image in overview.images(store):
+        for image in outgoing.settled_images(store):
             counts.add(image)
         review_time = _review_time(store)
-        seconds = [overview.call_seconds(store, seat) for seat in counts.derive.seats]
+        seconds = [outgoing.call_seconds(store, seat) for seat in counts.derive.seats]
         runs = detectors()
     pseudonyms = privacy.pseudonyms
     ranking = counts.ranking.rows()
@@ -110,7 +110,7 @@ def figures(project: Workspace, *, names: bool = False) -> Figures:
 
 
 def _review_time(store: Store) -> ReviewTime:
-    given = overview.review_seconds(store)
+    given = outgoing.review_seconds(store)
     timed = [seconds for seconds in given if seconds]
     answered = answers.recent_seconds(store, RECENT_ANSWERS)
     return ReviewTime(

@@ -1,7 +1,7 @@
 """A stage says who settled an image: its input, the raters, a detector, the judges or a person."""
 
 from council.methods import AWAITING_BALLOTS, Method
-from gold.store.overview import SettledImage
+from gold.store.outgoing import SettledImage
 
 STAGES = {
     "agreed": "settled by the raters",
