@@ -36,7 +36,7 @@ from council_app.reviewing.revisions import (
     votes,
 )
 from council_app.reviewing.tasks import Task, task
-from gold.store.listing import Filter
+from gold.store.verdicts import Filter
 
 __all__ = [
     "Edit",

@@ -11,8 +11,8 @@ from council_app.reviewing.revisions import desk_of
 from council_app.reviewing.tasks import Task, task
 from council_app.settling.run_lock import keep_up
 from council_app.workspace import Workspace
-from gold.store import holds, listing, reviews
-from gold.store.listing import QUEUE, Filter, Listed
+from gold.store import holds, reviews, verdicts
+from gold.store.verdicts import QUEUE, Filter, Listed
 
 EVERYTHING = Filter()
 PACE_OVER = 30
@@ -46,7 +46,7 @@ def images(
 ) -> Page:
     """A page of the queue, or of the images with one method, or of all, in key order."""
     keep_up(project)
-    items = listing.page(project.store, method, only, after, limit + 1)
+    items = verdicts.page(project.store, method, only, after, limit + 1)
     return Page(items=items[:limit], next=items[limit - 1]["key"] if items[limit:] else None)
 
 
@@ -59,14 +59,14 @@ def search(
     """
     keep_up(project)
     if not text and not invitee:
-        return listing.page(project.store, QUEUE, EVERYTHING, "", limit)
-    return listing.search(project.store, text, limit, open_to=invitee)
+        return verdicts.page(project.store, QUEUE, EVERYTHING, "", limit)
+    return verdicts.search(project.store, text, limit, open_to=invitee)
 
 
 def progress(project: Workspace, only: Filter = EVERYTHING) -> ReviewProgress:
     run_is_going, store = not keep_up(project), project.store
     with store.reading():
-        waiting, times = listing.in_queue(store, only), reviews.recent_seconds(store, PACE_OVER)
+        waiting, times = verdicts.in_queue(store, only), reviews.recent_seconds(store, PACE_OVER)
         reasons: Counter[str] = Counter()
         for joined, count in waiting.items():
             reasons.update(dict.fromkeys(joined.split(","), count))
@@ -102,7 +102,7 @@ def hand_out(
     with store.writing():
         # A review that was completed a moment ago may be in `stale`, and not yet in `verdicts`.
         passed_over = set(reviews.unsettled(store))
-        queue = listing.queue_from(store, only, after, with_awaiting=not run_is_going)
+        queue = verdicts.queue_from(store, only, after, with_awaiting=not run_is_going)
         wanted = (key for key in queue if key not in passed_over)
         keys = desk_of(project, reviewer, tab).hand_out(wanted, after, count, keep)
     return [task(project, key, reviewer, tab=tab, unmarked=unmarked) for key in keys]

@@ -9,7 +9,7 @@ from council.errors import ConflictError, CouncilError
 from council_app.reviewing.invites import LONGEST_NAME
 from council_app.workspace import Workspace
 from gold.store.audits import withheld
-from gold.store.listing import Filter
+from gold.store.verdicts import Filter
 
 LARGEST_ID = 2**31
 

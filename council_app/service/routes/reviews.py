@@ -24,8 +24,8 @@ from council_app.service.routes import (
     Tab,
 )
 from council_app.workspace import Workspace
-from gold.store.listing import Listed
 from gold.store.reviews import drafted_by
+from gold.store.verdicts import Listed
 
 router = APIRouter(prefix="/api", tags=["Review"])
 
