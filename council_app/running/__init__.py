@@ -1,7 +1,7 @@
-"""`run`: settle what the rules can, and ask the judges about the rest.
+"""A run settles what the rules can, and asks the judges about the rest.
 
-What calls judges or draws panels is imported only when it is needed: NumPy, Pillow, asyncio and the
-rest would add a third to `run --offline` and `--replay`.
+The modules that call judges or draw panels are imported only when they are needed. NumPy, Pillow,
+asyncio and the rest would add a third to the time of `run --offline` and `--replay`.
 """
 
 from collections.abc import Callable
@@ -70,7 +70,7 @@ def run(
     )
     if reask and (offline or replay is not None):
         raise CouncilError("--reask calls the judges, so it cannot go with --offline or --replay")
-    asked, replayed = no_calls(), None
+    calls, replayed = no_calls(), None
     if replay is not None:
         replayed = replays.replay(project, replay)
     elif offline:
@@ -78,10 +78,10 @@ def run(
     else:
         from council_app.running.paid_run import ask_judges
 
-        asked = ask_judges(project, options, confirm, watch, stop)
+        calls = ask_judges(project, options, confirm, watch, stop)
     census = status(project)
     return RunResult(
-        **asked,
+        **calls,
         replayed=replayed.used if replayed else 0,
         incompatible=dict(replayed.refused if replayed else replays.unusable_ballots(project)),
         status=census,
@@ -97,7 +97,10 @@ def estimate(
     route: RouteName | None = None,
     preview: str | PathLike[str] | None = None,
 ) -> Estimate:
-    """What `run` would ask, pay and take. `preview` is where to write a page of some requests."""
+    """Work out what `run` would ask, pay and take, without calling a judge.
+
+    A page that shows some of the requests is written to `preview`, if that is given.
+    """
     from council_app.running import estimates, examples
     from council_app.running.preview import write_preview
 
@@ -120,6 +123,6 @@ def check_judges(project: Workspace) -> CallSummary:
     with only_paid_run(project):
         refresh(project)
         session = RunSession(project, seated(project))
-        every = [True] * len(session.callers)
-        session.prepare_plugins(every, examples.Lessons())
+        wanted = [True] * len(session.callers)
+        session.prepare_plugins(wanted, examples.Lessons())
         return session.run(session.check_all_seats)

@@ -1,4 +1,4 @@
-"""Asking the judges about planted faults, in a project of their own, `calibration/`."""
+"""Calibration asks the judges about planted faults, in a separate project in `calibration/`."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -11,10 +11,10 @@ import tomlkit
 
 from council.cast import voters
 from council.errors import CouncilError
+from council.pictures import JudgePicture
 from council_app import running, trial_folder
 from council_app.running import seats
 from council_app.settling import Deriver, picture_problem, refresh
-from council_app.settling.judge_picture import JudgePicture
 from council_app.workspace import Workspace
 from gold.images import upright_size
 from gold.store import cases, pictures
@@ -25,14 +25,14 @@ from metrics.calibration.verdict import verdict_on
 
 TRIALS = 100
 MOST_TRIED = 1000
-"""The most images tried for one label. It ends the search for a fault that fits none."""
+"""At most this many images are tried for a label, so the search ends if a fault fits none."""
 
 
 class Calibration(Marks):
     verdict: str
     """It says in a few sentences whether these judges can be left to decide."""
     voters: int
-    """The first so many seats count in the quorum."""
+    """This many seats count in the quorum. They are listed first, before the advisers."""
     seed: int
     run: running.RunResult
 
@@ -45,21 +45,22 @@ def calibrate(
     run: Callable[..., running.RunResult] = running.run,
     **options: Any,
 ) -> Calibration:
-    """How well each seat, and the council, answers. `options` are those of `run`, such as `budget`.
+    """Measure how well each seat, and the council as a whole, finds planted faults.
 
-    Answers are kept, so a second call, or one with more trials, pays only for what is new.
+    `options` are those of `run`, such as `budget`. Answers are kept, so a second call, or one with
+    more trials, pays only for what is new.
     """
     with _trial_project(project, trials, seed) as (trial_project, planted):
-        asked = run(trial_project, route=running.route_of(project), learn_from=project, **options)
+        result = run(trial_project, route=running.route_of(project), learn_from=project, **options)
         derive, names = Deriver(trial_project), [str(seat) for seat in trial_project.seats]
         marked = [mark(trial, derive(trial.case.key).verdict, len(names)) for trial in planted]
         marks, voting = summarise(marked, names), len(voters(derive.seats))
     verdict = verdict_on(marks, voting)
-    return {**marks, "verdict": verdict, "voters": voting, "seed": seed, "run": asked}
+    return {**marks, "verdict": verdict, "voters": voting, "seed": seed, "run": result}
 
 
 def estimate(project: Workspace, *, trials: int = TRIALS, seed: int = 0) -> running.Estimate:
-    """What `calibrate` would cost. No judge is called."""
+    """Work out what `calibrate` would cost, without calling a judge."""
     with _trial_project(project, trials, seed, dry_run=True) as (trial_project, _):
         return running.estimate(trial_project)
 
@@ -68,7 +69,7 @@ def estimate(project: Workspace, *, trials: int = TRIALS, seed: int = 0) -> runn
 def _trial_project(
     project: Workspace, trials: int, seed: int, *, dry_run: bool = False
 ) -> Iterator[tuple[Workspace, list[Trial]]]:
-    """A project that holds these trials and no others, under the real one's labels and judges."""
+    """Open a project that holds only these trials, under the real one's labels and judges."""
     if trials < 1:
         raise CouncilError("a calibration needs at least one trial")
     seats.require_judges(project)
@@ -99,10 +100,10 @@ def _trial_project(
 
 def _copy_seat_state(source: Workspace, target: Workspace) -> None:
     """Copy the seats' sight checks and adjustments, so that neither is paid for twice."""
-    for one in seats.seated(source, running.route_of(source) or running.route_of(target)):
-        sight_check = seats.sight_check_of(source, one)
+    for judge in seats.seated(source, running.route_of(source) or running.route_of(target)):
+        sight_check = seats.sight_check_of(source, judge)
         if sight_check != "skipped":
-            seats.save_state(target, one, sight_check, seats.adjustments_of(source, one))
+            seats.save_state(target, judge, sight_check, seats.adjustments_of(source, judge))
 
 
 def _fill(trial_project: Workspace, project: Workspace, planted: list[Trial]) -> None:
@@ -116,12 +117,15 @@ def _fill(trial_project: Workspace, project: Workspace, planted: list[Trial]) ->
 
 
 def _trials(project: Workspace, seed: int) -> Iterator[Trial]:
-    """Each fault for each label in turn, commonest label first, and round again."""
-    policy, drawn = project.policy, dict[str, list[str]]()
+    """Yield trials in rounds. A round has each fault for each label, commonest label first."""
+    policy, keys_by_label = project.policy, dict[str, list[str]]()
     for key, stored in labels_of_compared_images(project.store):
         for label in set(map(policy.present, stored)):
-            drawn.setdefault(label, []).append(key)
-    labels, choices = sorted(drawn, key=lambda label: (-len(drawn[label]), label)), sorted(drawn)
+            keys_by_label.setdefault(label, []).append(key)
+    labels, choices = (
+        sorted(keys_by_label, key=lambda label: (-len(keys_by_label[label]), label)),
+        sorted(keys_by_label),
+    )
 
     def of_one_kind(label: str, fault: str, keys: list[str]) -> Iterator[Trial]:
         for key in keys:
@@ -138,18 +142,20 @@ def _trials(project: Workspace, seed: int) -> Iterator[Trial]:
 
     queues: deque[Iterator[Trial]] = deque()
     for label in labels:
-        shuffled = sorted(drawn[label], key=lambda key: _sort_key(seed, label, key))[:MOST_TRIED]
+        shuffled = sorted(keys_by_label[label], key=lambda key: _sort_key(seed, label, key))[
+            :MOST_TRIED
+        ]
         for n, fault in enumerate(FAULTS):
             # Each fault starts elsewhere, so that an image is used twice only when it must be.
             start = n * len(shuffled) // len(FAULTS)
             queues.append(of_one_kind(label, fault, shuffled[start:] + shuffled[:start]))
     while queues:
-        kind = queues.popleft()
-        if trial := next(kind, None):
+        queue = queues.popleft()
+        if trial := next(queue, None):
             yield trial
-            queues.append(kind)
+            queues.append(queue)
 
 
 def _sort_key(seed: int, label: str, key: str) -> bytes:
-    """A seeded random order in which an image keeps its place when others are added."""
+    """Rank an image in a seeded random order, in which it keeps its place when others are added."""
     return sha256(repr((seed, label, key)).encode()).digest()

@@ -1,4 +1,4 @@
-"""The price and the time of a run, worked out with no call."""
+"""This module works out the price and the time of a run, without calling a judge."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -26,19 +26,19 @@ from judges.prompt import for_docket
 from judges.seating import Seated
 
 UNSETTLED_SHARE = 0.25
-"""Until some are voted on, early stop is supposed to pass this share of images to each further seat."""
+"""Until there are ballots, each further seat is assumed to get this share of the images."""
 USUAL_SECONDS, USUAL_SECONDS_IN_PROCESS = 5.0, 1.0
-"""The time assumed for one answer, until the project has some of that seat's answers."""
+"""An answer is assumed to take this long, until the project has some from that seat."""
 
 
 def spread(keys: Sequence[str], most: int) -> list[str]:
-    """Up to `most` of the keys, evenly spaced."""
+    """Return up to `most` of the keys, evenly spaced."""
     count = min(most, len(keys))
     return [keys[n * len(keys) // count] for n in range(count)]
 
 
 class MeanTokens(NamedTuple):
-    """One seat's mean tokens for an image."""
+    """One seat uses this many tokens for an image, on average."""
 
     likely: costs.Tokens
     worst: costs.Tokens
@@ -50,9 +50,9 @@ class Sample(NamedTuple):
 
 
 def sample_of(project: Workspace, seats: Sequence[Seated], keys: Sequence[str]) -> Sample:
-    """What the requests about these images would hold."""
+    """Count the tokens of the requests about these images, and list their undefined labels."""
     derive, undefined = Deriver(project), set[str]()
-    sheets = ["one sheet" in adjustments_of(project, one) for one in seats]
+    sheets = ["one sheet" in adjustments_of(project, judge) for judge in seats]
     likely: list[list[costs.Tokens]] = [[] for _ in seats]
     worst: list[list[costs.Tokens]] = [[] for _ in seats]
     for outcome in map(derive, keys):
@@ -61,12 +61,12 @@ def sample_of(project: Workspace, seats: Sequence[Seated], keys: Sequence[str]) 
             prompt = for_docket(docket)
             labels = {label for group in docket.groups for label in group.labels}
             undefined.update(map(derive.policy.present, labels - docket.definitions.keys()))
-            for n, one in enumerate(seats):
-                if one.abilities.takes_picture:
+            for n, judge in enumerate(seats):
+                if judge.abilities.takes_picture:
                     continue
                 sizes = planned.sizes(one_sheet=sheets[n])
-                likely[n].append(costs.likely(one, prompt, sizes))
-                worst[n].append(costs.worst(one, prompt, sizes))
+                likely[n].append(costs.likely(judge, prompt, sizes))
+                worst[n].append(costs.worst(judge, prompt, sizes))
     means = [MeanTokens(_mean(a), _mean(b)) for a, b in zip(likely, worst, strict=True)]
     return Sample(means, undefined)
 
@@ -94,45 +94,54 @@ def _shares_asked(project: Workspace, turn_of: Sequence[int], most: int) -> tupl
     """
     derive, at_once = Deriver(project), turn_of.count(0)
     first = [n for n, seat in enumerate(derive.seats) if not (turn_of[n] or seat.advises)]
-    later, seen = sorted(filter(None, turn_of)), 0
+    later, measured = sorted(filter(None, turn_of)), 0
     asked = Counter[int]()
     for key in spread(verdicts.voted_on(project.store), most) if later else ():
         evidence = replace(derive(key).evidence, answers=())
         if evidence.ballots and all(evidence.ballots[n] for n in first):
-            seen += 1
+            measured += 1
             for turn in later:
                 casts = zip(evidence.ballots, turn_of, strict=True)
-                in_hand = [cast if own < turn else None for cast, own in casts]
+                in_hand = [cast if seat_turn < turn else None for cast, seat_turn in casts]
                 if settles_without_the_rest(evidence, in_hand, derive.policy):
                     break
                 asked[turn] += 1
 
     def share(turn: int) -> float:
-        return (asked[turn] + 1) / (seen + 1) if seen else UNSETTLED_SHARE ** (turn - at_once + 1)
+        return (
+            (asked[turn] + 1) / (measured + 1)
+            if measured
+            else UNSETTLED_SHARE ** (turn - at_once + 1)
+        )
 
-    return [share(turn) if turn else 1 for turn in turn_of], seen
+    return [share(turn) if turn else 1 for turn in turn_of], measured
 
 
 def price(
     project: Workspace, seats: Sequence[Seated], missing: MissingBallots, *, sample: int
 ) -> Estimate:
+    """Estimate the cost and time of the missing ballots, counting tokens on `sample` images."""
     keys = spread(missing.keys, sample)
     shares, measured = _shares_asked(project, turns(seats, early_stop=True), min(sample, 500))
     sampled, rows = sample_of(project, seats, keys), []
-    for one, wanted, share, usual in zip(seats, missing.wanted, shares, sampled.seats, strict=True):
-        calls, earlier = sum(wanted), latest_ballots(project.store, one.seat, 200)
-        assumed = USUAL_SECONDS_IN_PROCESS if one.settings.plugin in BUILTIN else USUAL_SECONDS
+    for judge, wanted, share, mean_tokens in zip(
+        seats, missing.wanted, shares, sampled.seats, strict=True
+    ):
+        calls, earlier = sum(wanted), latest_ballots(project.store, judge.seat, 200)
+        assumed = USUAL_SECONDS_IN_PROCESS if judge.settings.plugin in BUILTIN else USUAL_SECONDS
         seconds = fmean([cast.latency for cast in earlier if cast.latency] or [assumed])
         # A reasoning model writes more than the ballot, and only its earlier answers show how much.
         written = ceil(fmean([cast.usage.output_tokens for cast in earlier] or [0]))
-        likely, worst = (costs.Tokens(each.input, max(each.output, written)) for each in usual)
+        likely, worst = (
+            costs.Tokens(each.input, max(each.output, written)) for each in mean_tokens
+        )
         rows.append(
             SeatEstimate(
-                model=one.seat.model,
-                provider=one.seat.provider,
-                all_seats=_price_of(one, calls, likely, seconds),
-                early_stop=_price_of(one, ceil(calls * share), likely, seconds),
-                most_usd=_price_of(one, calls, worst, seconds)["usd"],
+                model=judge.seat.model,
+                provider=judge.seat.provider,
+                all_seats=_price_of(judge, calls, likely, seconds),
+                early_stop=_price_of(judge, ceil(calls * share), likely, seconds),
+                most_usd=_price_of(judge, calls, worst, seconds)["usd"],
             )
         )
     census = status(project)
@@ -151,14 +160,14 @@ def price(
     )
 
 
-def _price_of(one: Seated, calls: int, each: costs.Tokens, seconds: float) -> Price:
-    usd = costs.usd(one.settings, (calls * each.input, calls * each.output)) if calls else 0.0
+def _price_of(judge: Seated, calls: int, each: costs.Tokens, seconds: float) -> Price:
+    usd = costs.usd(judge.settings, (calls * each.input, calls * each.output)) if calls else 0.0
     return Price(
         calls=calls,
         input_tokens=calls * each.input,
         output_tokens=calls * each.output,
         usd=None if usd is None else round(usd, 6),
-        seconds=round(ceil(calls / one.concurrency) * seconds, 1),
+        seconds=round(ceil(calls / judge.concurrency) * seconds, 1),
     )
 
 

@@ -1,4 +1,4 @@
-"""What a project has settled, as the examples from which a seat may learn."""
+"""This module turns what a project has settled into examples from which a seat may learn."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -24,12 +24,12 @@ class Lessons(NamedTuple):
     examples: Sequence[Example] = ()
     """Images that a person has answered come first, and otherwise the order is a fixed shuffle."""
     digest: str | None = None
-    """It changes with any of them. It is None if no seat learns."""
+    """This hash changes whenever an example does. It is None if no seat learns."""
 
 
 def gather(project: Workspace, seats: Sequence[Seated]) -> Lessons:
     """Collect a settled project's examples, if any of these seats learns. No picture is decoded."""
-    if not any(one.abilities.learns and not one.problem for one in seats):
+    if not any(judge.abilities.learns and not judge.problem for judge in seats):
         return Lessons()
     ranked, policy = [], project.policy
     for evidence, picture in _visible_images(project):
@@ -62,14 +62,14 @@ def _example(
     ]
     dropped = [
         box.xyxy
-        for found in verdict.objects
-        if found.answer and not found.kept and found.kind != "split"
-        for box in found.candidates
+        for obj in verdict.objects
+        if obj.answer and not obj.kept and obj.kind != "split"
+        for box in obj.candidates
     ]
     if not (boxes or dropped) or picture_problem(case, picture):
         return None
     drawn = [box for rater in case.annotations for box in rater.boxes]
-    drawn += [box for found in verdict.objects for box in found.candidates] or verdict.boxes
+    drawn += [box for obj in verdict.objects for box in obj.candidates] or verdict.boxes
     places = sorted({box.xyxy for box in drawn})
     return Example(plugin_picture(store, case, picture), boxes, dropped, places)
 
@@ -77,7 +77,7 @@ def _example(
 def _settled(verdict: Verdict) -> list[Box]:
     """Return the boxes that stand, also on an image that is not yet gold."""
     if verdict.objects:
-        return [box for found in verdict.objects for box in found.kept]
+        return [box for obj in verdict.objects for box in obj.kept]
     if verdict.is_gold or not verdict.docket:
         return verdict.boxes
     return [verdict.docket.proposals[name].box for name in verdict.docket.locks]

@@ -1,4 +1,4 @@
-"""The options of a run, and their checks."""
+"""This module holds the options of a run, and checks their values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from judges.seating import Seated
 
 MOST_IN_FLIGHT = 1000
 REASK_SINCE = "reask since"
-"""The store key for when an unfinished `--reask` began, so that the next one resumes it."""
+"""The store keeps here when an unfinished `--reask` began, so that the next one resumes it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class RunOptions:
     early_stop: bool = False
     check: bool = True
     learn_from: Workspace | None = None
-    """The project whose examples the seats are given, if it is another than the one that is run."""
+    """The seats learn from this project's examples, in place of those of the one that is run."""
     given_at: str = field(default_factory=clock.now)
 
     def __post_init__(self) -> None:
@@ -45,12 +45,17 @@ class RunOptions:
     def missing_ballots(
         self, project: Workspace, seats: Sequence[Seated], examples: str | None
     ) -> MissingBallots:
-        """`examples` is the digest of what the seats that learn would now learn from."""
+        """Find the ballots that this run has to ask for.
+
+        `examples` is the digest of the examples that a seat which learns would be given now.
+        """
         return find_missing(
             project.store,
-            [one.seat for one in seats],
+            [judge.seat for judge in seats],
             limit=self.limit,
             reask_since=self.reask_since(project),
-            see_pictures=[one.seat for one in seats if one.advises_from_pictures],
-            examples={one.seat: examples for one in seats if examples and one.abilities.learns},
+            see_pictures=[judge.seat for judge in seats if judge.advises_from_pictures],
+            examples={
+                judge.seat: examples for judge in seats if examples and judge.abilities.learns
+            },
         )

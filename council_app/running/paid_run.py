@@ -1,4 +1,4 @@
-"""A paid run, from the lock to the last answer."""
+"""This module leads a paid run, from taking the lock to recording the last answer."""
 
 import logging
 from collections import Counter
@@ -27,6 +27,7 @@ def ask_judges(
     watch: Callable[[RunProgress], object] | None,
     stop: Event | None,
 ) -> CallSummary:
+    """Ask the judges for every missing ballot, unless `confirm` declines the estimate."""
     with only_paid_run(project):
         refresh(project, pixels=True)
         store, seats = project.store, seated(project, options.route, options.concurrency)
@@ -36,9 +37,9 @@ def ask_judges(
             redaction.prepare(project, limit=options.limit)
         source = options.learn_from or project
         lessons = examples.gather(source, seats)
-        missing, asked = options.missing_ballots(project, seats, lessons.digest), no_calls()
+        missing, summary = options.missing_ballots(project, seats, lessons.digest), no_calls()
         wanted = zip(seats, missing.wanted, strict=True)
-        will_call = any(any(images) and not one.problem for one, images in wanted)
+        will_call = any(any(images) and not judge.problem for judge, images in wanted)
         if will_call:
             if warning := replays.repeat_warning(replays.paid_before(project, missing)):
                 log.warning("%s", warning)
@@ -63,14 +64,14 @@ def ask_judges(
             needed = [any(images) for images in missing.wanted]
             session.prepare_plugins(needed, lessons, watch)
             scheduler = Scheduler(session, missing, worst, options)
-            asked = session.run(scheduler.run, lambda: watch and watch(scheduler.progress()))
-        if options.reask and asked["finished"]:
+            summary = session.run(scheduler.run, lambda: watch and watch(scheduler.progress()))
+        if options.reask and summary["finished"]:
             store.set(REASK_SINCE, "")
-    return asked
+    return summary
 
 
 def _warn_of_one_model_twice(seats: list[Seated]) -> None:
-    models = Counter(one.seat.model for one in seats if one.shares_server)
+    models = Counter(judge.seat.model for judge in seats if judge.shares_server)
     for model, count in models.items():
         if count > 1:
             log.warning(
@@ -79,7 +80,9 @@ def _warn_of_one_model_twice(seats: list[Seated]) -> None:
 
 
 def _require_prices(seats: list[Seated]) -> None:
-    if unpriced := [str(s.seat) for s in seats if not s.only_replays and not s.settings.prices]:
+    if unpriced := [
+        str(judge.seat) for judge in seats if not judge.only_replays and not judge.settings.prices
+    ]:
         raise CouncilError(
             f"a budget cannot be kept without prices for {', '.join(unpriced)}. Give input_price "
             "and output_price in council.toml: 0 for a model that costs nothing"

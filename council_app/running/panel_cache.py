@@ -1,4 +1,4 @@
-"""From an image's key to its panels, drawn once for all seats and off the event loop."""
+"""An image's panels are drawn here, once for all seats and off the event loop."""
 
 import asyncio
 import os
@@ -12,8 +12,8 @@ from PIL import Image
 
 from council.cases import Case
 from council.errors import InputError
+from council.pictures import JudgePicture
 from council_app.settling import Deriver, Outcome
-from council_app.settling.judge_picture import JudgePicture
 from gold import images
 from gold.store import Store, pictures
 from gold.store.embeddings import StoredEmbeddings
@@ -23,7 +23,7 @@ from judges.protocol import BadRequest
 
 DRAWING_THREADS = min(os.cpu_count() or 1, 4)
 KEPT_BYTES = 128 * 2**20
-"""The size of the cache. A seat that falls further behind has its panels drawn again."""
+"""The cache holds this many bytes. A seat that falls further behind has its panels redrawn."""
 
 
 class DrawnPanels(NamedTuple):
@@ -38,7 +38,11 @@ def size_of(case: Case, picture: JudgePicture) -> tuple[int, int]:
 
 
 def draw(derive: Deriver, key: str, *, one_sheet: bool) -> DrawnPanels | None:
-    """None if the image is no longer before the council, or its picture proves to be broken."""
+    """Draw the panels of an image's docket.
+
+    It returns None if the judges are no longer to be asked about the image, or if its picture
+    proves to be broken.
+    """
     outcome = derive(key)
     picture, docket, shown = outcome.picture, outcome.verdict.docket, outcome.shown
     if not (picture and docket and shown) or docket.too_large:
@@ -68,7 +72,7 @@ def plugin_picture(store: Store, case: Case, picture: JudgePicture) -> Picture:
 
 
 def without_panels(derive: Deriver, key: str) -> DrawnPanels | None:
-    """Prepare an image for a plugin that takes the picture. None if it has no docket any more."""
+    """Prepare an image for a plugin that takes the picture, or return None if it has no docket."""
     outcome = derive(key)
     picture, docket, shown = outcome.picture, outcome.verdict.docket, outcome.shown
     if not (picture and docket and shown):
@@ -78,11 +82,14 @@ def without_panels(derive: Deriver, key: str) -> DrawnPanels | None:
 
 
 _Job = tuple[int, bool]
-"""An image's place in the run, and whether on one sheet."""
+"""A job is an image's position in the run, and whether its panels go on one sheet."""
 
 
 class PanelCache:
-    """The earliest image is drawn first, so a fast seat gets only the CPU that a slow one leaves."""
+    """The cache draws panels on demand, and keeps them for the other seats.
+
+    The earliest image is drawn first, so a fast seat gets only the CPU that a slow one leaves.
+    """
 
     def __init__(self, derive: Deriver, keys: Sequence[str], threads: Executor) -> None:
         self._derive, self._keys, self._threads = derive, keys, threads
@@ -127,6 +134,6 @@ class PanelCache:
 
 
 def _size_in_bytes(drawn: DrawnPanels) -> int:
-    """The panels, plus a rough allowance for the Python objects of each box."""
+    """Add up the panels' bytes, and a rough allowance for the Python objects of each box."""
     given = drawn.given
     return sum(len(panel.data) for panel in given.panels) + 4000 * len(given.docket.proposals)

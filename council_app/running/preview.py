@@ -1,4 +1,4 @@
-"""The dry run's page: the very prompt and panels that a few images would be sent with."""
+"""A dry run writes a page with the exact prompt and panels that a few images would be sent with."""
 
 import json
 from collections.abc import Sequence
@@ -28,14 +28,14 @@ def write_preview(
 ) -> Path | None:
     """Write the page. If no panels would be sent, an earlier one is deleted, since it is untrue."""
     flags = zip(seats, missing.wanted, strict=True)
-    wanted = [images for one, images in flags if not one.abilities.takes_picture]
+    wanted = [images for judge, images in flags if not judge.abilities.takes_picture]
     keys = [key for n, key in enumerate(missing.keys) if any(images[n] for images in wanted)]
     if not keys:
         if outputs.is_ours(Path(path), outputs.DRY_RUN):
             Path(path).unlink()
         return None
     derive, withheld = Deriver(project), audits.withheld(project.store)
-    layouts = sorted({"one sheet" in adjustments_of(project, one) for one in seats})
+    layouts = sorted({"one sheet" in adjustments_of(project, judge) for judge in seats})
     shown = [
         [drawn.given for sheet in layouts if (drawn := draw(derive, key, one_sheet=sheet))]
         for key in spread([key for key in keys if key not in withheld], IMAGES)
@@ -47,7 +47,7 @@ def write_preview(
         written=clock.now()[:16].replace("T", " at "),
         seats=seats,
         prompt=prompt,
-        as_json=lambda value, **how: json.dumps(value, ensure_ascii=False, **how),
+        as_json=lambda value, **options: json.dumps(value, ensure_ascii=False, **options),
     )
     with outputs.writing(project, path, outputs.DRY_RUN) as partial:
         partial.write_text(page, encoding="utf-8")

@@ -1,4 +1,4 @@
-"""`redact`: copies of the pictures with their text blanked, for the judges or for export."""
+"""Redaction makes copies of the pictures with their text blanked, for the judges or for export."""
 
 import filecmp
 import re
@@ -25,11 +25,11 @@ Advance = Callable[[int], object]
 class Redaction(TypedDict):
     copies: int
     with_text: int
-    """How many of the copies have something blanked."""
+    """This many of the copies have something blanked."""
     withheld: list[str]
-    """The keys of the images that still showed text, and so have no copy."""
+    """The images with these keys still showed text, and so have no copy."""
     missing: list[str]
-    """The keys of the images whose picture could not be read."""
+    """The pictures of the images with these keys could not be read."""
 
 
 def prepare(
@@ -85,7 +85,7 @@ def _place(copy: Copy, folder: Path, name: str) -> None:
 
 
 class _Redactor:
-    """Loads the detector only if a copy has to be made."""
+    """It makes and counts the copies, and loads the text detector only if one has to be made."""
 
     def __init__(self, store: Store, detector: Detector | None) -> None:
         self.store = store
@@ -95,11 +95,11 @@ class _Redactor:
     def copy_of(self, key: str) -> Copy | None:
         store = self.store
         picture = pictures.current(store, key)
-        path, original = picture.path, picture.pixels
-        if picture.problem or not path or not original:
+        path, pixel_digest = picture.path, picture.pixels
+        if picture.problem or not path or not pixel_digest:
             self.result["missing"].append(key)
             return None
-        if redactions.find(store, original) == "not_redacted":
+        if redactions.find(store, pixel_digest) == "not_redacted":
             try:
                 image = images.load(path)
             except InputError as error:
@@ -108,14 +108,14 @@ class _Redactor:
             if pictures.current(store, key) != picture:  # It changed between the hash and the load.
                 return self.copy_of(key)
             suffix = ".jpg" if path.suffix.lower() in (".jpg", ".jpeg") else ".png"
-            if made := redaction.redact(image, self.detector(), suffix):
-                redactions.keep(store, original, suffix, *made)
+            if redacted := redaction.redact(image, self.detector(), suffix):
+                redactions.keep(store, pixel_digest, suffix, *redacted)
             else:
-                redactions.withhold(store, original)
+                redactions.withhold(store, pixel_digest)
         if (verdict := verdicts.find(store, key)) and verdict.reasons == "not_redacted":
             with store.writing():
                 cases.unsettle(store, [key])
-        if isinstance(copy := redactions.find(store, original), str):
+        if isinstance(copy := redactions.find(store, pixel_digest), str):
             self.result["withheld"].append(key)
             return None
         self.result["copies"] += 1

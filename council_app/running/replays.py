@@ -1,4 +1,4 @@
-"""`run --replay`, and the stored ballots that no longer count."""
+"""This module replays cassettes, and explains why a stored ballot no longer counts."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -33,7 +33,7 @@ _CHANGED = {
 class Replay:
     used: int = 0
     refused: Counter[str] = field(default_factory=Counter)
-    """How many ballots, by cause."""
+    """This counts the ballots that could not be used, by cause."""
 
 
 def replay(project: Workspace, run_or_file: str | PathLike[str]) -> Replay:
@@ -81,7 +81,10 @@ def _ballots_in(path: Path) -> Iterator[CastBallot]:
 
 
 def _seat_numbers(project: Workspace) -> Callable[[Seat], int | None]:
-    """Which of this project's seats cast a ballot: the same one, or the same on another port."""
+    """Return a function that gives the number of a ballot's seat in this project, if it has one.
+
+    A seat is still recognised after its server has moved to another port.
+    """
     seats, judges = project.seats, project.settings.judges
 
     @cache
@@ -101,7 +104,7 @@ def _copies(
     offered: dict[str, list[int]],
     refused: Counter[str],
 ) -> Iterator[CastBallot]:
-    """A copy of each seat's first ballot on each docket, unless that ballot already counts.
+    """Yield a copy of each seat's first ballot on each docket, unless that ballot already counts.
 
     It fills `offered` with the seats that voted on each docket, and `refused` with the ballots
     that no seat of this project cast.
@@ -118,8 +121,11 @@ def _copies(
             continue
         voters.append(n)
         source = cast.replay_source or cast.run_id
-        now = ballots.standing(store, fingerprint, [seats[n]])[0] if had_ballots else None
-        if now is None or (now.replay_source or now.run_id, now.text) != (source, cast.text):
+        standing = ballots.standing(store, fingerprint, [seats[n]])[0] if had_ballots else None
+        if standing is None or (standing.replay_source or standing.run_id, standing.text) != (
+            source,
+            cast.text,
+        ):
             yield cast.model_copy(update=stamp | {"seat": seats[n], "replay_source": source})
 
 
@@ -128,11 +134,11 @@ def _unseated(cast: CastBallot) -> str:
 
 
 def _why_unusable(store: Store, agreement: Agreement, cast: CastBallot) -> str | None:
-    """Why no image has the docket that this ballot was cast on."""
+    """Say why no image has the docket that this ballot was cast on, or return None if one has."""
     if verdicts.has_docket(store, cast.shown.fingerprint):
         return None
-    if (then := cast.shown.agreement) and then != agreement:
-        return f'it was cast under agreement = "{then}", and council.toml has "{agreement}"'
+    if (cast_under := cast.shown.agreement) and cast_under != agreement:
+        return f'it was cast under agreement = "{cast_under}", and council.toml has "{agreement}"'
     row = verdicts.find(store, cast.key)
     if row is None:
         return "its image is not in this project"
@@ -142,7 +148,7 @@ def _why_unusable(store: Store, agreement: Agreement, cast: CastBallot) -> str |
 
 
 def _unusable(project: Workspace) -> Iterator[tuple[CastBallot, str]]:
-    """Stored ballots for the images that still wait, each with why it does not count."""
+    """Yield each stored ballot that does not count on an image that still waits, with the cause."""
     store, seats, agreement = project.store, project.seats, project.agreement
     for cast in ballots.of_waiting_images(store):
         if why := _why_unusable(store, agreement, cast) if cast.seat in seats else _unseated(cast):
@@ -154,7 +160,7 @@ def unusable_ballots(project: Workspace) -> Counter[str]:
 
 
 def paid_before(project: Workspace, missing: MissingBallots) -> PaidBefore:
-    """What a run would pay for a second time."""
+    """Count the images and ballots that a run would pay for a second time."""
     places, seats = {key: n for n, key in enumerate(missing.keys)}, project.seats
     again = [
         (cast.key, why)
@@ -167,7 +173,7 @@ def paid_before(project: Workspace, missing: MissingBallots) -> PaidBefore:
 
 
 def repeat_warning(before: PaidBefore) -> str:
-    """The warning that a run would pay a second time for some images. Empty if it would not."""
+    """Word the warning that a run would pay again for some images, or return "" if it would not."""
     if not before["images"]:
         return ""
     causes = "; ".join(f"{some(n, 'ballot')}, as {why}" for why, n in before["ballots"].items())

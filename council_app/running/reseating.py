@@ -1,4 +1,4 @@
-"""`judges add` and `judges remove`: changing the seats in council.toml."""
+"""`judges add` and `judges remove` change the seats in council.toml."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -38,22 +38,27 @@ def add_judge(
     key is sent only if `api_key_env` names it.
     """
     if (name := _service_named(service)) == "builtin":
-        if any(x is not None for x in (model, base_url, api_key_env, input_price, output_price)):
+        if any(
+            option is not None
+            for option in (model, base_url, api_key_env, input_price, output_price)
+        ):
             raise CouncilError(
                 "`builtin` takes no model, address, key or price. For another checkpoint, add the "
                 "seats and then change `model` in council.toml"
             )
         return _add(project, _builtin_tables(project), "this machine", "")
-    known, prices_from = SERVICES[name], "you"
+    defaults, prices_from = SERVICES[name], "you"
     if not model:
-        raise CouncilError(f"name a model too, as in `council judges add {name} {known.example}`")
+        raise CouncilError(
+            f"name a model too, as in `council judges add {name} {defaults.example}`"
+        )
     if input_price is None and output_price is None:
         input_price, output_price, prices_from = _prices(name, model)
     fields = {
         "service": name,
         "model": model,
-        "base_url": base_url or known.base_url,
-        "api_key_env": api_key_env or (None if base_url else known.api_key_env),
+        "base_url": base_url or defaults.base_url,
+        "api_key_env": api_key_env or (None if base_url else defaults.api_key_env),
         "input_price": input_price,
         "output_price": output_price,
     }
@@ -62,10 +67,10 @@ def add_judge(
         judge = JudgeSettings.model_validate(table)
     except ValidationError as error:
         raise CouncilError(describe(error)) from error
-    there = [(one.model, one.base_url) for one in project.settings.judges]
-    if judge.seat in project.seats or (model, judge.base_url) in there:
+    seated = [(other.model, other.base_url) for other in project.settings.judges]
+    if judge.seat in project.seats or (model, judge.base_url) in seated:
         raise CouncilError(f"{judge.seat} has a seat already, and one model may not vote twice")
-    return _add(project, [table], prices_from, known.advice)
+    return _add(project, [table], prices_from, defaults.advice)
 
 
 def _builtin_tables(project: Workspace) -> list[dict[str, Any]]:
@@ -130,9 +135,9 @@ def _numbers_named(judges: Sequence[JudgeSettings], given: str) -> list[int]:
     elif len(numbers := [n for n, judge in enumerate(judges) if given in names(n, judge)]) > 1:
         raise CouncilError(f"{given} names the seats {' and '.join(map(str, numbers))}: give one")
     if not numbers:
-        there = "; ".join(f"{n} is {judge.seat}" for n, judge in enumerate(judges))
+        choices = "; ".join(f"{n} is {judge.seat}" for n, judge in enumerate(judges))
         raise NotFoundError(
-            f"no seat is named {public_name(given)!r} ({there or 'there are none'})"
+            f"no seat is named {public_name(given)!r} ({choices or 'there are none'})"
         )
     return numbers
 
@@ -166,7 +171,7 @@ def _comments_after(table: object) -> list[Comment]:
 
 
 def _service_named(given: str) -> str:
-    """In any case, and `llama.cpp` with any punctuation."""
+    """Return the service that a name means, whatever its case and punctuation."""
     names = {re.sub(r"\W", "", name): name for name in ("builtin", *SERVICES)}
     if not (name := names.get(re.sub(r"[\W_]", "", given.casefold()))):
         known = ", ".join(names.values())
@@ -175,7 +180,7 @@ def _service_named(given: str) -> str:
 
 
 def _prices(name: str, model: str) -> tuple[float | None, float | None, str]:
-    """USD for a million tokens in and out, and where they come from."""
+    """Return the prices in USD of a million input and output tokens, and where they come from."""
     import genai_prices
 
     service = SERVICES[name]
@@ -188,9 +193,9 @@ def _prices(name: str, model: str) -> tuple[float | None, float | None, str]:
     # A variant such as `:nitro` is listed only where it has prices of its own.
     for listed in (model, model.partition(":")[0]) if service.price_list else ():
         try:
-            found = genai_prices.calc_price(thousand, listed, provider_id=service.price_list)
+            price = genai_prices.calc_price(thousand, listed, provider_id=service.price_list)
         except LookupError:
             continue
         source = f"genai-prices {genai_prices.__version__}"
-        return float(1000 * found.input_price), float(1000 * found.output_price), source
+        return float(1000 * price.input_price), float(1000 * price.output_price), source
     return None, None, "nowhere"

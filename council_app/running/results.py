@@ -1,4 +1,4 @@
-"""What a run reports: before it starts, while it goes and when it ends."""
+"""A run reports these figures before it starts, while it goes and when it ends."""
 
 from typing import Literal
 
@@ -15,17 +15,17 @@ class SeatReport(TypedDict):
     provider: str
     route: str | None
     calls: int
-    """Requests sent, with retries and the sight check."""
+    """This counts the requests that were sent, including retries and the sight check."""
     ballots: int
-    """Ballots recorded in this run, abstentions included."""
+    """This counts the ballots that were recorded in this run, including abstentions."""
     abstained: int
-    """Of those: refused, cut off twice, or of no use for any label."""
+    """This many of the ballots were refused, cut off twice, or of no use for any label."""
     failed: int
-    """Images on which every try failed, or whose request was at fault. The next run asks again."""
+    """On this many images every try failed, or the request was at fault. The next run asks again."""
     last_failure: str | None
     cost_usd: float
     stopped: str | None
-    """Why the seat was stopped or never called, with the fix."""
+    """This says why the seat was stopped or never called, and how to mend that."""
 
 
 class RunProgress(TypedDict):
@@ -38,19 +38,19 @@ class RunProgress(TypedDict):
     seconds_left: float | None
     stopping: bool
     learning: bool
-    """A seat is going through the project's examples, and the images that are counted are those."""
+    """While this is true, a seat is learning, and the counts of images refer to its examples."""
 
 
 class CallSummary(TypedDict):
     run_id: str | None
-    """The name of the cassette, if anything was recorded."""
+    """This names the cassette, and is None if nothing was recorded."""
     finished: bool
-    """Whether everything that was to be asked has been answered."""
+    """It is true if everything that was to be asked has been answered."""
     halted: Halt | None
     calls: int
     cost_usd: float
     unconfirmed_usd: float
-    """The most that calls which reported no cost, such as those that timed out, may have cost."""
+    """Calls that reported no cost, such as those that timed out, cost at most this much."""
     seats: list[SeatReport]
 
 
@@ -69,7 +69,7 @@ def no_calls(halted: Halt | None = None) -> CallSummary:
 class RunResult(CallSummary):
     replayed: int
     incompatible: dict[str, int]
-    """Ballots that were replayed or stored but cannot be used, by cause."""
+    """This counts, by cause, the ballots that were replayed or stored but cannot be used."""
     status: Census
 
 
@@ -81,44 +81,44 @@ class SeatInfo(TypedDict):
     plugin: str | None
     api_key_env: str | None
     input_price: float | None
-    """USD for a million tokens."""
+    """Prices are in USD for a million tokens."""
     output_price: float | None
     concurrency: int
     advises: bool
-    """It counts in no quorum."""
+    """A seat that only advises counts in no quorum."""
     sight_checked: bool
-    """Whether `sight_check` is `passed`."""
+    """It is true if `sight_check` is `passed`."""
     sight_check: SightCheck
     problem: str | None
-    """Why it cannot be called, with the fix."""
+    """This says why the seat cannot be called, and how to mend that."""
 
 
 class AddedSeat(TypedDict):
     seats: list[SeatInfo]
-    """All of them: the voters and then the advisers, each in the order in which they were added."""
+    """This lists every seat: the voters and then the advisers, each in the order of adding."""
     added: list[int]
-    """The numbers of the new ones."""
+    """The new seats have these positions in `seats`."""
     prices_from: str
     replaced_presets: bool
     reopened: int
-    """Images that the judges had decided, and that lack the larger quorum until the new seat votes."""
+    """This many decided images lack the larger quorum until the new seat votes."""
     advice: str
-    """Anything that the user must set up for this service."""
+    """This says what the user must set up for the service, if anything."""
 
 
 class RemovedSeats(TypedDict):
     removed: list[SeatInfo]
     seats: list[SeatInfo]
-    """Those that are left."""
+    """These seats are left."""
     reopened: int
-    """Images that were gold, and that lack a quorum without these seats' ballots."""
+    """This many images were gold, and lack a quorum without the removed seats' ballots."""
 
 
 class PaidBefore(TypedDict):
     images: int
-    """Those that a run would ask about although ballots were cast on them before."""
+    """A run would ask about this many images on which ballots were cast before."""
     ballots: dict[str, int]
-    """Those ballots, by why they no longer count."""
+    """This counts those earlier ballots, by the reason why they no longer count."""
 
 
 class Price(TypedDict):
@@ -126,7 +126,7 @@ class Price(TypedDict):
     input_tokens: int
     output_tokens: int
     usd: float | None
-    """None where a seat has no prices."""
+    """It is None if a seat has no prices."""
     seconds: float
 
 
@@ -136,15 +136,15 @@ class SeatEstimate(TypedDict):
     all_seats: Price
     early_stop: Price
     most_usd: float | None
-    """The cost with all seats, if every answer uses all of `max_tokens` and none is repeated."""
+    """`all_seats` costs this much if every answer uses all of `max_tokens` and none is repeated."""
 
 
 class Estimate(TypedDict):
     methods: dict[str, int]
-    """Images by the route that they have taken so far."""
+    """This counts the images by the method that has settled them so far."""
     reasons: dict[str, int]
     images: int
-    """Those that the judges would be asked about."""
+    """The judges would be asked about this many images."""
     sampled: int
     """Tokens are counted on this many of them, evenly spread."""
     seats: list[SeatEstimate]
@@ -153,10 +153,10 @@ class Estimate(TypedDict):
     early_stop_sample: int
     """How often each further seat is needed was measured on this many images that have ballots.
 
-    With none, it is supposed to be needed for one image in four.
+    If there are none, each further seat is assumed to be needed for one image in four.
     """
     paid_before: PaidBefore
     undefined_labels: list[str]
-    """Labels with no definition that the sampled images put to the vote."""
+    """The sampled images put these labels to the vote, and they have no definition."""
     preview: str | None
-    """The page of prompts and panels, if one was written."""
+    """This is the path of the page of prompts and panels, if one was written."""

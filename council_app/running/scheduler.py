@@ -1,4 +1,4 @@
-"""The run loop. Each seat goes through the images at its own pace, so none waits for another."""
+"""In the run loop each seat goes through the images at its own pace, so none waits for another."""
 
 import asyncio
 import sqlite3
@@ -26,27 +26,27 @@ from judges.calls.limits import Changes, Closed
 from judges.judge_input import JudgeInput
 
 SETTLE_EVERY = 2.0
-"""Seconds between updates of the verdicts during a run, so that little is left for its end."""
+"""A run updates the verdicts at this interval in seconds, so that little is left for its end."""
 
 
 @dataclass
 class SeatQueue:
-    """One seat's progress through the images."""
+    """A queue tracks one seat's progress through the images."""
 
     seat: int
     caller: Caller
     wanted: bytearray
-    """For each image, whether this seat is to be asked about it."""
+    """This says for each image whether the seat is to be asked about it."""
     turn: int
-    """How many seats have their turn on an image before this one does."""
+    """This many seats have their turn on an image before this one does."""
     worst_tokens: Tokens
-    """The most that a call may use, averaged over a sample of the images."""
+    """A call uses at most this many tokens, averaged over a sample of the images."""
     checked: asyncio.Event = field(default_factory=asyncio.Event)
     due: deque[int] = field(default_factory=deque)
-    """With early stop: the images on which the earlier seats have finished."""
+    """Under early stop, these images wait for this seat, since the earlier seats are done."""
     under_way: int = 0
     calls_left: int = 0
-    """Calls that have not finished, or not started, on the images that have been begun."""
+    """This many calls are still to finish or to start, on the images that have been begun."""
 
     @property
     def has_room(self) -> bool:
@@ -68,7 +68,9 @@ class Scheduler:
     ) -> None:
         self._session, self._images = session, len(missing.keys)
         self._check, self._reask = options.check, options.reask
-        turns = seats.turns([c.seated for c in session.callers], early_stop=options.early_stop)
+        turns = seats.turns(
+            [caller.seated for caller in session.callers], early_stop=options.early_stop
+        )
         parts = zip(session.callers, missing.wanted, turns, worst_tokens, strict=True)
         self._queues = [SeatQueue(n, *part) for n, part in enumerate(parts)]
         self._later_by_turn = {queue.turn: queue for queue in self._queues if queue.turn}
@@ -77,9 +79,9 @@ class Scheduler:
         self._threads = ThreadPoolExecutor(DRAWING_THREADS)
         self._panels = PanelCache(self._derive, missing.keys, self._threads)
         self._seats_done = bytearray(self._images)
-        """For each image, how many seats have finished with it."""
+        """This counts, for each image, the seats that have finished with it."""
         self._answers: dict[int, dict[int, CastBallot]] = {}
-        """For early stop: this run's ballots on the images under way, by seat."""
+        """Early stop keeps here this run's ballots on the images under way, by image and seat."""
         self._begun = self._done = 0
         self._changes, self._start = Changes(), time.monotonic()
 
@@ -103,7 +105,7 @@ class Scheduler:
                 helpers = [group.create_task(self._panels.work()) for _ in range(DRAWING_THREADS)]
                 helpers.append(group.create_task(self._keep_settling(settler)))
                 await asyncio.gather(
-                    *(self._session.guarded(self._run_seat(x)) for x in self._queues)
+                    *(self._session.guarded(self._run_seat(queue)) for queue in self._queues)
                 )
                 for helper in helpers:
                     helper.cancel()
@@ -162,9 +164,10 @@ class Scheduler:
         return self._no_new_images and self._done == self._begun
 
     async def _begin(self, index: int) -> bool:
-        """Under a budget, an image is begun only if there is room to finish it.
+        """Begin an image, and say whether it may be asked about.
 
-        Otherwise the fastest seat would spend it all, on images that no other could then vote on.
+        Under a budget, an image is begun only if there is room to finish it. Otherwise the fastest
+        seat would spend it all, on images that no other could then vote on.
         """
         queues, budget = self._queues, self._session.budget
 
@@ -211,7 +214,10 @@ class Scheduler:
             self._end_turn(queue, index)
 
     def _still_wanted(self, outcome: Outcome, queue: SeatQueue) -> bool:
-        """Since the run began, a person may have answered, or a replay have brought the ballot."""
+        """Say whether a seat's ballot on an image is still needed.
+
+        Since the run began, a person may have answered, or a replay may have brought the ballot.
+        """
         cast, sender = outcome.evidence.ballots[queue.seat], queue.caller.sender
         if outcome.verdict.method_id == Method.ANSWERED and not sender.seated.advises_from_pictures:
             return False
@@ -221,7 +227,7 @@ class Scheduler:
     def _skip_later_seats_if_settled(
         self, index: int, drawn: DrawnPanels, seat: int, cast: CastBallot
     ) -> None:
-        """Once the ballots in hand resolve a whole image, no other can change its gold."""
+        """Note a ballot, and spare the later seats if the ballots in hand resolve the whole image."""
         new, evidence = self._answers.setdefault(index, {}), drawn.outcome.evidence
         new[seat] = cast
         in_hand = [

@@ -1,4 +1,4 @@
-"""A project's seats, and what it remembers of them: its route, their sight checks and adjustments."""
+"""This module lists a project's seats, and stores their route, sight checks and adjustments."""
 
 from collections.abc import Collection, Sequence
 from math import inf
@@ -17,7 +17,7 @@ _SIGHT: dict[str | None, SightCheck] = {"yes": "passed", "no": "failed"}
 
 
 def route_of(project: Workspace) -> RouteName | None:
-    """The route by which a preset first answered, or the one last asked for by name."""
+    """Return the route by which a preset first answered, or the one last asked for by name."""
     return cast(RouteName | None, project.store.get("route"))
 
 
@@ -27,35 +27,37 @@ def seated(
     return seat_all(project.settings.judges, project.seats, route or route_of(project), concurrency)
 
 
-def sight_check_of(project: Workspace, one: Seated) -> SightCheck:
-    """How its last check ended, if its address and request are still the same."""
-    return _SIGHT.get(project.store.get(f"sees {one.identity}"), "skipped")
+def sight_check_of(project: Workspace, judge: Seated) -> SightCheck:
+    """Return how a seat's last sight check ended, if its address and request are unchanged."""
+    return _SIGHT.get(project.store.get(f"sees {judge.identity}"), "skipped")
 
 
-def adjustments_of(project: Workspace, one: Seated) -> set[Adjustment]:
-    asked = {name for name in get_args(Adjustment) if project.store.get(f"{name} {one.identity}")}
-    if one.settings.one_sheet:
-        asked.add("one sheet")
-    return asked
+def adjustments_of(project: Workspace, judge: Seated) -> set[Adjustment]:
+    adjustments = {
+        name for name in get_args(Adjustment) if project.store.get(f"{name} {judge.identity}")
+    }
+    if judge.settings.one_sheet:
+        adjustments.add("one sheet")
+    return adjustments
 
 
 def save_state(
-    project: Workspace, one: Seated, sight_check: SightCheck, adjustments: Collection[Adjustment]
+    project: Workspace, judge: Seated, sight_check: SightCheck, adjustments: Collection[Adjustment]
 ) -> None:
-    if sight_check != sight_check_of(project, one):
+    if sight_check != sight_check_of(project, judge):
         stored = {check: word for word, check in _SIGHT.items()}
-        project.store.set(f"sees {one.identity}", stored.get(sight_check) or "")
-    for name in set(adjustments) - adjustments_of(project, one):
-        project.store.set(f"{name} {one.identity}", "yes")
+        project.store.set(f"sees {judge.identity}", stored.get(sight_check) or "")
+    for name in set(adjustments) - adjustments_of(project, judge):
+        project.store.set(f"{name} {judge.identity}", "yes")
 
 
 def turns(seats: Sequence[Seated], *, early_stop: bool) -> list[int]:
-    """For each seat, how many must have had their turn on an image before it is asked.
+    """Return for each seat how many others must have had their turn on an image before it is asked.
 
     With early stop the cheapest quorum goes first, then the others one by one, the unpriced last.
     Advisers never wait, since they are no part of the quorum.
     """
-    prices = [one.settings.prices or (inf, 0) for one in seats if not one.seat.advises]
+    prices = [judge.settings.prices or (inf, 0) for judge in seats if not judge.seat.advises]
     # A call has about twenty tokens in for each one out.
     order = sorted(range(len(prices)), key=lambda n: 20 * prices[n][0] + prices[n][1])
     later = order[majority(len(prices)) :] if early_stop else []
@@ -71,26 +73,26 @@ def require_judges(project: Workspace) -> None:
 def lacks_every_key(project: Workspace) -> bool:
     """Say whether each seat is a hosted one whose key is not set, as in a new project."""
     seats = seated(project)
-    return bool(seats) and all(one.key_variable and not one.key for one in seats)
+    return bool(seats) and all(judge.key_variable and not judge.key for judge in seats)
 
 
 def list_judges(project: Workspace) -> list[SeatInfo]:
-    """The seats as a run would call them. This makes no call."""
+    """Describe the seats as a run would call them, without making a call."""
     return [
         SeatInfo(
-            model=one.seat.model,
-            provider=one.seat.provider,
-            route=one.route,
-            base_url=one.base_url,
-            plugin=one.settings.plugin,
-            api_key_env=one.key_variable,
-            input_price=prices[0] if (prices := one.settings.prices) else None,
+            model=judge.seat.model,
+            provider=judge.seat.provider,
+            route=judge.route,
+            base_url=judge.base_url,
+            plugin=judge.settings.plugin,
+            api_key_env=judge.key_variable,
+            input_price=prices[0] if (prices := judge.settings.prices) else None,
             output_price=prices[1] if prices else None,
-            concurrency=one.concurrency,
-            advises=one.seat.advises,
-            sight_checked=(sight_check := sight_check_of(project, one)) == "passed",
+            concurrency=judge.concurrency,
+            advises=judge.seat.advises,
+            sight_checked=(sight_check := sight_check_of(project, judge)) == "passed",
             sight_check=sight_check,
-            problem=one.problem,
+            problem=judge.problem,
         )
-        for one in seated(project)
+        for judge in seated(project)
     ]

@@ -1,4 +1,4 @@
-"""What every paid command shares: the callers, the cassette, and stopping cleanly."""
+"""Every paid command runs in a session, which holds the callers and the cassette and stops cleanly."""
 
 import asyncio
 import tempfile
@@ -32,11 +32,11 @@ if TYPE_CHECKING:
     from judges.chat.client import Client
 
 TICK = 0.1
-"""Seconds between checks of the stop flags."""
+"""The stop flags are checked at this interval in seconds."""
 
 
 class _WatchedExamples(list[Example]):
-    """Going through these reports progress, and is broken off as by Ctrl-C if the run is stopped."""
+    """Iterating over this list reports progress, and raises `KeyboardInterrupt` if the run stops."""
 
     def __init__(
         self,
@@ -48,12 +48,12 @@ class _WatchedExamples(list[Example]):
         self._watch, self._stop = watch, stop
 
     def __iter__(self) -> Iterator[Example]:
-        start = told = time.monotonic()
+        start = last_reported = time.monotonic()
         for done, example in enumerate(super().__iter__()):
             if self._stop.is_set():
                 raise KeyboardInterrupt
-            if self._watch and (now := time.monotonic()) - told > 2 * TICK:
-                told = now
+            if self._watch and (now := time.monotonic()) - last_reported > 2 * TICK:
+                last_reported = now
                 self._watch(
                     RunProgress(
                         images=len(self),
@@ -71,7 +71,7 @@ class _WatchedExamples(list[Example]):
 
 
 class RunSession:
-    """The seats of one run. A seat that cannot be called is there too, stopped from the start."""
+    """A session holds the seats of one run. One that cannot be called is stopped from the start."""
 
     def __init__(
         self,
@@ -94,26 +94,26 @@ class RunSession:
         self._error: BaseException | None = None
         self._clients: dict[int, Client] = {}
         self._plugins: dict[int, plugins.Plugin] = {}
-        scrub = Scrubber(secret for one in seated for secret in one.secrets)
+        scrub = Scrubber(secret for judge in seated for secret in judge.secrets)
         context = RunContext(self.budget, self._cassette, scrub, clock.now)
-        self.callers = [self._caller(n, one, context) for n, one in enumerate(seated)]
+        self.callers = [self._caller(n, judge, context) for n, judge in enumerate(seated)]
 
-    def _caller(self, n: int, one: Seated, context: RunContext) -> Caller:
+    def _caller(self, n: int, judge: Seated, context: RunContext) -> Caller:
         judges: list[Judge] = []
-        adjustments = seats.adjustments_of(self.project, one)
-        if one.settings.plugin and not one.problem:
-            self._plugins[n] = plugins.load(one.settings.within(self._home))
+        adjustments = seats.adjustments_of(self.project, judge)
+        if judge.settings.plugin and not judge.problem:
+            self._plugins[n] = plugins.load(judge.settings.within(self._home))
             judges = [self._plugins[n]] * 2
-        elif not one.problem:
+        elif not judge.problem:
             from judges.chat.client import ChatJudge, Client  # `openai` takes a second to import.
 
-            client = self._clients[n] = Client(one)
+            client = self._clients[n] = Client(judge)
             judges = [ChatJudge(client, adjustments, again) for again in (False, True)]
-        earlier = latest_ballots(self.project.store, one.seat, 20)
-        sender = Sender(one, judges, context, adjustments, earlier)
-        sender.sight_check = seats.sight_check_of(self.project, one)
-        if one.problem:
-            sender.stop(one.problem)
+        earlier = latest_ballots(self.project.store, judge.seat, 20)
+        sender = Sender(judge, judges, context, adjustments, earlier)
+        sender.sight_check = seats.sight_check_of(self.project, judge)
+        if judge.problem:
+            sender.stop(judge.problem)
         return Caller(sender, has_voted=any(cast.raw for cast in earlier))
 
     def prepare_plugins(
@@ -164,18 +164,25 @@ class RunSession:
     def save_seat_state(self) -> None:
         """Store each seat's sight check and, if it answered, its adjustments and route."""
         for sender in [caller.sender for caller in self.callers]:
-            one, worked = sender.seated, sender.has_answered
-            adjustments = sender.adjustments if worked else ()
-            seats.save_state(self.project, one, sender.sight_check, adjustments)
-            if worked and one.route and not (one.settings.route or seats.route_of(self.project)):
-                self.project.store.set("route", one.route)
+            judge, has_answered = sender.seated, sender.has_answered
+            adjustments = sender.adjustments if has_answered else ()
+            seats.save_state(self.project, judge, sender.sight_check, adjustments)
+            if (
+                has_answered
+                and judge.route
+                and not (judge.settings.route or seats.route_of(self.project))
+            ):
+                self.project.store.set("route", judge.route)
 
     @property
     def stopping(self) -> bool:
         return self._stop.is_set() or self._error is not None
 
     async def guarded(self, work: Awaitable[object]) -> None:
-        """On an error, keep it for `run` to raise and start no more calls. Those in flight finish."""
+        """Await `work`. If it fails, keep the error for `run` to raise, and start no more calls.
+
+        The calls in flight still finish.
+        """
         try:
             await work
         except Exception as error:
@@ -233,7 +240,14 @@ class RunSession:
 
     async def _supervise(self, work: Callable[[], Awaitable[object]]) -> None:
         # Each call of a plugin may take a thread, and must leave some for the cassette.
-        threads = sum(c.seated.concurrency for c in self.callers if c.seated.settings.plugin) + 8
+        threads = (
+            sum(
+                caller.seated.concurrency
+                for caller in self.callers
+                if caller.seated.settings.plugin
+            )
+            + 8
+        )
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(threads))
         async with AsyncExitStack() as stack:
             for client in self._clients.values():

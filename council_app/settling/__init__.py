@@ -1,4 +1,4 @@
-"""Keeping stored verdicts true to the evidence. Whatever reads them calls `refresh` first."""
+"""Settling keeps the stored verdicts true to the evidence. Their readers call `refresh` first."""
 
 import logging
 
@@ -29,31 +29,31 @@ def refresh(project: Workspace, *, pixels: bool = False) -> None:
     # Renames and imported definitions are left out: they unsettle only the images that they touch.
     policy = settings.policy(project.agreement).model_dump()
     seats = [(str(seat), seat.advises) for seat in project.seats]
-    rules = digest([CURRENT.model_dump(), policy, seats, settings.redact])
-    before = None
-    if store.get("rules") != rules:
+    rules_digest = digest([CURRENT.model_dump(), policy, seats, settings.redact])
+    in_use_before = None
+    if store.get("rules") != rules_digest:
         with store.writing():
-            before = verdicts.evidence_in_use(store)
+            in_use_before = verdicts.evidence_in_use(store)
             verdicts.unsettle_all(store)
-            store.set("rules", rules)
+            store.set("rules", rules_digest)
         if project.agreement == "objects" and not settings.same_objects:
             log.warning('`same_objects = false` has no effect beside `agreement = "objects"`.')
     if pixels:
         notice_changed_pictures(store)
 
     def edited_meanwhile() -> bool:
-        return store.get("rules") != rules or project.settings != settings
+        return store.get("rules") != rules_digest or project.settings != settings
 
     batches.settle_stale(project, edited_meanwhile)
     if edited_meanwhile():
         refresh(project)
         return
     upgraded = upgrade.tell_of_new_rules(project)
-    if before is not None and not upgraded:
-        _say_what_was_set_aside(before, verdicts.evidence_in_use(store))
+    if in_use_before is not None and not upgraded:
+        _say_what_was_set_aside(in_use_before, verdicts.evidence_in_use(store))
     if spot_checks.draw(project):
         refresh(project)
-    if before is not None:
+    if in_use_before is not None:
         upgrade.tell_of_objects(project)
 
 

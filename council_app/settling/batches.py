@@ -1,4 +1,4 @@
-"""Settling the stale images in batches: load their evidence, apply the rules, and save the rows."""
+"""Stale images are settled in batches: their evidence is loaded, ruled on and saved as rows."""
 
 import logging
 import threading
@@ -29,7 +29,7 @@ from gold.store import (
 from gold.store.evidence import StoredImage
 
 TELL_EVERY = 10.0
-"""Seconds between lines of progress."""
+"""Progress is logged at this interval in seconds."""
 
 log = logging.getLogger("council")
 _LONG_JOB = threading.Lock()
@@ -39,7 +39,7 @@ _LONG_JOB = threading.Lock()
 class _Loaded(NamedTuple):
     images: list[StoredImage]
     foreign_commits: int
-    """If the store's number is still the same, the evidence is too."""
+    """Other connections had made this many commits. While that holds, the evidence is current."""
 
 
 def settle_stale(project: Workspace, is_outdated: Callable[[], bool]) -> None:
@@ -129,20 +129,24 @@ def save(
     verdicts.save(project.store, [settled.row for settled in batch], records)
     keys = [image.key for image in images]
     questions.replace(project.store, keys, [row for settled in batch for row in settled.questions])
-    suggestions.save_facts(project.store, keys, [one.facts for one in batch if one.facts])
+    suggestions.save_facts(
+        project.store, keys, [settled.facts for settled in batch if settled.facts]
+    )
     decision_index.save(project.store, [settled.decisions for settled in batch])
 
 
 def _confirmed(
     project: Workspace, context: Context, image: StoredImage, settled: Settled
 ) -> Settled:
-    """Settle an image with a docket again if its evidence was guessed wrong, and complete its row.
+    """Complete the row of an image with a docket, settling it again if its evidence was misguessed.
 
     A picture that no judge has yet seen is also checked, so that a run does not stumble on it.
     """
     key, seats = image.key, context.seats
-    while settled.has_docket and (right := loading.correct(project, image, seats, settled.docket)):
-        image, settled = right, settle_image(context, right)
+    while settled.has_docket and (
+        corrected := loading.correct(project, image, seats, settled.docket)
+    ):
+        image, settled = corrected, settle_image(context, corrected)
     picture, docket, row = image.picture, settled.docket, settled.row
     if not (docket and isinstance(picture, JudgePicture)) or row.method_id == Method.REVIEWED:
         return settled

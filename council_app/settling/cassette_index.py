@@ -1,4 +1,4 @@
-"""Updating the store's index of ballots from the files in `cassettes/`."""
+"""This module updates the store's index of ballots from the files in `cassettes/`."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -16,6 +16,7 @@ BATCH = 1000
 
 
 def index_cassettes(project: Workspace) -> None:
+    """Index the lines that are new in the cassettes, and forget the cassettes that are gone."""
     store = project.store
     finish_if_interrupted(project)
     known = ballots.indexed(store)
@@ -25,7 +26,7 @@ def index_cassettes(project: Workspace) -> None:
             ballots.forget(store, name)
     for name, path in on_disk.items():
         while known.get(name, IndexPosition()).stamp != (stamp := stamp_of(path)):
-            ballots.hash_dockets(store)  # Or that would be done with the lock held.
+            ballots.hash_dockets(store)  # Otherwise pictures would be hashed under the lock.
             if _index_some(store, path, stamp):
                 break
     pictures.read_pixels(store)
@@ -52,13 +53,13 @@ def _index_some(store: Store, path: Path, stamp: str) -> bool:
 
 
 def record_and_index(
-    store: Store, recorder: cassettes.Recorder, cast: Iterator[CastBallot]
+    store: Store, recorder: cassettes.Recorder, casts: Iterator[CastBallot]
 ) -> None:
     """Write many ballots to a new cassette, and index them without reading them back."""
     name, done = recorder.path.name, IndexPosition()
     ballots.hash_dockets(store)
     with store.unsynced():
-        while batch := list(islice(cast, BATCH)):
+        while batch := list(islice(casts, BATCH)):
             lines = recorder.append(batch)
             with store.writing():
                 # Another command may have begun to index the file. `index_cassettes` then goes on.
@@ -71,7 +72,7 @@ def record_and_index(
 
 
 def _only_grew(path: Path, done: IndexPosition) -> bool:
-    """Whether what was indexed is still there, with more after it. If not, it is read again."""
+    """Say whether the indexed lines are still there, with more after them, and so need no rereading."""
     with path.open("rb") as file:
         file.seek(done.offset - len(done.last_line))
         tail = file.read(len(done.last_line) + 1)

@@ -1,4 +1,4 @@
-"""The lock that makes the commands which change a project wait for each other."""
+"""A lock makes the commands that change a project wait for each other."""
 
 import logging
 import threading
@@ -17,7 +17,7 @@ from gold.store import removal
 log = logging.getLogger("council")
 
 _holders: set[tuple[int, Path]] = set()
-"""The threads that hold a change lock, each with the path of that lock."""
+"""These threads hold a change lock, and each is listed with the path of its lock."""
 
 
 @contextmanager
@@ -32,14 +32,14 @@ def one_at_a_time(project: Workspace) -> Iterator[None]:
         return
     lock = filelock.FileLock(path)
     try:
-        held = lock.acquire(0)
+        acquired = lock.acquire(0)
     except filelock.Timeout:
         log.info("Waiting for another command that is changing this project.")
-        held = lock.acquire()
-    with held:
+        acquired = lock.acquire()
+    with acquired:
         archives.record_earlier_files(project.store)
         removed_images.finish_renames(project.store)
-        if (left := removal.pending(project.store)) and left.keys:
+        if (pending := removal.pending(project.store)) and pending.keys:
             with only_paid_run(project):
                 removed_images.finish(project)
         _holders.add(holder)

@@ -1,4 +1,4 @@
-"""The index of decisions that no person made, from which spot checks are drawn.
+"""This module indexes the decisions that no person made, from which spot checks are drawn.
 
 Each decision has a *draw*: a hash of its image's key and its place, which is as good as random
 and the same on every machine. An image has one row for each kind, which holds all its draws.
@@ -31,7 +31,7 @@ SETTLED_BY = {
     "whole_image_raters": "raters",
     "whole_image_judges": "judges",
 }
-"""Who settled the boxes of a kind of row. Every other kind is named after them."""
+"""This says who settled the boxes of each kind of row. Any other kind bears the settler's name."""
 
 _pack = struct.Struct("<4d").pack
 
@@ -41,11 +41,11 @@ class Decision(NamedTuple):
     draw: bytes
     about: ImageObject
     persons: Sequence[Box] | None
-    """The boxes that a person has since kept of the object, or None if nobody has looked."""
+    """A person has since kept these boxes of the object. It is None if nobody has looked."""
 
 
 class Seen(NamedTuple):
-    """A decision that a person has looked at."""
+    """A person has looked at this decision."""
 
     draw: bytes
     id: str
@@ -54,7 +54,10 @@ class Seen(NamedTuple):
 
 @dataclass(slots=True)
 class Group:
-    """An image's decisions of one kind. Kinds that are never sampled only count boxes."""
+    """A group holds an image's decisions of one kind.
+
+    One that is never sampled only counts boxes.
+    """
 
     boxes: int = 0
     drops: int = 0
@@ -83,20 +86,20 @@ def decisions(outcome: Outcome, unreviewed: Outcome) -> list[Decision]:
     reviewed = (
         boxes_by_object(verdict.boxes, objects) if verdict.method_id == Method.REVIEWED else None
     )
-    alone, name = unreviewed.verdict.challenge is not None, case.key.encode()
-    listed, taken = [], set()
-    for n, one in enumerate(objects):
-        if not (by := one.decided_by) or (by == "raters" and case.gold and alone):
+    is_challenged, name = unreviewed.verdict.challenge is not None, case.key.encode()
+    result, taken = [], set()
+    for n, obj in enumerate(objects):
+        if not (decider := obj.decided_by) or (decider == "raters" and case.gold and is_challenged):
             continue
-        kind: Kind = "one_annotator" if alone else "narrow" if one.narrow else "unanimous"
-        kind = kind if by == "raters" else by
-        draw = blake2b(name + _pack(*one.candidates[0].xyxy), digest_size=DRAW_BYTES).digest()
+        kind: Kind = "one_annotator" if is_challenged else "narrow" if obj.narrow else "unanimous"
+        kind = kind if decider == "raters" else decider
+        draw = blake2b(name + _pack(*obj.candidates[0].xyxy), digest_size=DRAW_BYTES).digest()
         while draw in taken:  # Two objects can have one place.
             draw = blake2b(draw, digest_size=DRAW_BYTES).digest()
         taken.add(draw)
-        persons = reviewed[n] if reviewed else one.kept if one.answer else None
-        listed.append(Decision(kind, draw, one, persons))
-    return listed
+        persons = reviewed[n] if reviewed else obj.kept if obj.answer else None
+        result.append(Decision(kind, draw, obj, persons))
+    return result
 
 
 def of_image(outcome: Outcome, unreviewed: Outcome, policy: Policy) -> ImageDecisions:
@@ -118,7 +121,7 @@ def of_image(outcome: Outcome, unreviewed: Outcome, policy: Policy) -> ImageDeci
     if others := len(verdict.boxes) - sum([group.boxes for group in groups.values()]):
         for name, boxes in _never_sampled(verdict, others).items():
             groups[name] = Group(boxes)
-    if verdict.challenge and (doubts := sum(not one.settled_by for one in verdict.objects)):
+    if verdict.challenge and (doubts := sum(not obj.settled_by for obj in verdict.objects)):
         groups.setdefault("unchecked", Group()).drops = doubts
     start = crc32(case.key.encode())
     checksum = sum([crc32(_pack(*box.xyxy) + box.label.encode(), start) for box in verdict.boxes])
@@ -132,15 +135,15 @@ def _never_sampled(verdict: Verdict, boxes: int) -> Counter[str]:
     if verdict.method_id == Method.REVIEWED or (verdict.objects and not verdict.challenge):
         return Counter(reviewer=boxes)
     if verdict.challenge:
-        answered = sum(len(one.kept) for one in verdict.objects if one.answer)
-        in_doubt = sum(bool(one.members) for one in verdict.objects if not one.settled_by)
+        answered = sum(len(obj.kept) for obj in verdict.objects if obj.answer)
+        in_doubt = sum(bool(obj.members) for obj in verdict.objects if not obj.settled_by)
         return +Counter(reviewer=answered, unchecked=in_doubt, imported=boxes - answered - in_doubt)
     voted = min(sum(decision.outcome == "retain" for decision in verdict.decisions), boxes)
     return +Counter(whole_image_judges=voted, whole_image_raters=boxes - voted)
 
 
 def save(store: Store, images: Sequence[ImageDecisions]) -> None:
-    """Replace these images' rows, inside `store.writing()`.
+    """Replace these images' rows. The caller must be inside `store.writing()`.
 
     A decision that a person saw before it was indexed is no member of its stratum. One that they
     see later stays a member, since the sample was drawn to stand for it.
@@ -149,21 +152,22 @@ def save(store: Store, images: Sequence[ImageDecisions]) -> None:
     for check, stratum, _ in spot_checks.live(store):
         if check.wrong is not None:
             waves[stratum.kind] = max(waves[stratum.kind], stratum.wave + 1)
-    before, checks = spot_checks.take_rows(store, keys), spot_checks.names(store, keys)
+    earlier_rows, checks = spot_checks.take_rows(store, keys), spot_checks.names(store, keys)
     rows = []
     for key, gold, checksum, groups in images:
         for kind, group in groups.items():
-            new = waves[kind], not gold and kind != "suggestion", b""
-            wave, disputed, earlier = before.get((key, kind), new)
-            known = set(split_draws(earlier)) if group.seen else ()
+            default = waves[kind], not gold and kind != "suggestion", b""
+            wave, disputed, earlier_draws = earlier_rows.get((key, kind), default)
+            known = set(split_draws(earlier_draws)) if group.seen else ()
             seen = [
-                one
-                for one in group.seen
-                if one.draw in known or checks & {(key, kind, one.draw), (key, None, one.id)}
+                decision
+                for decision in group.seen
+                if decision.draw in known
+                or checks & {(key, kind, decision.draw), (key, None, decision.id)}
             ]
-            draws = sorted(group.draws + [one.draw for one in seen])
-            people = len(seen), sum([one.wrong for one in seen])
-            counts = group.boxes, group.drops, len(draws), *people, checksum
+            draws = sorted(group.draws + [decision.draw for decision in seen])
+            seen_counts = len(seen), sum([decision.wrong for decision in seen])
+            counts = group.boxes, group.drops, len(draws), *seen_counts, checksum
             rows.append((key, kind, wave, disputed, gold, *counts, b"".join(draws)))
             checksum = 0
     spot_checks.add_rows(store, rows)
@@ -176,7 +180,7 @@ def is_wrong(about: ImageObject, choice: Choice, persons: Sequence[Box], policy:
 
 def boxes_by_object(boxes: Sequence[Box], objects: Sequence[ImageObject]) -> list[list[Box]]:
     """Give each box to the object that has the candidate closest to it, if any is close."""
-    candidates = [(n, box) for n, one in enumerate(objects) for box in one.candidates]
+    candidates = [(n, box) for n, obj in enumerate(objects) for box in obj.candidates]
     given: list[list[Box]] = [[] for _ in objects]
     for box, fits in zip(boxes, pairing.fits(boxes, [box for _, box in candidates]), strict=True):
         if fits:

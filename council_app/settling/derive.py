@@ -1,4 +1,4 @@
-"""One image's verdict, from its evidence as it is stored now."""
+"""This module derives one image's verdict from its evidence as it is stored now."""
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -16,14 +16,17 @@ from gold.store.evidence import StoredImage
 
 
 class Deriver:
-    """It keeps the settings as they were when it was made, or tries out another `policy`."""
+    """A deriver settles single images on demand, and stores no verdict.
+
+    It keeps the settings as they were when it was made, or tries out another `policy`.
+    """
 
     def __init__(self, project: Workspace, policy: Policy | None = None) -> None:
         self.project, self.store = project, project.store
         self.policy, self.seats = policy or project.policy, project.seats
 
     def __call__(self, key: str, *, with_review: bool = True) -> Outcome:
-        """Without the review, it is what stood before anyone reviewed the whole image."""
+        """Settle a stored image. Without `with_review`, a review of the whole image is left out."""
         case = cases.get(self.store, key)
         if with_review:
             return self._settle(key, lambda image: image.parse(self.seats, case=case))
@@ -37,12 +40,12 @@ class Deriver:
 
     def after_change(self, case: Case, excluded: Collection[str], review: Review | None) -> Outcome:
         """Settle an image as a change would leave it. `case` has all its raters, excluded or not."""
-        given = answers.standing_on(self.store, case, excluded)
+        standing = answers.standing_on(self.store, case, excluded)
         present = cases.without(case, excluded)
         return self._settle(
             case.key,
             lambda image: replace(
-                image.parse(self.seats, case=present), review=review, answers=given
+                image.parse(self.seats, case=present), review=review, answers=standing
             ),
         )
 
@@ -50,8 +53,8 @@ class Deriver:
         (image,) = loading.load(self.project, [key], self.seats)
         while (outcome := settle(parse(image), self.policy)).verdict.docket:
             docket = loading.DocketHashes.of(outcome)
-            if right := loading.correct(self.project, image, self.seats, docket):
-                image = right
+            if corrected := loading.correct(self.project, image, self.seats, docket):
+                image = corrected
                 continue
             if docket and isinstance(image.picture, JudgePicture):
                 outcome.evidence.picture, outcome.shown = image.picture, docket.on(image.picture)

@@ -1,4 +1,4 @@
-"""Which pixels the judges may be shown for an image."""
+"""This module decides which pixels the judges may be shown for an image."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -52,7 +52,7 @@ def picture_problem(case: Case, picture: JudgePicture) -> str | None:
 
 
 def size_problem(path: str | Path, width: int | None, height: int | None) -> str | None:
-    """Say why a file is no picture of the size that was labelled, on which boxes would be astray."""
+    """Say why a file is unreadable, or not of the size at which it was labelled, if either is so."""
     try:
         size = upright_size(path)
     except InputError as error:

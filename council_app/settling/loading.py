@@ -1,4 +1,4 @@
-"""Loading evidence for the rules, and confirming afterwards that it was the right evidence.
+"""This module loads evidence for the rules, and confirms afterwards that it was the right evidence.
 
 An image's picture and ballots matter only if it has a docket, and only the rules know its docket.
 So `load` guesses, the rules run, and `correct` looks at what their docket calls for. The few images
@@ -19,7 +19,7 @@ from gold.store.evidence import StoredImage
 
 
 class DocketHashes(NamedTuple):
-    """The parts of a `Shown` that follow from a docket alone."""
+    """These are the parts of a `Shown` that follow from a docket alone, without the picture."""
 
     proposals: str
     definitions: str
@@ -70,8 +70,8 @@ def correct(
 ) -> StoredImage | None:
     """Check an image that has proved to have a docket, and fill in its `picture`.
 
-    Returns None if it was settled on the right evidence, and else the evidence to settle it on.
-    `docket` is None where the picture was taken to be kept from the judges.
+    It returns None if the image was settled on the right evidence, and otherwise the evidence to
+    settle it on. `docket` is None if the guess was that the judges may not see the picture.
     """
     store, key, guess = project.store, image.key, image.picture
     if not image.is_looked_at:

@@ -1,4 +1,4 @@
-"""From a verdict to the image's part of the index: its open questions, and the model's facts.
+"""This module turns a verdict into rows for its open questions, and facts for the suggestion model.
 
 Nothing here reads the store, so it may run in another process. A refit ranks the questions.
 """
@@ -20,23 +20,23 @@ def rows(outcome: Outcome) -> list[QuestionRow]:
     """Return a row for each question and second look, and for each doubt that may yet be asked."""
     key, verdict = outcome.evidence.case.key, outcome.verdict
     asked = verdict.questions
-    looks = [
-        QuestionRow(Stage.SECOND_LOOK, 0, key, one.id, one.candidates[0].label, "", False)
-        for one in (
+    second_looks = [
+        QuestionRow(Stage.SECOND_LOOK, 0, key, obj.id, obj.candidates[0].label, "", False)
+        for obj in (
             verdict.second_looks if outcome.evidence.answers or outcome.evidence.review else ()
         )
     ]
     if not (asked or verdict.challenge):
-        return looks
-    reasons = {one.reason for one in asked}
+        return second_looks
+    reasons = {obj.reason for obj in asked}
     stage = Stage.BEFORE_JUDGES if AWAITING_BALLOTS in reasons else Stage.READY
     stage = Stage.NO_PICTURE if reasons & _UNSEEN else stage
-    beyond = [one for one in verdict.objects if one.reason == BEYOND_LIMIT] + [*verdict.faint]
-    return looks + [
-        QuestionRow(own_stage, 0, key, one.id, one.candidates[0].label, "", len(one.options) == 1)
-        for own_stage, objects in ((stage, asked), (Stage.NOT_ASKED, beyond))
-        for one in objects
-        if not one.answer
+    not_asked = [obj for obj in verdict.objects if obj.reason == BEYOND_LIMIT] + [*verdict.faint]
+    return second_looks + [
+        QuestionRow(own_stage, 0, key, obj.id, obj.candidates[0].label, "", len(obj.options) == 1)
+        for own_stage, objects in ((stage, asked), (Stage.NOT_ASKED, not_asked))
+        for obj in objects
+        if not obj.answer
     ]
 
 
@@ -58,8 +58,8 @@ def facts_of(outcome: Outcome, unreviewed: Outcome, policy: Policy) -> ImageFact
         return ImageFacts(case.key, 0, 0, "", tables)
     return ImageFacts(
         case.key,
-        accepted=0 if reviewed else sum(one.settled_by == "suggestion" for one in questions),
-        promoted=sum(bool(x.answer) for x in questions if x.reason in (BEYOND_LIMIT, FAINT)),
-        names=" ".join([f"{one.id} {candidates_digest(one)}" for one in questions]),
+        accepted=0 if reviewed else sum(obj.settled_by == "suggestion" for obj in questions),
+        promoted=sum(bool(obj.answer) for obj in questions if obj.reason in (BEYOND_LIMIT, FAINT)),
+        names=" ".join([f"{obj.id} {candidates_digest(obj)}" for obj in questions]),
         tables=tables,
     )

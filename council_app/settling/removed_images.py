@@ -1,4 +1,7 @@
-"""Finishes `remove` outside the database. If that is cut short, the next command resumes it."""
+"""This module ends a `remove` outside the database.
+
+If that is cut short, the next command resumes.
+"""
 
 import json
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The pure step of settling: from an image's loaded evidence to the rows that are stored for it.
+"""The pure step of settling turns an image's loaded evidence into the rows that are stored for it.
 
 Nothing here reads the store, a file or the clock, so it may run in another process.
 """
@@ -23,7 +23,7 @@ from gold.store.suggestions import ImageFacts
 
 
 class Context(NamedTuple):
-    """What holds for every image of a project."""
+    """The context holds what is the same for every image of a project."""
 
     policy: Policy
     seats: Sequence[Seat]
@@ -32,7 +32,7 @@ class Context(NamedTuple):
 
 
 class Settled(NamedTuple):
-    """All that is stored of one image's verdict, and what `loading.correct` needs to check it."""
+    """This holds what is stored of an image's verdict, and what `loading.correct` needs to check it."""
 
     row: verdicts.Row
     """Its `fingerprint` and `shown` are left empty, since they need the picture's hash."""
@@ -47,7 +47,9 @@ class Settled(NamedTuple):
 
 
 def settle_images(context: Context, images: Sequence[StoredImage]) -> list[Settled]:
-    return [one for some in workers.in_handfuls(images) for one in _settle(context, some)]
+    return [
+        settled for handful in workers.in_handfuls(images) for settled in _settle(context, handful)
+    ]
 
 
 def settle_image(context: Context, image: StoredImage) -> Settled:
@@ -57,13 +59,13 @@ def settle_image(context: Context, image: StoredImage) -> Settled:
 def _settle(context: Context, images: Sequence[StoredImage]) -> list[Settled]:
     """Take each step for all the images, and then the next. The steps are the fields of `Settled`."""
     policy = context.policy
-    evidence = [image.parse(context.seats, context.excluded) for image in images]
-    outcomes = [settle(one, policy) for one in evidence]
+    parsed = [image.parse(context.seats, context.excluded) for image in images]
+    outcomes = [settle(evidence, policy) for evidence in parsed]
     unreviewed = [
-        settle(replace(one, review=None), policy)
+        settle(replace(evidence, review=None), policy)
         if outcome.verdict.method_id == Method.REVIEWED
         else outcome
-        for one, outcome in zip(evidence, outcomes, strict=True)
+        for evidence, outcome in zip(parsed, outcomes, strict=True)
     ]
     pairs = list(zip(outcomes, unreviewed, strict=True))
     columns = (
@@ -74,7 +76,7 @@ def _settle(context: Context, images: Sequence[StoredImage]) -> list[Settled]:
         [decision_index.of_image(*pair, policy) for pair in pairs],
         [outcome.verdict.docket is not None for outcome in unreviewed],
         [DocketHashes.of(outcome) for outcome in unreviewed],
-        [(one.case.width, one.case.height) for one in evidence],
+        [(evidence.case.width, evidence.case.height) for evidence in parsed],
     )
     return list(map(Settled._make, zip(*columns, strict=True)))
 

@@ -1,4 +1,4 @@
-"""One paid run at a time. The system releases the lock when its process ends, however it ends."""
+"""A lock allows one paid run at a time. The system releases it however its process ends."""
 
 import threading
 from collections.abc import Iterator
@@ -17,14 +17,17 @@ _probing = threading.Lock()
 
 @contextmanager
 def only_paid_run(project: Workspace, timeout: float = 0.3) -> Iterator[None]:
-    """The timeout outlasts `keep_up` in another process, which holds the lock for an instant."""
+    """Hold the project's run lock, or raise `ConflictError` if another run has it.
+
+    The timeout outlasts `is_running` in another process, which holds the lock for an instant.
+    """
     try:
-        held = filelock.FileLock(project.locks / RUN_LOCK).acquire(timeout)
+        lock = filelock.FileLock(project.locks / RUN_LOCK).acquire(timeout)
     except filelock.Timeout:
         raise ConflictError(
             "another run is asking this project's judges. Let it end, or stop it, and run again"
         ) from None
-    with held:
+    with lock:
         yield
 
 

@@ -1,4 +1,4 @@
-"""How many spot checks each stratum gets, and what their answers say about the gold.
+"""This module shares spot checks among the strata, and estimates the gold's errors from the answers.
 
 A stratum holds the decisions of one kind that came in one wave, on images that were or were not
 gold at that time. Nothing here reads the store, so the benchmark can try it on many draws.
@@ -20,9 +20,9 @@ DOUBT: dict[Kind, float] = {
     "suggestion": 0.2,
     "one_annotator": 0.08,
 }
-"""The error rate that is expected of each kind. It shares out the checks, and enters no figure."""
+"""Each kind is expected to be wrong this often. That shares out the checks, and enters no figure."""
 AFTER_FINISH = 30
-"""The checks of suggestions, which come on top of the number in council.toml."""
+"""Suggestions get this many checks, on top of the number in council.toml."""
 LEAST_FOR_A_KIND = 4
 JUDGES_SHARE = 1 / 3
 """The judges get at least this share of the checks, so that bad ones can fail."""
@@ -36,7 +36,7 @@ _NOT_SAMPLED = {
 
 
 class Answered(NamedTuple):
-    """A stratum's answered checks on gold images."""
+    """This counts a stratum's answered checks on gold images."""
 
     checked: int
     errors: int
@@ -92,7 +92,7 @@ def wrong_rate(tallies: Sequence[Tally], answered: Mapping[StratumName, Answered
     if not boxes or unsampled(tallies, answered) or (not strata and not_covered.total() + drops):
         return None
     return Wrong(
-        **_rate([stratum for own in strata.values() for stratum in own], boxes),
+        **_rate([stratum for of_kind in strata.values() for stratum in of_kind], boxes),
         by_kind={kind: _of_kind(strata[kind], boxes) for kind in KINDS if kind in strata},
         not_covered=dict(+not_covered),
         drops_not_covered=drops,

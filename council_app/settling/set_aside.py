@@ -1,4 +1,4 @@
-"""Telling the user of reviews, answers and ballots that no longer count."""
+"""This module tells the user of reviews, answers and ballots that no longer count."""
 
 import logging
 
@@ -10,7 +10,7 @@ log = logging.getLogger("council")
 
 
 def in_words(lost: SetAside) -> str:
-    """Such as "2 reviews and 6 ballots". Empty for nothing."""
+    """Word what was set aside, as in "2 reviews and 6 ballots", or return "" if nothing was."""
     counts = {"review": lost["reviews"], "answer": lost["answers"], "ballot": lost["ballots"]}
     *others, last = [some(count, noun) for noun, count in counts.items() if count] or [""]
     return f"{', '.join(others)} and {last}" if others else last

@@ -1,4 +1,4 @@
-"""Reading the gold while others may be changing it."""
+"""A snapshot lets the gold be read while others may be changing it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Spot checks: a stratified random sample of the decisions that no person made.
+"""Spot checks are a stratified random sample of the decisions that no person made.
 
 Each stratum's sample is its decisions with the lowest draws. Answered checks stay in it, and count
 towards its quota.
@@ -18,7 +18,7 @@ from gold.store.spot_checks import Check
 from metrics.intervals import clopper_pearson
 
 _Name = tuple[str, str | None, bytes | str]
-"""A check's key, kind and draw."""
+"""A check is named by its image's key, its kind and its draw."""
 
 
 def waiting(project: Workspace) -> list[Check]:

@@ -1,4 +1,4 @@
-"""Where a project stands, and what to do next."""
+"""This module says where a project stands, and what to do next."""
 
 from council.outlook import Suggestions
 from council_app.quality import quality
@@ -12,14 +12,14 @@ from metrics.census import Census, take_census
 
 
 def status(project: Workspace) -> Census:
-    """Images by method and population, what is still open and why, and the cost."""
+    """Settle what has changed, and count the images by method, what is open and why, and the cost."""
     refresh(project, pixels=True)  # As an export does, so that the two give one count.
     suggesting.update_outlook(project)
     return census(project)
 
 
 def census(project: Workspace) -> Census:
-    """As last settled."""
+    """Take the counts of `status` from the project as it was last settled."""
     store = project.store
     with store.reading():
         accepted, promoted = suggestions.counts(store)
@@ -47,7 +47,7 @@ def _spent_on_calibration(project: Workspace) -> list[Spending]:
 
 
 def one_more_rater(census: Census) -> str | None:
-    """Where another annotation would settle the most."""
+    """Word a hint about the images that one more rater could settle, if there are any."""
     if not (by_raters := census["one_more_rater"]):
         return None
     groups = [f"{some(n, 'image')} with {some(int(k), 'rater')}" for k, n in by_raters.items()]
@@ -58,7 +58,7 @@ def one_more_rater(census: Census) -> str | None:
 
 
 _WHOLE_IMAGE = {"too_few_annotations", "report_conflict", "reopened", "incomplete_annotation"}
-"""Reasons for which an image is unresolved that no suggestion can settle."""
+"""No suggestion can settle an image that is unresolved for one of these reasons."""
 
 
 def next_step(census: Census, *, keyless: bool = False) -> str:

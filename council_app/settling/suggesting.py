@@ -1,4 +1,4 @@
-"""Keeping the suggestions, and the order of the questions, up with people's answers.
+"""This module updates the suggestions and the order of the questions as people answer.
 
 Settling stores each image's facts. A refit reads them all, fits the model, and writes each
 question's rank and lean into the index. The service does that on a thread of its own.
@@ -22,26 +22,31 @@ if TYPE_CHECKING:
     from metrics.suggestions.forecast import Forecast
 
 BATCH = 1_000
-"""Ranks in one transaction: few enough that a reviewer's answer never waits long behind it."""
+"""One transaction stores this many ranks, so a reviewer's answer never waits long behind it."""
 SMALL = 1_000
-"""So few questions are ranked in less time than a reviewer would notice."""
+"""Up to this many questions are ranked in less time than a reviewer would notice."""
 REST = 19
 """The service's thread rests this many times as long as its last refit took."""
 
 _LAST_FIT = "last fit"
 _wakers: dict[Workspace, threading.Event] = {}
-"""For each project that is refitted on a thread, the event that wakes that thread."""
+"""Each project that is refitted on a thread has an event here, which wakes that thread."""
 
 log = logging.getLogger("council")
 
 
 class Snapshot(NamedTuple):
-    """The model as it is fitted to the project now. The lists have a row for each question."""
+    """A snapshot is the model as fitted to the project now.
+
+    Its lists have a row for each question.
+    """
 
     forecast: "Forecast"
     names: list[suggestions.Name]
     among: list[str]
+    """These are the digests of the candidates among which each suggestion chooses."""
     changed: int
+    """The store had counted this many changes to the facts when the snapshot was taken."""
 
 
 class _LastFit(NamedTuple):
@@ -58,8 +63,8 @@ def snapshot(project: Workspace) -> Snapshot:
     store, names, among, tables = project.store, [], [], []
     with store.reading():
         changed, renames = suggestions.facts_changed(store), project.policy.renames
-        for key, text, own in suggestions.all_facts(store):
-            tables.append(own)
+        for key, text, image_tables in suggestions.all_facts(store):
+            tables.append(image_tables)
             if words := text.split():
                 names += [(key, question) for question in words[::2]]
                 among += words[1::2]

@@ -1,4 +1,4 @@
-"""Bringing a project of an earlier release under the present rules, and saying once what changed."""
+"""This module brings an older project under the present rules, and says once what that changed."""
 
 import logging
 from functools import partial
@@ -9,7 +9,7 @@ from council_app.workspace import Workspace
 from gold.store import cases, detectors, earlier_rules
 
 BATCH = 50
-"""The images whose old answers are given their places in one transaction."""
+"""One transaction gives the old answers of this many images their places."""
 _TELL = "tell of objects"
 
 log = logging.getLogger("council")
@@ -25,7 +25,9 @@ def place_old_answers(project: Workspace) -> None:
             for key in earlier_rules.keys_to_place(store, BATCH):
                 case = cases.get(store, key, with_excluded=True)
                 names = [annotation.annotator or "" for annotation in case.annotations]
-                order = [n for _, n in sorted((arrival.get(x, -1), n) for n, x in enumerate(names))]
+                order = [
+                    n for _, n in sorted((arrival.get(name, -1), n) for n, name in enumerate(names))
+                ]
                 # The likeliest are the present raters, and then those of each earlier import.
                 likely = [Team(n for n in order if names[n] not in excluded)]
                 likely += [Team(order[:size]) for size in range(len(order), 1, -1)]
