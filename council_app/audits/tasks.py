@@ -11,7 +11,7 @@ from council_app.reviewing.edits import Edit, checked_boxes, draft_of
 from council_app.reviewing.tasks import Frame, frame
 from council_app.wording import listed
 from council_app.workspace import Workspace
-from gold.store import Store, audits, cases, holds, pictures
+from gold.store import Store, audits, cases, holds, pictures, rater_names
 
 
 class AuditProgress(TypedDict):
@@ -161,8 +161,9 @@ def unsent(project: Workspace, audit_id: int) -> list[str]:
 def _earlier_work(store: Store, key: str, auditor: str) -> str | None:
     """Say what the auditor did on the image before, which would lead them to repeat it."""
     annotations = cases.get(store, key, with_excluded=True).annotations
+    raters = rater_names.with_former(store, [a.annotator for a in annotations if a.annotator])
     name = auditor.casefold()
-    if name in {a.annotator.casefold() for a in annotations if a.annotator}:
+    if name in map(str.casefold, raters):
         return "annotated"
     return "reviewed" if name in map(str.casefold, audits.reviewers_of(store, key)) else None
 

@@ -6,6 +6,7 @@ import pytest
 from council import Box
 from council.errors import ConflictError
 from council_app.audits import gold_audit, tasks
+from council_app.data.rater_renames import rename_rater
 from council_app.reviewing import Edit
 from gold.store import audits, pictures, verdicts
 from gold.store.audits import AuditAnswer
@@ -217,3 +218,13 @@ def test_objects_are_counted_and_weighed_by_each_methods_share_of_the_gold(proje
     counts = gold_audit.audit_result(project)["gold"]["objects"]
     assert (counts["images"], counts["boxes"], counts["missing"], counts["wrong"]) == (8, 8, 4, 4)
     assert (counts["missing_rate"], counts["wrong_rate"]) == (12 / 16, 4 / 16)
+
+
+def test_a_renamed_rater_cannot_audit_their_own_image_under_either_name(project):
+    rename_rater(project, "person1@example.com", "Ada")
+    gold_audit.audit_gold(project, images=12, methods=["GT-001"])
+    for name in ("ada", "Person1@example.com"):
+        assert tasks.hand_out(project, name) == []
+        with pytest.raises(ConflictError, match="annotated agreed-0, so someone else"):
+            tasks.task(project, "agreed-0", name)
+    assert len(tasks.hand_out(project, "bo")) == 1
