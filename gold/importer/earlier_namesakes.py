@@ -1,4 +1,4 @@
-"""Keeps apart images that share a name but come in different files or imports.
+"""Images that share a name but come in different files or imports are kept apart.
 
 `gold.formats.namesakes` does the same within one PATH.
 """

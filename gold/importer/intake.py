@@ -68,7 +68,7 @@ class Intake:
         self.image_ids: list[tuple[str, str]] = []
         """These two lists pair the files' COCO IDs with their labels and with their keys."""
         self.tool_ids: list[tuple[str, str, str, str]] = []
-        """The rows for `sources.keep_tool_ids`."""
+        """These rows go to `sources.keep_tool_ids`."""
         self.restored: set[str] = set()
         self.unread: set[str] = set()
         """A file lists annotations of these images, but they had to be left out."""

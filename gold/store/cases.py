@@ -150,16 +150,16 @@ def set_excluded(store: Store, names: Iterable[str]) -> None:
 
 
 class RaterRename(NamedTuple):
-    """A rater's rename that is recorded, and that some cases have yet to follow."""
+    """This rename of a rater is recorded, but some cases have yet to follow it."""
 
     old: str
     new: str
     old_pseudonym: str
-    """It holds for the cases that still have the old name."""
+    """This pseudonym holds for the cases that still have the old name."""
     keeps_gold: bool
-    """Whether the new name took over that pseudonym, so that no image need be settled again."""
+    """This is true if the new name took over that pseudonym, so no image is settled again."""
     excluded: list[str]
-    """The raters who are excluded afterwards. Until then, an excluded old name stays so."""
+    """These raters are excluded afterwards. Until then, an excluded old name stays so."""
 
 
 def unfinished_rename(store: Store) -> RaterRename | None:

@@ -1,4 +1,4 @@
-"""Raters who were renamed or merged.
+"""The store remembers the raters who were renamed or merged.
 
 A stored case has its raters under their present names, with one annotation each. Where that differs
 from what the files said, the case as it was imported is kept too. Imports work on that one, and so
@@ -19,7 +19,7 @@ Turn = tuple[int, int]
 
 
 class Rewritten(NamedTuple):
-    """One case as it is stored, as it was imported, and as it is under other names."""
+    """This is one case as it is stored, as it was imported, and as it is under other names."""
 
     stored: Case
     imported: Case

@@ -1,4 +1,4 @@
-"""Opens a project's database without making it or upgrading it, as a dry run must."""
+"""A dry run opens a project's database through this module, which neither makes nor upgrades it."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from gold.store import Store, latest_format
 
 @contextmanager
 def in_its_format(path: Path) -> Iterator[Store]:
-    """Yield the store itself if its format is current, and otherwise an upgraded copy for the while.
+    """Yield the store itself if its format is current, and otherwise a temporary upgraded copy.
 
     An earlier release cannot open a database once it has been upgraded.
     """

@@ -1,4 +1,4 @@
--- What each image came to under rules version 2. It is emptied once the user is told what changed.
+-- This keeps each image's result under rules version 2, until the user is told what changed.
 CREATE TABLE earlier_verdicts (
     key TEXT PRIMARY KEY, method_id TEXT, ballots INTEGER, answers INTEGER, boxes TEXT
 ) WITHOUT ROWID;
@@ -6,7 +6,7 @@ INSERT INTO earlier_verdicts
 SELECT key, method_id, ballots, answers, json_extract(CAST(records.body AS TEXT), '$.boxes')
 FROM verdicts LEFT JOIN records USING (key) WHERE (SELECT user_version FROM pragma_user_version) = 2;
 
--- The images whose answers hold only a question's ID, until their places have been looked for.
+-- These images' answers hold only a question's ID, until their places have been looked for.
 CREATE TABLE answers_to_place (key TEXT PRIMARY KEY) WITHOUT ROWID;
 INSERT INTO answers_to_place SELECT DISTINCT key FROM answers;
 

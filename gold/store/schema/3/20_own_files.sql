@@ -1,11 +1,11 @@
--- The pictures and other files that the project put in archives/ and uploads/. No other file there
+-- The project itself put these files in archives/ and uploads/. No other file there
 -- is ever deleted. Paths are hashed, so that no row names an image that was removed.
 CREATE TABLE own_files (path_hash BLOB PRIMARY KEY, sha256 TEXT NOT NULL) WITHOUT ROWID;
 
 -- Earlier formats kept no such record. It is made once, from what can be proved.
 INSERT INTO meta SELECT 'own files unrecorded', 'yes' FROM pragma_user_version WHERE user_version;
 
--- The pictures that each image had before its present one, so that `remove` finds their copies.
+-- This lists each image's earlier pictures, so that `remove` finds their copies.
 CREATE TABLE former_pictures (
     key TEXT NOT NULL, path TEXT NOT NULL, pixels TEXT NOT NULL, PRIMARY KEY (key, path, pixels)
 ) WITHOUT ROWID;

@@ -1,15 +1,15 @@
--- The import that last changed each annotation, by its number in the history, and the annotation's
--- place in that import. Of one person's two annotations of an image, the later counts.
+-- These give the history's number for the import that last changed each annotation, and the
+-- annotation's place in it. Of one person's two annotations of an image, the later counts.
 ALTER TABLE origins ADD COLUMN import_number INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE origins ADD COLUMN turn INTEGER NOT NULL DEFAULT 0;
 -- Earlier formats show only the order in which the paths were last imported.
 UPDATE origins SET turn = sources.rowid FROM sources WHERE sources.path = origins.path;
 
--- The paths of each import. They are kept apart from the history, since they may name people.
+-- The paths of each import are kept apart from the history, since they may name people.
 CREATE TABLE import_paths (number INTEGER NOT NULL, path TEXT NOT NULL, PRIMARY KEY (number, path));
 
--- The case as its files gave it, for each image on which a renamed rater has worked.
+-- This keeps the case as its files gave it, for each image on which a renamed rater has worked.
 CREATE TABLE cases_as_imported (key TEXT PRIMARY KEY, body BLOB NOT NULL);
 
--- The images that have been exported as tasks for another rater.
+-- These images have been exported as tasks for another rater.
 CREATE TABLE rework_tasks (key TEXT PRIMARY KEY) WITHOUT ROWID;

@@ -1,4 +1,4 @@
--- What `finish` accepted: one `council.objects.suggestions.AcceptedSuggestion` for each question.
+-- Each row is a `council.objects.suggestions.AcceptedSuggestion` that `finish` gave a question.
 CREATE TABLE accepted_suggestions (
     key TEXT NOT NULL,
     question TEXT NOT NULL,

@@ -1,4 +1,4 @@
--- What each image tells the suggestion model: the tables of `metrics.suggestions.facts`. Like the
+-- A row holds one image's tables of `metrics.suggestions.facts`, for the suggestion model. Like the
 -- index of questions, it is rebuilt whenever the image is settled.
 CREATE TABLE suggestion_facts (
     key TEXT PRIMARY KEY,

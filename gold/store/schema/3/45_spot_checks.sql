@@ -1,7 +1,7 @@
 DROP TABLE disputes;
 
--- Each image's decisions of one kind. Spot checks are drawn from these rows, and gold boxes are
--- counted from them. A row keeps its stratum (kind, wave, disputed) for as long as it exists.
+-- A row sums up one image's decisions of one kind. Spot checks are drawn from these rows, and gold
+-- boxes are counted from them. A row keeps its stratum (kind, wave, disputed) while it exists.
 CREATE TABLE decisions (
     key TEXT NOT NULL,
     kind TEXT NOT NULL,
@@ -41,7 +41,7 @@ CREATE TRIGGER decisions_out AFTER DELETE ON decisions BEGIN
     DELETE FROM meta WHERE name = 'spot checks drawn';
 END;
 
--- The decisions that were drawn. An answered check stays when its decision goes, since it may
+-- These decisions were drawn. An answered check stays when its decision goes, since it may
 -- come back, but it counts only while it is `live`.
 CREATE TABLE spot_checks (
     key TEXT NOT NULL,
@@ -59,7 +59,7 @@ CREATE TABLE spot_checks (
 INSERT INTO spot_checks (key, id)
 SELECT DISTINCT key, question FROM answers WHERE spot_check AND undone_at IS NULL;
 
--- Judges who failed their spot checks, by a digest of their seats.
+-- These judges failed their spot checks. They are known by a digest of their seats.
 CREATE TABLE failed_judges (
     seats TEXT PRIMARY KEY,
     checked INTEGER NOT NULL,

@@ -1,4 +1,4 @@
--- Vectors that judges have computed from crops. It is a cache, which `remove` erases by `key`.
+-- This caches the vectors that judges have computed from crops. `remove` erases them by `key`.
 CREATE TABLE embeddings (
     key TEXT NOT NULL,
     pixels TEXT NOT NULL,  -- the hash of the picture that was cropped
