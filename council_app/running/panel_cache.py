@@ -16,7 +16,7 @@ from council.pictures import JudgePicture
 from council_app.settling import Deriver, Outcome
 from gold import images
 from gold.store import Store, pictures
-from gold.store.embeddings import StoredEmbeddings
+from gold.store.pictures import StoredEmbeddings
 from judges.judge_input import JudgeInput
 from judges.pictures import Picture
 from judges.protocol import BadRequest

@@ -1,17 +1,20 @@
 """The store knows where each case's picture is, its size, and what identifies its pixels.
 
 A file is hashed when something first depends on its pixels (a ballot, a review, a release), and
-again only when its size or times change.
+again only when its size or times change. The vectors that judges compute from its crops are cached.
 """
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from stat import S_ISREG
+from struct import Struct
 from typing import NamedTuple
 
 from council.errors import InputError
+from council.geometry import XYXY
 from gold import images
 from gold.files import digest_of
 from gold.store import Store, cases
@@ -270,3 +273,26 @@ def mark_unreadable(store: Store, key: str, problem: str) -> None:
     with store.writing() as db:
         db.execute("UPDATE pictures SET problem = ? WHERE key = ?", (problem, key))
         cases.unsettle(store, [key])
+
+
+_BOX = Struct("<4d")
+
+
+@dataclass(frozen=True, slots=True)
+class StoredEmbeddings:
+    """These are the cached vectors of one image's crops. Images with the same pixels share them."""
+
+    store: Store
+    key: str
+    pixels: str
+
+    def read(self, name: str) -> dict[XYXY, bytes]:
+        query = "SELECT box, vector FROM embeddings WHERE pixels = ? AND name = ?"
+        rows = self.store.db.execute(query, (self.pixels, name))
+        return {_BOX.unpack(box): vector for box, vector in rows}
+
+    def write(self, name: str, vectors: Mapping[XYXY, bytes]) -> None:
+        """Store vectors on disk at once, so that a run that is killed loses one image's at most."""
+        rows = [(self.key, self.pixels, name, _BOX.pack(*box), v) for box, v in vectors.items()]
+        with self.store.writing() as db:
+            db.executemany("INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?, ?, ?)", rows)
