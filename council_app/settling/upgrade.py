@@ -6,7 +6,7 @@ from functools import partial
 from council.objects.old_answers import Team, with_places
 from council.rules import CURRENT
 from council_app.workspace import Workspace
-from gold.store import cases, detectors, earlier_rules
+from gold.store import answers, cases, detectors, verdicts
 
 BATCH = 50
 """One transaction gives the old answers of this many images their places."""
@@ -18,11 +18,11 @@ log = logging.getLogger("council")
 def place_old_answers(project: Workspace) -> None:
     """Give the answers of format 2 their places, so that they outlast changes to the raters."""
     store = project.store
-    while earlier_rules.keys_to_place(store, 1):
+    while answers.keys_to_place(store, 1):
         with store.writing():
             policy, excluded = project.policy, cases.excluded(store)
             arrival = {name: n for n, name in enumerate(cases.raters(store))}
-            for key in earlier_rules.keys_to_place(store, BATCH):
+            for key in answers.keys_to_place(store, BATCH):
                 case = cases.get(store, key, with_excluded=True)
                 names = [annotation.annotator or "" for annotation in case.annotations]
                 order = [
@@ -35,14 +35,14 @@ def place_old_answers(project: Workspace) -> None:
                 find = partial(
                     with_places, case=case, likely=likely, policy=policy, challenge=challenge
                 )
-                earlier_rules.place_answers(store, key, find)
+                answers.place_answers(store, key, find)
 
 
 def tell_of_new_rules(project: Workspace) -> bool:
     """Tell a project of format 2 what the present rules changed. Return False if it knows already."""
-    if not earlier_rules.are_kept(project.store):
+    if not verdicts.has_earlier_verdicts(project.store):
         return False
-    change = earlier_rules.compare_and_forget(project.store)
+    change = verdicts.compare_with_earlier_rules(project.store)
     counts = {
         "gold images that are open again": change.reopened,
         "images that became gold": change.now_gold,

@@ -1,6 +1,6 @@
 """People's answers to questions are never changed. One that is undone stays, marked as such."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from council.cases import Case
@@ -119,3 +119,22 @@ def recent_findings(store: Store, most: int) -> list[bool]:
         (most,),
     )
     return [bool(found_error) for (found_error,) in rows]
+
+
+def keys_to_place(store: Store, most: int) -> list[str]:
+    """Return some of the images whose answers, stored under rules version 2, have no places yet."""
+    return [key for (key,) in store.db.execute("SELECT key FROM answers_to_place LIMIT ?", (most,))]
+
+
+def place_answers(
+    store: Store, key: str, with_places: Callable[[Sequence[QuestionAnswer]], list[QuestionAnswer]]
+) -> None:
+    """Add its place to each of an image's answers. Call inside `store.writing()`."""
+    rows = store.db.execute("SELECT number, body FROM answers WHERE key = ?", (key,)).fetchall()
+    placed = with_places([QuestionAnswer.model_validate_json(body) for _, body in rows])
+    store.db.executemany(
+        "UPDATE answers SET body = ? WHERE number = ?",
+        [(encode(answer), number) for (number, _), answer in zip(rows, placed, strict=True)],
+    )
+    store.db.execute("DELETE FROM answers_to_place WHERE key = ?", (key,))
+    cases.unsettle(store, [key])

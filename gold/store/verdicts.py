@@ -293,3 +293,38 @@ def _tests(store: Store, only: Filter) -> tuple[str, dict[str, object]]:
         wanted = "SELECT value FROM json_each(:names)"
         tests.append(f"EXISTS (SELECT 1 FROM json_each(labels) WHERE value IN ({wanted}))")
     return " AND ".join(tests), values
+
+
+class RulesChange(NamedTuple):
+    """This counts how the stored verdicts differ from those of the earlier rules."""
+
+    reopened: int
+    """This field and the next three count images."""
+    now_gold: int
+    other_boxes: int
+    reviews_restored: int
+    answers_restored: int
+    ballots_set_aside: int
+
+
+def has_earlier_verdicts(store: Store) -> bool:
+    """Say whether the verdicts of rules version 2 are still kept, since the user was not told."""
+    return store.db.execute("SELECT 1 FROM earlier_verdicts").fetchone() is not None
+
+
+def compare_with_earlier_rules(store: Store) -> RulesChange:
+    """Compare the stored verdicts with the earlier ones, which are then deleted."""
+    with store.writing() as db:
+        totals = db.execute(
+            """SELECT total(old.boxes NOT NULL AND records.key IS NULL),
+                total(old.boxes IS NULL AND records.key NOT NULL),
+                total(old.boxes != json_extract(CAST(records.body AS TEXT), '$.boxes')),
+                total(new.method_id = :reviewed AND old.method_id != :reviewed),
+                total(max(new.answers - old.answers, 0)),
+                total(iif(new.method_id = :reviewed, 0, max(old.ballots - new.ballots, 0)))
+            FROM earlier_verdicts AS old JOIN verdicts AS new USING (key)
+            LEFT JOIN records USING (key)""",
+            {"reviewed": Method.REVIEWED},
+        ).fetchone()
+        db.execute("DELETE FROM earlier_verdicts")
+    return RulesChange(*map(int, totals))
