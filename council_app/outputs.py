@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 from council.errors import InputError
 from council_app.workspace import Workspace
-from gold.files import whole
+from gold.files import atomic_write
 from gold.store import sources
 
 HEAD_BYTES = 2**20
@@ -34,7 +34,7 @@ EXPLANATION = b"Software\0council explain"
 @contextmanager
 def writing(project: Workspace | None, path: str | PathLike[str], *marks: Mark) -> Iterator[Path]:
     """Yield a path to write to, which becomes `path` if the block succeeds. See `check_file`."""
-    with whole(check_file(project, path, *marks)) as partial:
+    with atomic_write(check_file(project, path, *marks)) as partial:
         yield partial
 
 

@@ -8,7 +8,7 @@ import tomlkit
 
 from council_app import settings
 from council_app.workspace import Workspace
-from gold.files import whole
+from gold.files import atomic_write
 
 
 @contextmanager
@@ -18,7 +18,7 @@ def editing(project: Workspace) -> Iterator[tomlkit.TOMLDocument]:
     with project.store.writing():  # The store's lock keeps two edits from losing one.
         document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
         yield document
-        with whole(path) as partial:
+        with atomic_write(path) as partial:
             partial.write_text(tomlkit.dumps(document), encoding="utf-8")
             shutil.copymode(path, partial)
             settings.load(partial)

@@ -15,7 +15,7 @@ from tomlkit.exceptions import TOMLKitError
 from council.cast import CastBallot
 from council.errors import ConflictError, InputError
 from council_app.workspace import Workspace
-from gold.files import scratch, whole
+from gold.files import atomic_write, scratch
 from gold.store import Store, cases, redactions
 from gold.store.ballots import Spending
 from gold.store.unchanged import in_its_format
@@ -34,7 +34,7 @@ def opened(
     if not _is_ours(folder) and any(folder.glob("council.*")):
         raise InputError(folder, None, "a calibration needs this folder. Move your project from it")
     with _copy_of(folder) if dry_run else _locked(folder) as place:
-        with whole(place / "council.toml") as partial:
+        with atomic_write(place / "council.toml") as partial:
             partial.write_text(_MARK + tomlkit.dumps(settings), encoding="utf-8")
         with Workspace(place) as trial_project:
             yield trial_project

@@ -12,7 +12,7 @@ from council.cast import Seat
 from council.errors import NotFoundError
 from council.policy import Agreement, Policy
 from council_app import settings
-from gold.files import whole
+from gold.files import atomic_write
 from gold.store import Store, ballots, labels, sources, spot_checks
 from gold.store.pictures import stamp_of
 from gold.store.unchanged import in_its_format
@@ -52,7 +52,7 @@ class Workspace:
             path = self.settings_path.resolve()
             if self.settings.agreement is None and os.access(path, os.W_OK):
                 rest = path.read_bytes().removeprefix(codecs.BOM_UTF8)
-                with whole(path) as partial:
+                with atomic_write(path) as partial:
                     partial.write_bytes(f'agreement = "{self.agreement}"\n'.encode() + rest)
                     shutil.copymode(path, partial)
 
@@ -71,7 +71,7 @@ class Workspace:
         """Open a project, first writing a commented council.toml if there is none."""
         path = Path(folder, "council.toml")
         if not path.exists():
-            with whole(path) as partial:
+            with atomic_write(path) as partial:
                 shutil.copyfile(settings.TEMPLATE, partial)
         return cls(folder)
 

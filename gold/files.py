@@ -80,7 +80,7 @@ def publish(partial: Path, target: Path) -> None:
 
 
 @contextmanager
-def whole(target: Path) -> Iterator[Path]:
+def atomic_write(target: Path) -> Iterator[Path]:
     """Yield a path to write to, which becomes `target` only if the block succeeds."""
     with scratch(target.parent) as partial:
         yield partial

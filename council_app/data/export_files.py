@@ -11,7 +11,7 @@ from typing import IO
 from council.errors import InputError
 from council_app import outputs
 from council_app.workspace import Workspace
-from gold.files import publish, scratch, whole
+from gold.files import atomic_write, publish, scratch
 from gold.formats.names import PICTURE_SUFFIXES
 from gold.formats.writers import ExportFormat
 from gold.formats.writers.base import safe_name
@@ -85,7 +85,9 @@ def write_files(
     targets = [outputs.check_file(project, file, *kind.marks) for file in files]
     with ExitStack() as unfinished:
         for target, write in zip(targets, files.values(), strict=True):
-            write_text(unfinished.enter_context(whole(target)), write, packed=packing == ".gz")
+            write_text(
+                unfinished.enter_context(atomic_write(target)), write, packed=packing == ".gz"
+            )
     return list(files)
 
 

@@ -49,7 +49,7 @@ def write_picture(
             spare if usual.exists() and not outputs.is_ours(usual, outputs.EXPLANATION) else usual
         )
     target = outputs.check_file(project, path, outputs.EXPLANATION)
-    with files.whole(target) as partial:
+    with files.atomic_write(target) as partial:
         partial.write_bytes(_png(picture(project, explanation)))
     return target
 

@@ -136,7 +136,7 @@ def write_feedback(
         )
     painter, pages = Painter(project), []
     for name, target in targets.items():
-        with files.whole(target) as partial:
+        with files.atomic_write(target) as partial:
             partial.write_bytes(_page(project, rows[name], faults, painter).encode())
         pages.append(FeedbackPage(**rows[name], path=str(target)))
     return Feedback(pages=pages)

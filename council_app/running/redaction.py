@@ -62,7 +62,7 @@ def redact(
 ) -> Redaction:
     """Fill a new folder with a copy of every picture, under the name that its annotations use."""
     store, redactor = project.store, _Redactor(project.store, detector)
-    with files.whole(outputs.check_folder(project, output)) as folder:
+    with files.atomic_write(outputs.check_folder(project, output)) as folder:
         folder.mkdir()
         for key in redactions.with_pictures(store):
             if copy := redactor.copy_of(key):

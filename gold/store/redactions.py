@@ -44,7 +44,7 @@ def keep(store: Store, original: str, suffix: str, content: bytes, blanks: list[
     with store.writing() as db:
         row = original, name, digest, json.dumps(blanks)
         db.execute("REPLACE INTO redactions VALUES (?, ?, NULL, ?, ?)", row)
-    with files.whole(store.path.parent / FOLDER / name) as partial:
+    with files.atomic_write(store.path.parent / FOLDER / name) as partial:
         partial.write_bytes(content)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from council.errors import InputError
 from gold import store as store_module
-from gold.files import whole
+from gold.files import atomic_write
 from gold.store import Store
 
 
@@ -62,7 +62,7 @@ def test_nested_writing_is_all_or_nothing(stored):
 
 def test_a_file_is_written_whole_or_not_at_all(tmp_path):
     (target := tmp_path / "gold.jsonl").write_text("old")
-    with pytest.raises(KeyboardInterrupt), whole(target) as partial:
+    with pytest.raises(KeyboardInterrupt), atomic_write(target) as partial:
         partial.write_text("half")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
