@@ -1,4 +1,7 @@
-"""The rules, pure: no I/O, no clock. `resolve` takes a case and its ballots to a verdict."""
+"""This package holds the rules, which do no I/O and read no clock.
+
+`resolve` applies them to a case.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

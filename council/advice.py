@@ -1,4 +1,4 @@
-"""The votes of seats that only advise, and the scores that any seat gives beside its votes."""
+"""This module notes on a verdict the votes of seats that only advise, and every seat's scores."""
 
 from collections.abc import Sequence
 
@@ -19,18 +19,20 @@ def add_advice(verdict: Verdict, voters: int, advice: Sequence[CastBallot | None
         return
     if advice:
         counted = [*verdict.ballots, *[None] * voters][:voters]
-        verdict.ballots = counted + [read_ballot(c.raw, docket) if c else None for c in advice]
-    for found in verdict.objects:
-        if found.proposals:
+        verdict.ballots = counted + [
+            read_ballot(cast.raw, docket) if cast else None for cast in advice
+        ]
+    for obj in verdict.objects:
+        if obj.proposals:
             if advice:
-                found.votes = [choice_of(found, docket, ballot) for ballot in verdict.ballots]
-            found.scores = [_scores(found, docket, ballot) for ballot in verdict.ballots]
+                obj.votes = [choice_of(obj, docket, ballot) for ballot in verdict.ballots]
+            obj.scores = [_scores(obj, docket, ballot) for ballot in verdict.ballots]
 
 
-def _scores(found: ImageObject, docket: Docket, ballot: Ballot | None) -> Scores | None:
+def _scores(obj: ImageObject, docket: Docket, ballot: Ballot | None) -> Scores | None:
     """Return a seat's score for each candidate of an object, or None unless it gave them all."""
     scores = []
-    for box in found.proposals:
+    for box in obj.proposals:
         entry = ballot.get(docket.proposals[box].group) if ballot else None
         if not isinstance(entry, GroupVote) or box not in entry.scores:
             return None

@@ -1,4 +1,4 @@
-"""How far raters agree in their ratings and their boxes, as both sets of rules measure it."""
+"""Both sets of rules measure here how far raters agree in their ratings and their boxes."""
 
 from collections.abc import Iterable, Sequence
 from itertools import product
@@ -16,12 +16,12 @@ _FEW_PAIRS = 400
 
 
 def native_statistic(maxima: Sequence[float]) -> float:
-    """The mean of each label's highest IoU, to three places."""
+    """Return the mean of each label's highest IoU, rounded to three places."""
     return round(fsum(maxima) / len(maxima), 3)
 
 
 def given_ratings(raters: Iterable[Annotation], policy: Policy) -> dict[str, list[int]]:
-    """For each scale, the values of the raters who gave one, in rater order."""
+    """List for each scale the values of the raters who gave one, in rater order."""
     given: dict[str, list[int]] = {scale: [] for scale in policy.ratings}
     for rater in raters:
         for scale, value in rater.ratings.items():
@@ -35,12 +35,15 @@ def ratings_agree(given: dict[str, list[int]]) -> bool:
 
 
 def midpoints(given: dict[str, list[int]]) -> Ratings:
-    """Of the first two values; a half goes to the even number."""
+    """Return for each scale the rounded mean of its first two values.
+
+    A half goes to the even number.
+    """
     return {s: round(sum(v[:2]) / len(v[:2])) if v else None for s, v in given.items()}
 
 
 def medians(given: dict[str, list[int]]) -> Ratings:
-    """For each scale, the rounded median of values within 1 of each other, and else the lowest."""
+    """Return for each scale the rounded median, or the lowest value if they differ by more than 1."""
     ratings: Ratings = dict.fromkeys(given)
     for scale, values in given.items():
         if values:
@@ -61,7 +64,10 @@ class Snapshot(TypedDict):
 
 
 def snapshot(raters: Sequence[Annotation], policy: Policy) -> Snapshot | None:
-    """Return `agreement_at_gold`, which says how the first two raters compare. None without two."""
+    """Say how the first two raters compare, for `agreement_at_gold`.
+
+    It is None without two raters.
+    """
     if len(raters) < 2:
         return None
     first, second = raters[0], raters[1]
@@ -72,8 +78,12 @@ def snapshot(raters: Sequence[Annotation], policy: Policy) -> Snapshot | None:
             best[a.label] = value
     differences: dict[str, int | None] = {}
     for scale in policy.ratings:
-        one, other = first.ratings.get(scale), second.ratings.get(scale)
-        differences[scale] = None if one is None or other is None else abs(one - other)
+        first_rating, second_rating = first.ratings.get(scale), second.ratings.get(scale)
+        differences[scale] = (
+            None
+            if first_rating is None or second_rating is None
+            else abs(first_rating - second_rating)
+        )
     return {
         "labels_match": ours == theirs,
         "native_geometry": native_statistic(list(best.values())) if best else None,

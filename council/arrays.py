@@ -1,4 +1,4 @@
-"""Geometry of many boxes at once. The last axis is `xyxy`, and the others broadcast."""
+"""This module measures many boxes at once. The last axis is `xyxy`, and the others broadcast."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -27,10 +27,11 @@ def intersection(a: Floats, b: Floats) -> Floats:
 def iou(
     a: Floats, b: Floats, areas: tuple[Floats, Floats] | None = None, crowd: Flags | None = None
 ) -> Floats:
-    """Row by row; `iou(a[:, None], b)` gives every pair. Boxes with no area give 0.
+    """Return the IoU of `a` and `b`, row by row. `iou(a[:, None], b)` gives that of every pair.
 
-    Where b is a `crowd`, it is the share of a that lies inside b. `areas` are those of a and b
-    as their source gave them: (x + w) − x is not always w, which matters exactly at a threshold.
+    Boxes with no area give 0. Where `b` is a `crowd`, the result is the share of `a` inside it.
+    `areas` are those of `a` and `b` as their source gave them: (x + w) − x is not always w, which
+    matters exactly at a threshold.
     """
     shared = intersection(a, b)
     of_a, of_b = areas or (area(a), area(b))
@@ -41,7 +42,7 @@ def iou(
 
 
 def overlaps(boxes: Sequence[XYXY], order: Sequence[int]) -> list[dict[int, float]]:
-    """`sweep.overlaps` for many boxes, with the same result. `order` sorts them by left side."""
+    """Return what `sweep.overlaps` does, faster for many boxes. `order` sorts them by left side."""
     near: list[dict[int, float]] = [{} for _ in boxes]
     index, pairs = np.array(order), 0.0
     rows = np.array(boxes, dtype=np.float64)[index]
@@ -60,7 +61,7 @@ def overlaps(boxes: Sequence[XYXY], order: Sequence[int]) -> list[dict[int, floa
                 f"over {MOST_OVERLAPS:,} pairs of its boxes overlap, which is past the limit"
             )
         ends = np.bincount(ours[hit], minlength=len(block)).cumsum().tolist()
-        others, found = index[theirs[hit]].tolist(), values[hit].tolist()
+        others, ious = index[theirs[hit]].tolist(), values[hit].tolist()
         for i, a, b in zip(order[start : start + 64], [0, *ends], ends, strict=False):
-            near[i] = dict(zip(others[a:b], found[a:b], strict=True))
+            near[i] = dict(zip(others[a:b], ious[a:b], strict=True))
     return near

@@ -1,4 +1,4 @@
-"""Any verdict as objects, for whoever shows an image object by object.
+"""This module presents any verdict as objects, for the pages that show an image object by object.
 
 The published routes settle whole images, and some routes compare nothing. The rules never read this.
 """
@@ -47,7 +47,7 @@ def as_objects(case: Case, verdict: Verdict, policy: Policy) -> Sequence[ImageOb
 
 
 def homes(case: Case, objects: Sequence[ImageObject], policy: Policy) -> list[list[int]]:
-    """For each rater, give the position in `objects` of each of their boxes; -1 for one in none."""
+    """List for each rater the position in `objects` of each of their boxes, or -1 if it is in none."""
     places = defaultdict[tuple[int, str], list[int]](list)
     for n, obj in enumerate(objects):
         for rater, box in obj.members:
@@ -89,7 +89,10 @@ def _unmerged(
 
 
 def _open(merged: ImageObject, drawn: list[Proposal]) -> ImageObject:
-    """Boxes are rivals if they count for one candidate of the merged object, or for two rivals."""
+    """Make one open object of boxes that the raters drew, with each box as a candidate.
+
+    Two boxes are rivals if they count for one candidate of the merged object, or for two rivals.
+    """
     sides = [merged.candidate_of(p.rater, p.box) for p in drawn]
     opposed = {*merged.rivals, *((b, a) for a, b in merged.rivals), *zip(sides, sides, strict=True)}
     return ImageObject(

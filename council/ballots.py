@@ -1,4 +1,4 @@
-"""Reading a judge's answer. Whatever it holds, the worst that can follow is an abstention."""
+"""This module reads a judge's answer. Whatever that holds, the worst result is an abstention."""
 
 import json
 import re
@@ -14,22 +14,22 @@ IMPLIES_PRESENCE = ("keep", "redundant", "inadequate")
 
 RawBallot = Mapping[str, Any] | str
 Ballots = Sequence[RawBallot | None]
-"""One for each seat: a dict, a judge's raw text, or None for no answer yet."""
+"""Each seat has one entry: a dict, the judge's raw text, or None if it has not answered yet."""
 
 
 class GroupVote(NamedTuple):
-    """A judge's valid answer for one group."""
+    """This is a judge's valid answer for one group of labels."""
 
     presence: str
     votes: dict[str, str]
     replaced_by: dict[str, list[str]]
-    """Only for the boxes that name any. A name that is no box's is kept as `?`."""
+    """Only boxes that name a replacement are here. A name that is no box's is kept as `?`."""
     scores: Mapping[str, float] = {}
-    """For the boxes that were given one: how surely the box shows its label, from 0 to 1."""
+    """A score says how surely a box shows its label, from 0 to 1. Not every box need have one."""
 
 
 Ballot = dict[str, GroupVote | str]
-"""For each group put to the vote: the judge's entry, or why they abstain."""
+"""A ballot holds, for each group put to the vote, the judge's entry or the reason for abstaining."""
 
 
 def read_ballots(cast: Ballots, docket: Docket) -> list[Ballot | None]:
@@ -39,8 +39,8 @@ def read_ballots(cast: Ballots, docket: Docket) -> list[Ballot | None]:
 
 
 def read_ballot(raw: RawBallot, docket: Docket) -> Ballot:
-    found = _ballots_in(raw) if isinstance(raw, str) else [raw]
-    readings = [_read(ballot, docket) for ballot in found]
+    ballots = _ballots_in(raw) if isinstance(raw, str) else [raw]
+    readings = [_read(ballot, docket) for ballot in ballots]
     if not readings:
         return {group.name: "the answer holds no ballot" for group in docket.groups}
     ballot = readings[0]
@@ -58,7 +58,9 @@ def _without_scores(entry: GroupVote | str) -> GroupVote | str:
 def _read(ballot: object, docket: Docket) -> Ballot:
     labels = ballot.get("labels") if isinstance(ballot, dict | Mapping) else None
     entries = labels if isinstance(labels, dict) else {}
-    return {g.name: _read_entry(entries.get(g.name), g, docket) for g in docket.groups}
+    return {
+        group.name: _read_entry(entries.get(group.name), group, docket) for group in docket.groups
+    }
 
 
 def _read_entry(entry: object, group: Group, docket: Docket) -> GroupVote | str:
@@ -78,14 +80,14 @@ def _read_entry(entry: object, group: Group, docket: Docket) -> GroupVote | str:
         if type(score := given.get("score", -1)) in (int, float) and 0 <= score <= 1:
             scores[box] = float(score)
         if (named := given.get("replaced_by")) is not None and named != []:
-            if not isinstance(named, list) or not all(isinstance(x, str) for x in named):
+            if not isinstance(named, list) or not all(isinstance(name, str) for name in named):
                 return f"replaced_by of {box} is not a list of box IDs"
-            replaced_by[box] = [x if x in docket.proposals else "?" for x in named]
+            replaced_by[box] = [name if name in docket.proposals else "?" for name in named]
     return GroupVote(presence, votes, replaced_by, scores)
 
 
 _CLASH = object()
-"""Stands for a key given twice with different values. It is valid nowhere in a ballot."""
+"""This stands for a key that is given twice with different values. No ballot accepts it anywhere."""
 
 
 def _mark_clashes(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -101,18 +103,18 @@ _MAX_FALSE_STARTS = 1_000
 
 
 def _ballots_in(text: str) -> list[dict[str, Any]]:
-    """Every JSON object with `labels` in the text, leaving out the model's thinking."""
-    found: list[dict[str, Any]] = []
+    """Find every JSON object with `labels` in the text, leaving out the model's thinking."""
+    ballots: list[dict[str, Any]] = []
     thinking, position, false_starts = False, 0, 0
     while True:
         start = _OBJECT_START.search(text, position)
         # Tags count only between objects: inside one, they are a label or a comment.
         _, closed, prose = text[position : start.start() if start else None].rpartition("</think>")
         if closed:
-            found, thinking = [], False
+            ballots, thinking = [], False
         thinking = thinking or "<think>" in prose
         if start is None:
-            return found
+            return ballots
         try:
             value, position = _DECODER.raw_decode(text, start.start())
         except (ValueError, RecursionError):
@@ -121,4 +123,4 @@ def _ballots_in(text: str) -> list[dict[str, Any]]:
                 return []
         else:
             if "labels" in value and not thinking:
-                found.append(value)
+                ballots.append(value)

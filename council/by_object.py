@@ -1,4 +1,4 @@
-"""An image's verdict from its objects: the raters speak first, then the judges, then a person."""
+"""An image's objects lead to its verdict: the raters speak first, then the judges, then a person."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,7 +22,7 @@ from council.verdict import Verdict
 _outvoted, _dissent = attrgetter("outvoted"), attrgetter("dissent")
 _place_and_label = attrgetter("xyxy", "label")
 _NOT_FOR_JUDGES = {"flag": "crowd_conflict", "difficult": DIFFICULT_CONFLICT}
-"""The kinds of question for which a ballot has no word, each with its reason."""
+"""A ballot cannot answer these kinds of question, so they stay open for these reasons."""
 
 
 def settle(
@@ -59,16 +59,22 @@ def settle(
 
 def _lost_a_vote(objects: Sequence[ImageObject]) -> bool:
     """Say whether a rater was outvoted on an attribute. In a tie, nobody is."""
-    return not all(one.tied for obj in objects for one in obj.dissent)
+    return not all(dissent.tied for obj in objects for dissent in obj.dissent)
 
 
 def with_too_few(
     case: Case, policy: Policy, answers: Sequence[QuestionAnswer], rules: Rules
 ) -> Verdict:
-    """Settle an image that exclusions have left with under two raters. Its answers stand, and each
-    other box is a question for a person. With no rater left, it cannot be gold."""
-    unanimous = policy.model_copy(update={"objects": ObjectRules(overlap=policy.objects.overlap)})
-    objects = find_objects([*(rater.boxes for rater in case.annotations), (), ()], unanimous, rules)
+    """Settle an image that exclusions have left with under two raters.
+
+    Its answers stand, and each other box is a question for a person. With no rater left, it cannot
+    be gold.
+    """
+    # Beside two raters who drew nothing, no box has a majority.
+    by_majority = policy.model_copy(update={"objects": ObjectRules(overlap=policy.objects.overlap)})
+    objects = find_objects(
+        [*(rater.boxes for rater in case.annotations), (), ()], by_majority, rules
+    )
     for obj in objects:
         obj.reason = TOO_FEW
     verdict = _ask(objects, case, policy, (), answers, rules)
@@ -104,22 +110,22 @@ def reviewed(
 
 def check(
     case: Case,
-    held: challenge.Challenge,
+    detector_check: challenge.Challenge,
     policy: Policy,
     cast: Ballots,
     answers: Sequence[QuestionAnswer],
     rules: Rules,
 ) -> Verdict:
     """Settle one annotation, or imported gold, that a detector was held against."""
-    drawn = challenge.find_objects(case, held, policy, rules)
+    drawn = challenge.find_objects(case, detector_check, policy, rules)
     verdict = _ask(drawn, case, policy, cast, answers, rules, raters=1)
-    verdict.challenge, gold = held, case.gold
+    verdict.challenge, gold = detector_check, case.gold
     if verdict.reasons and gold is None and rules.version < 3:
         return verdict
     _set_faint_aside(verdict)
     given = agreement.given_ratings(case.annotations, policy)
-    still_open = [found for found in verdict.objects if not found.settled_by]
-    unchecked = [replace(x.candidates[0], unchecked=True) for x in still_open if x.members]
+    still_open = [obj for obj in verdict.objects if not obj.settled_by]
+    unchecked = [replace(obj.candidates[0], unchecked=True) for obj in still_open if obj.members]
     if rules.version >= 3:
         unchecked = [replace(box, settled_by=box.settled_by or "raters") for box in unchecked]
     if not _conclude(verdict, dict(gold.ratings) if gold else agreement.medians(given), unchecked):
@@ -128,7 +134,7 @@ def check(
         verdict.method_id, verdict.origin = Method.SUGGESTED, "suggestion"
 
     # Imported gold stays as it came until its last question is closed, or an answer changes it.
-    if gold and still_open and boxes_digest(verdict.boxes) == held.checked:
+    if gold and still_open and boxes_digest(verdict.boxes) == detector_check.checked:
         kept = as_imported(gold)
         verdict.method_id, verdict.origin, verdict.boxes = kept.method_id, kept.origin, kept.boxes
     return verdict
@@ -136,9 +142,13 @@ def check(
 
 def _set_faint_aside(verdict: Verdict) -> None:
     """Move the faint detections that nobody has answered out of a verdict's objects."""
-    verdict.faint = [x for x in verdict.objects if x.reason == challenge.FAINT and not x.answer]
+    verdict.faint = [
+        obj for obj in verdict.objects if obj.reason == challenge.FAINT and not obj.answer
+    ]
     if verdict.faint:
-        verdict.objects = [x for x in verdict.objects if x.reason != challenge.FAINT or x.answer]
+        verdict.objects = [
+            obj for obj in verdict.objects if obj.reason != challenge.FAINT or obj.answer
+        ]
 
 
 def as_imported(gold: ExistingGold) -> Verdict:
@@ -186,12 +196,15 @@ def _ask(
 
 
 def _reasons(objects: Sequence[ImageObject]) -> list[str]:
-    reasons = {str(one.reason) for one in objects if not one.settled_by}
+    reasons = {str(obj.reason) for obj in objects if not obj.settled_by}
     return [AWAITING_BALLOTS] if AWAITING_BALLOTS in reasons else sorted(reasons)
 
 
 def _conclude(verdict: Verdict, ratings: Ratings, unchecked: Sequence[Box] = ()) -> bool:
-    """Gather the gold. Return whether anyone but the raters had a part, which names the method."""
+    """Gather the gold into the verdict, and name its method if anyone but the raters had a part.
+
+    It returns whether it has named the method.
+    """
     boxes, settled_by = list(unchecked), set()
     for obj in verdict.objects:
         if obj.decided_by == "raters" and obj.decided and not obj.answer:  # Most objects are so.
@@ -211,5 +224,5 @@ def _conclude(verdict: Verdict, ratings: Ratings, unchecked: Sequence[Box] = ())
 
 
 def _paired_labels(objects: Sequence[ImageObject]) -> list[tuple[str, ...]]:
-    used = {tuple(sorted({box.label for _, box in found.members})) for found in objects}
+    used = {tuple(sorted({box.label for _, box in obj.members})) for obj in objects}
     return sorted(labels for labels in used if len(labels) > 1)

@@ -1,4 +1,4 @@
-"""A case: one image and what each person drew on it."""
+"""A case is one image and what each person drew on it."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -25,11 +25,14 @@ STRICT = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=T
 
 
 _FROM_SHAPE = (0.0, 0.0, -1.0, -1.0)
-"""Stands for an `xyxy` that was left out."""
+"""This stands for an `xyxy` that was left out."""
 
 
 class Model(BaseModel):
-    """The base of data at the borders. Validators are built on first use, to keep start-up quick."""
+    """Data that is read from outside derives from this class, which is strict and frozen.
+
+    Validators are built on first use, to keep start-up quick.
+    """
 
     model_config = STRICT | ConfigDict(frozen=True, defer_build=True)
 
@@ -39,18 +42,18 @@ class Model(BaseModel):
 @with_config(STRICT)
 @dataclass(unsafe_hash=True, slots=True)
 class Box:
-    """A labelled box, in pixels of the upright picture. It may carry one shape."""
+    """A box has a label and bounds, in pixels of the upright picture. It may carry one shape."""
 
     label: Name
     xyxy: XYXY = field(default_factory=lambda: _FROM_SHAPE)
-    """With a shape, these are its bounds within the picture, and may be left out."""
+    """If the box has a shape, these are its bounds within the picture, and may be left out."""
     source: Literal["drawn", "machine"] | None = None
-    """Whether it began as a machine's proposal, where the format says."""
+    """This says whether the box began as a machine's proposal, where the format records that."""
     score: float | None = None
     crowd: bool = False
-    """COCO's `iscrowd`."""
+    """This is COCO's `iscrowd`."""
     area: float | None = None
-    """COCO's `area`, where it is not the box's own."""
+    """This is COCO's `area`, where that differs from the area of the bounds."""
     track_id: str | None = None
     attributes: dict[str, Any] | None = None
     polygon: Polygon | None = None
@@ -59,11 +62,11 @@ class Box:
     settled_by: SettledBy | None = None
     """This and the next two are set on gold that was settled object by object."""
     support: int | None = None
-    """How many raters drew it."""
+    """This many raters drew the box."""
     unchecked: bool = False
     """One person drew it, and neither a detector nor anyone else has confirmed it."""
     chance: float | None = None
-    """Of a box that a suggestion settled: the model's own estimate that the suggestion is right."""
+    """If a suggestion settled the box, the model gave the suggestion this chance of being right."""
 
     def __post_init__(self) -> None:
         if self.polygon or self.rotated or self.mask:
@@ -90,12 +93,12 @@ class Box:
         return bool(self.polygon or self.rotated or self.mask)
 
     def shape_bounds(self) -> XYXY | None:
-        """Before clipping to the picture. None with no shape, or with an empty one."""
+        """Return the shape's bounds, unclipped, or None if there is no shape or it is empty."""
         return bounds((corners(self.rotated),) if self.rotated else self.polygon or self.mask or ())
 
 
 def digest(value: object) -> str:
-    """Of anything that JSON can hold."""
+    """Return a short hash of anything that JSON can hold."""
     return sha256(_to_json(value).encode()).hexdigest()[:32]
 
 
@@ -119,7 +122,7 @@ def place_of(box: Box) -> str:
 @with_config(STRICT)
 @dataclass(frozen=True, slots=True)
 class Annotation:
-    """One person's first pass. No boxes means that they looked and saw nothing."""
+    """An annotation is one person's first pass. If it has no boxes, they looked and saw nothing."""
 
     id: Name
     boxes: tuple[Box, ...]
@@ -134,7 +137,7 @@ class Annotation:
 
 
 class ExistingGold(Model):
-    """Gold that came with the input. It is kept unchanged."""
+    """This gold came with the input, and is kept unchanged."""
 
     kind: str
     boxes: tuple[Box, ...] = ()
@@ -160,7 +163,10 @@ class ExistingGold(Model):
 
 
 class Case(Model):
-    """One image. `Case.model_validate` reads a line of the native JSON Lines."""
+    """A case holds one image's annotations.
+
+    `Case.model_validate` reads a line of native JSON Lines.
+    """
 
     key: Name
     image: str | None = None
@@ -192,12 +198,15 @@ class Case(Model):
 
     @property
     def raters(self) -> list[Annotation]:
-        """The annotations in source-ID order. The first is the first human."""
+        """Return the annotations in the order of their IDs.
+
+        The first is the protocol's first human.
+        """
         return in_source_order(self.annotations)
 
     @property
     def content_digest(self) -> str:
-        """Of what each rater drew and reported. Names, IDs, order and attributes play no part."""
+        """Hash what each rater drew and reported. Names, IDs, order and attributes play no part."""
         return digest(sorted(annotation.content_digest for annotation in self.annotations))
 
 
@@ -206,7 +215,7 @@ def is_number(text: str) -> bool:
 
 
 def in_source_order(annotations: Sequence[Annotation]) -> list[Annotation]:
-    """As integers when every ID is one, otherwise as text by code point."""
+    """Sort annotations by ID: as integers if every ID is one, and otherwise by code point."""
     ids = [annotation.id for annotation in annotations]
     if len(set(map(len, ids))) > 1 and is_number("".join(ids)):  # Of one length, they sort as text.
         return sorted(annotations, key=lambda a: (len(n := a.id.lstrip("0")), n, a.id))

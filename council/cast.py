@@ -1,4 +1,4 @@
-"""A ballot as it was cast: by whom, on what, at what cost. One of these is one line of a cassette."""
+"""A cast ballot records who voted, on what and at what cost. Each is one line of a cassette."""
 
 from collections.abc import Sequence
 from hashlib import sha256
@@ -22,7 +22,7 @@ SightCheck = Literal["passed", "failed", "skipped"]
 
 
 class Seat(Model):
-    """Who judges: a model on a provider. A preset is the same seat by either route."""
+    """A seat is a model on a provider. A preset is the same seat by either route."""
 
     model: Name
     provider: Name
@@ -53,13 +53,13 @@ def fingerprint_of(*parts: str) -> str:
 
 
 class Shown(Model):
-    """Hashes of what a judge was shown. A ballot is compatible only where all four are the same.
+    """These hashes identify what a judge was shown. A ballot counts only where all four match.
 
     Paths, ratings, names, the prompt's version and sampling settings are left out on purpose.
     """
 
     image: str
-    """SHA-256 of the first file that was seen with these pixels."""
+    """This is the SHA-256 of the first file that was seen with these pixels."""
     proposals: str
     definitions: str
     vocabulary: str
@@ -88,57 +88,57 @@ class Shown(Model):
 
     @property
     def agreement(self) -> str | None:
-        """The setting under which the docket was drawn up."""
+        """Return the `agreement` setting under which the docket was drawn up."""
         return next((name for name, known in _VOCABULARY.items() if known == self.vocabulary), None)
 
     def differs_in(self, other: "Shown") -> str | None:
         """Name the first part that is not the same."""
         ours, theirs = vars(self), vars(other)
-        return None if ours == theirs else next(x for x in ours if ours[x] != theirs[x])
+        return None if ours == theirs else next(part for part in ours if ours[part] != theirs[part])
 
 
 class Usage(Model):
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None
-    """USD, as the provider reported it or else at the seat's prices; None when neither is known."""
+    """The cost is in USD, as the provider reported it or else at the seat's prices, if known."""
 
 
 class CastBallot(Model):
     format: Literal[1]
     run_id: Name
     at: str
-    """When it was recorded, in ISO 8601 and UTC, so that it sorts as text."""
+    """It was recorded at this time, in ISO 8601 and UTC, so that ballots sort as text."""
     key: str
     seat: Seat
     shown: Shown
     outcome: Literal["answer", "refused", "discarded"] = "answer"
     """A refusal abstains. A discarded answer was paid for and is no ballot, such as one cut short."""
     text: str
-    """The raw answer, or the provider's reason for refusing."""
+    """This is the raw answer, or the provider's reason for refusing."""
     cast_by: Name
-    """What really produced the text: the model that answered, or `scripted`."""
+    """This names what really produced the text: the model that answered, or `scripted`."""
     asked_model: str | None = None
     route: str | None = None
     usage: Usage = Usage()
     latency: float | None = None
-    """Seconds."""
+    """The answer took this many seconds."""
     prompt_version: str | None = None
     sampling: dict[str, Any] = Field(default_factory=dict)
     panels: tuple[str, ...] = ()
-    """SHA-256 of each picture that was sent."""
+    """This holds the SHA-256 of each picture that was sent."""
     preferred: bool = False
     """It wins over earlier ballots: it came by `--reask` or `--replay`, or from a seat that learns."""
     examples: str | None = None
     """For a seat that learns from the project, this is a digest of the examples that it had."""
     sight_check: SightCheck | None = None
-    """The result of its seat's sight check. None where that was not recorded."""
+    """Its seat's sight check had this result. It is None where that was not recorded."""
     shared_server: bool = False
     """Another seat had the same address, so the two names may be one model."""
     replay_source: str | None = None
-    """The run that first recorded it, when `--replay` brought it in."""
+    """If `--replay` brought the ballot in, this names the run that first recorded it."""
 
     @property
     def raw(self) -> str:
-        """What the engine reads. A refusal holds no ballot, whatever its text."""
+        """Return the text that the rules read. It is empty for a refusal, which holds no ballot."""
         return self.text if self.outcome == "answer" else ""

@@ -1,4 +1,4 @@
-"""One set of labels, held against a detector. Each disagreement is a question."""
+"""A challenge holds one set of labels against a detector. Each disagreement is a question."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,34 +13,37 @@ from council.policy import Policy
 from council.rules import CURRENT, Rules
 
 BEYOND_LIMIT, FAINT = "beyond_limit", "faint"
-"""Why a doubt is not asked: `--limit` leaves it out, and it may also be too faint to count."""
+"""A doubt is not asked if `--limit` leaves it out. It may then also be too faint to count."""
 
 
 class Doubt(Model):
-    """A place where the detector disagrees with the person."""
+    """A doubt is a place where the detector disagrees with the person."""
 
     kind: Literal["missed", "spurious", "label", "outline"]
     box: int | None = None
-    """A position in `challenged_boxes`. None for an object that was missed."""
+    """This is a position in `challenged_boxes`, or None for an object that the person missed."""
     detection: int | None = None
-    """A position in the challenge's detections. None for a box on nothing."""
+    """This is a position in the challenge's detections, or None for a box on nothing."""
     likelihood: float
     asked: bool = True
-    """False when it lies beyond the limit on questions."""
+    """It is false if the doubt lies beyond the limit on questions."""
     faint: bool = False
     """Its detection is not credible, or confirms the box. It counts only if it is asked."""
 
 
 class Challenge(Model):
-    """What a detector made of one image. It counts while the image's boxes are those it checked."""
+    """This holds what a detector made of one image.
+
+    It counts while the image's boxes are still those that the detector checked.
+    """
 
     model: Name
     checked: str
-    """The `boxes_digest` of `challenged_boxes`."""
+    """This is the `boxes_digest` of `challenged_boxes`."""
     detections: tuple[Box, ...] = ()
     doubts: tuple[Doubt, ...] = ()
     unchecked: tuple[int, ...] = ()
-    """The person's boxes that it neither confirms nor doubts, as it cannot see their label."""
+    """The detector neither confirms nor doubts these boxes, since it cannot see their labels."""
 
     @model_validator(mode="after")
     def _doubts_are_whole(self) -> Self:
@@ -57,7 +60,10 @@ class Challenge(Model):
 
 
 def challenged_boxes(case: Case) -> list[Box] | None:
-    """The imported gold, or else the only annotation, in order of content. None for other images."""
+    """Return the imported gold's boxes, or else the only annotation's, sorted by content.
+
+    It returns None for any other image.
+    """
     if case.gold is not None:
         return sorted(case.gold.boxes, key=content)
     if len(case.annotations) == 1 and case.annotations[0].report == "usable":
@@ -68,29 +74,32 @@ def challenged_boxes(case: Case) -> list[Box] | None:
 def find_objects(
     case: Case, challenge: Challenge, policy: Policy, rules: Rules = CURRENT
 ) -> list[ImageObject]:
-    """A box that is not in doubt is settled as it was drawn. A machine's is only ever a candidate."""
+    """Make an object of each checked box, and of each detection that the person may have missed.
+
+    A box that is not in doubt is settled as it was drawn. A machine's box is only ever a candidate.
+    """
     doubts = {doubt.box: doubt for doubt in challenge.doubts}
     drawn_by = [] if case.gold else [0]
     objects = []
     for n, box in enumerate(challenged_boxes(case) or ()):
         human = replace(box, support=1 if box.support is None else box.support)
-        found = ImageObject([(0, box)], [human], [drawn_by])
+        obj = ImageObject([(0, box)], [human], [drawn_by])
         doubt = doubts.get(n)
         if doubt and doubt.kind == "label" and rules.version >= 3:
             # The two labels may have been merged, or paired, since the challenge was made.
             doubt = None if policy.alike(box, _machine_box(challenge, doubt)) else doubt
         if doubt is None or (doubt.faint and not doubt.asked):
             by, unchecked = box.settled_by or "raters", n in challenge.unchecked
-            found.candidates = [replace(human, settled_by=by, unchecked=unchecked)]
-            found.decided_by, found.decided = "raters", (0,)
+            obj.candidates = [replace(human, settled_by=by, unchecked=unchecked)]
+            obj.decided_by, obj.decided = "raters", (0,)
         else:
-            found = _in_doubt(found, challenge, doubt)
-        objects.append(found)
+            obj = _in_doubt(obj, challenge, doubt)
+        objects.append(obj)
     for doubt in challenge.doubts:
         if doubt.box is None:
             missed = ImageObject([], [_machine_box(challenge, doubt)], [[]])
             objects.append(_in_doubt(missed, challenge, doubt))
-    return sorted(objects, key=lambda found: content(found.candidates[0]))
+    return sorted(objects, key=lambda obj: content(obj.candidates[0]))
 
 
 def faint_outlines(
@@ -105,35 +114,38 @@ def faint_outlines(
     if not doubts:
         return []
     drawn = challenged_boxes(case) or []
-    settled = {id(one.members[0][1]): one for one in objects if one.decided_by == "raters"}
+    settled = {id(obj.members[0][1]): obj for obj in objects if obj.decided_by == "raters"}
     questions = []
     for doubt in doubts:
-        if (one := settled.pop(id(drawn[doubt.box or 0]), None)) is None:
+        if (obj := settled.pop(id(drawn[doubt.box or 0]), None)) is None:
             continue
-        question = replace(one, decided_by=None, decided=(), _id=one.id)
+        question = replace(obj, decided_by=None, decided=(), _id=obj.id)
         question = _in_doubt(question, challenge, doubt)
         # An answer that was given without the detector's box, as in a spot check, closes it unasked.
         offered = question.candidates[-1].xyxy
-        if not one.answer or any(box.xyxy == offered for box in one.answer.shown):
+        if not obj.answer or any(box.xyxy == offered for box in obj.answer.shown):
             questions.append(question)
     return questions
 
 
 def _machine_box(challenge: Challenge, doubt: Doubt) -> Box:
-    seen = challenge.detections[doubt.detection or 0]
-    return replace(seen, source="machine", score=None, support=0)
+    detection = challenge.detections[doubt.detection or 0]
+    return replace(detection, source="machine", score=None, support=0)
 
 
-def _in_doubt(one: ImageObject, challenge: Challenge, doubt: Doubt) -> ImageObject:
+def _in_doubt(obj: ImageObject, challenge: Challenge, doubt: Doubt) -> ImageObject:
+    """Turn an object into the question that a doubt raises, and return it."""
     if doubt.kind == "label" or doubt.kind == "outline":
-        seen = _machine_box(challenge, doubt)
+        detection = _machine_box(challenge, doubt)
         if doubt.kind == "label":
-            seen = replace(one.members[0][1], label=seen.label, source="machine", support=0)
-        one.candidates, one.supporters = [*one.candidates, seen], [*one.supporters, []]
-        one.kind, one.options, one.rivals = doubt.kind, ((0,), (1,)), ((0, 1),)
-    one.likelihood = doubt.likelihood
+            detection = replace(
+                obj.members[0][1], label=detection.label, source="machine", support=0
+            )
+        obj.candidates, obj.supporters = [*obj.candidates, detection], [*obj.supporters, []]
+        obj.kind, obj.options, obj.rivals = doubt.kind, ((0,), (1,)), ((0, 1),)
+    obj.likelihood = doubt.likelihood
     if doubt.detection is not None:
-        one.score = challenge.detections[doubt.detection].score
+        obj.score = challenge.detections[doubt.detection].score
     if not doubt.asked:
-        one.reason = FAINT if doubt.faint else BEYOND_LIMIT
-    return one
+        obj.reason = FAINT if doubt.faint else BEYOND_LIMIT
+    return obj

@@ -1,4 +1,4 @@
-"""Boxes over many images, as columns: a run's detections, or a release's gold."""
+"""This module holds the boxes of many images as columns: a run's detections, or a release's gold."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,7 +18,7 @@ COLUMNS = ("image", "label", "xyxy", "score", "track", "crowd", "given_area", "m
 
 
 class BoxLike(Protocol):
-    """Such as `council.Box`. A `score`, `track_id`, `crowd` or `area` is read too, if it has one."""
+    """`council.Box` is one of these. Any `score`, `track_id`, `crowd` or `area` is read too."""
 
     @property
     def label(self) -> str: ...
@@ -29,10 +29,10 @@ class BoxLike(Protocol):
 @dataclass(frozen=True, eq=False)
 class Boxes:
     keys: Sequence[str]
-    """The images that were looked at, with boxes or without."""
+    """These images were looked at, whether or not they have boxes."""
     labels: Sequence[str]
     image: Ints
-    """For each box, its position in `keys`; `label` is its position in `labels`."""
+    """This gives each box's position in `keys`, and `label` gives its position in `labels`."""
     label: Ints
     xyxy: Floats
     score: Floats | None = None
@@ -40,23 +40,23 @@ class Boxes:
     """Boxes with one track ID have one number; a box with none has -1."""
     crowd: Flags | None = None
     given_area: Floats | None = None
-    """Width × height as a COCO file gave them. Set it to None when you move the boxes."""
+    """This is width × height as a COCO file gave them. Set it to None when you move the boxes."""
     mask_area: Floats | None = None
-    """COCO's `area`, which decides whether a box is small, medium or large."""
+    """This is COCO's `area`, which decides whether a box is small, medium or large."""
     shape: NDArray[np.object_] | None = None
-    """Each box's COCO `segmentation` as JSON bytes, which only mask AP reads. `null` for none."""
+    """Each box has its COCO `segmentation` here as JSON bytes, or `null`. Only mask AP reads it."""
 
     @classmethod
     def of(cls, by_key: Mapping[str, Iterable[BoxLike]]) -> Self:
-        """From the boxes of each image. It has scores only if every box has one."""
+        """Make columns of the boxes of each image. They have scores only if every box has one."""
         groups = list(map(list, by_key.values()))
         rows = list(chain.from_iterable(groups))
 
         def column(name: str) -> list[Any]:
-            there = rows and hasattr(rows[0], name)
-            return list(map(attrgetter(name), rows)) if there else [None] * len(rows)
+            has_field = rows and hasattr(rows[0], name)
+            return list(map(attrgetter(name), rows)) if has_field else [None] * len(rows)
 
-        labels = sorted(set(said := [box.label for box in rows]))
+        labels = sorted(set(box_labels := [box.label for box in rows]))
         xyxy = np.fromiter(chain.from_iterable([box.xyxy for box in rows]), float).reshape(-1, 4)
         scores, tracks, masks = column("score"), column("track_id"), column("area")
         named = [track for track in dict.fromkeys(tracks) if track is not None]
@@ -65,7 +65,7 @@ class Boxes:
             keys=list(by_key),
             labels=labels,
             image=np.arange(len(groups), dtype=np.int32).repeat(list(map(len, groups))),
-            label=positions(said, labels),
+            label=positions(box_labels, labels),
             xyxy=xyxy,
             score=None if None in scores else np.array(scores, float),
             track=positions(tracks, named) if named else None,
@@ -89,20 +89,20 @@ class Boxes:
         return np.zeros(len(self), bool) if self.crowd is None else self.crowd
 
     def columns(self) -> dict[str, Any]:
-        """The arrays that it has, by name."""
+        """Return the arrays that are set, by name."""
         return {name: array for name in COLUMNS if (array := getattr(self, name)) is not None}
 
     def take(self, rows: Ints | Flags) -> Self:
-        """These boxes, by position or by mask, on the same images and labels."""
+        """Select boxes by position or by mask, keeping the same lists of images and labels."""
         at = np.flatnonzero(rows) if rows.dtype == bool else rows
         return replace(self, **{name: a.take(at, axis=0) for name, a in self.columns().items()})
 
     def confident(self, threshold: float) -> Self:
-        """The boxes that score `threshold` or more; all, if there are no scores."""
+        """Select the boxes that score `threshold` or more, or all of them if there are no scores."""
         return self if self.score is None else self.take(self.score >= threshold)
 
     def on(self, keys: Sequence[str], labels: Sequence[str] | None = None) -> Self:
-        """Renumbered for these images and labels. Boxes of any other are left out."""
+        """Renumber the boxes for these images and labels, leaving out those of any other."""
         labels = self.labels if labels is None else labels
         if (keys, labels) == (self.keys, self.labels):
             return self
@@ -113,12 +113,12 @@ class Boxes:
         return moved if kept.all() else moved.take(kept)
 
     def renamed(self, names: Sequence[str]) -> Self:
-        """With a new name for each of `labels`. Labels that get one name are merged."""
+        """Give each of `labels` a new name. Labels that get the same name are merged."""
         labels = sorted(set(names))
         return replace(self, labels=labels, label=positions(names, labels)[self.label])
 
     def ranked(self) -> Self:
-        """By label, then from the highest score down, then by image, then as they came.
+        """Sort by label, then from the highest score down, then by image, and then as they came.
 
         That is the order in which COCO counts them, and runs are stored in it.
         """
@@ -134,7 +134,7 @@ class Boxes:
 
 
 def stable_order(key: Ints) -> Ints:
-    """A stable argsort of whole numbers.
+    """Return a stable argsort of whole numbers.
 
     NumPy sorts values far faster than indices, so each index is packed under its value. That saves
     over a fifth of `score` on half a million detections.
@@ -150,22 +150,22 @@ def stable_order(key: Ints) -> Ints:
 
 
 def used(names: Sequence[str], column: Ints) -> list[str]:
-    """The images or labels that have a box: `used(boxes.labels, boxes.label)`."""
+    """Return the images or labels that have a box, as in `used(boxes.labels, boxes.label)`."""
     return [names[n] for n in np.flatnonzero(np.bincount(column)).tolist()]
 
 
 def positions(names: Iterable[Any], among: Sequence[Any]) -> Ints:
-    """Where each name stands in `among`; -1 for one that is not there."""
+    """Return where each name stands in `among`, or -1 for one that is not there."""
     place = {name: n for n, name in enumerate(among)}
     return np.fromiter(map(place.get, names, repeat(-1)), np.int32)
 
 
 def numbering() -> defaultdict[Any, int]:
-    """A dict that gives each new name the next number."""
+    """Return a dict that gives each new name the next number."""
     return defaultdict(count().__next__)
 
 
 def aligned(*sets: Boxes) -> list[Boxes]:
-    """All on the images of the first and on one list of labels, as the matcher needs them."""
+    """Put every set on the images of the first and on one list of labels, as the matcher needs."""
     labels = sorted({label for boxes in sets for label in boxes.labels})
     return [boxes.on(sets[0].keys, labels) for boxes in sets]

@@ -1,4 +1,4 @@
-"""The docket: what the council is asked about one image."""
+"""The docket is what the council is asked about one image."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -7,22 +7,21 @@ from typing import Literal, Self
 
 from council.cases import Box
 from council.geometry import XYXY
-from council.objects.grouping import Drawing, group_boxes
 from council.policy import Agreement, Policy
 
 MOST_CONTESTED, MOST_SHOWN = 250, 2000
-"""Of one docket. Past either, the image goes to a person and no judge is called."""
+"""If a docket passes either limit, its image goes to a person and no judge is called."""
 
 
 @dataclass(slots=True)
 class Proposal:
-    """A box that the judges are shown, under its number."""
+    """A proposal is a box that the judges are shown, under its number."""
 
     id: str
     box: Box
     group: str
     rater: int
-    """A position in rater order. Never show it to a judge."""
+    """This is a position in rater order. Never show it to a judge."""
     status: Literal["contested", "locked", "partner"] = "contested"
     """A partner is another rater's match for a locked box: it is used up, and not shown."""
 
@@ -37,7 +36,7 @@ class Proposal:
 
 @dataclass(slots=True)
 class Group:
-    """A label, or several that name one thing, with the IDs of its boxes."""
+    """A group is a label, or several that name one thing, with the IDs of its boxes."""
 
     name: str
     labels: list[str]
@@ -49,19 +48,19 @@ class Group:
 @dataclass(slots=True)
 class Docket:
     proposals: dict[str, Proposal]
-    """Every box, by ID, in number order."""
+    """This holds every box by its ID, in the order of their numbers."""
     groups: list[Group]
-    """The groups put to the vote: those with a contested box."""
+    """These groups have a contested box, and so are put to the vote."""
     definitions: dict[str, str]
-    """Of the labels in those groups, where the policy has one."""
+    """This defines the labels in those groups, where the policy has a definition."""
     locks: dict[str, list[str]]
-    """Each locked box, with the partners that it used up."""
+    """This lists each locked box with the partners that it used up."""
     ambiguous: bool
     """A contested box overlaps an alias in another group, so no judge is asked."""
     renamed: dict[str, str] = field(default_factory=dict)
-    """The present name of each label here that has been renamed. Ballots use the stored one."""
+    """This gives the present name of each label that was renamed. Ballots use the stored name."""
     questions: list[list[str]] | None = None
-    """Under the object rules: the contested boxes, with the rivals for one object together."""
+    """Under the object rules, this lists the contested boxes of each question."""
 
     @classmethod
     def of(
@@ -89,26 +88,14 @@ class Docket:
         contested = sum([len(group.contested) for group in self.groups])
         return contested > MOST_CONTESTED or contested + len(self.locks) > MOST_SHOWN
 
-    def rivals(self) -> list[list[str]]:
-        """The contested boxes, with those that were drawn of one object together."""
-        if self.questions is not None:
-            return self.questions
-        contested = [p for p in self.proposals.values() if p.status == "contested"]
-        by_rater: dict[int, list[Box]] = {}
-        names = {}
-        for proposal in contested:
-            by_rater.setdefault(proposal.rater, []).append(
-                box := Box(proposal.group, proposal.xyxy)
-            )
-            names[id(box)] = proposal.id
-        drawing = Drawing(list(by_rater.values()), Policy())
-        return [[names[id(drawing.boxes[i])] for i in members] for members in group_boxes(drawing)]
-
 
 def group_labels(
     labels: Iterable[str], policy: Policy, by_rater: Sequence[Collection[str]] = ()
 ) -> dict[str, str]:
-    """Each label's group, named by its first label. Labels that one rater used stay apart."""
+    """Map each label to its group's name, which is that group's first label.
+
+    Accepted pairs form a group, unless one rater used more than one of its labels.
+    """
     group_of = {label: label for label in labels}
     if not policy.pairs:
         return group_of
@@ -130,7 +117,7 @@ def put_to_the_vote(
     drew: Sequence[tuple[int, str]],
     raters: int,
 ) -> list[Group]:
-    """The groups with a contested box. `drew` has the rater and the label of each drawn box."""
+    """Return the groups with a contested box. `drew` has the rater and label of each drawn box."""
     contested = {p.group for p in numbered if p.status == "contested"}
     groups = {
         name: Group(name, [], [], [], False) for name in group_of.values() if name in contested

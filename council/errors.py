@@ -1,4 +1,4 @@
-"""Every error that is shown to a user, without a traceback.
+"""These errors are shown to the user without a traceback.
 
 CouncilError          the message names the cause and, where there is one, the fix
 ├── InputError        a file is wrong: names the file and the place in it
@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 
 
 class CouncilError(Exception):
-    """Bad input or usage. The command line exits with 2."""
+    """The input or the usage is wrong. The command line exits with status 2."""
 
 
 class InputError(CouncilError):
-    """`InputError("a.csv", "line 7", "xmin is not a number")`."""
+    """A file is wrong, as in `InputError("a.csv", "line 7", "xmin is not a number")`."""
 
     def __init__(self, file: object, place: str | None, cause: str) -> None:
         super().__init__(file, place, cause)
@@ -39,12 +39,12 @@ class ConflictError(CouncilError):
 
 
 def describe(error: ValidationError, most: int = 3) -> str:
-    """pydantic's findings on one line: `annotations[0].id: Field required`."""
+    """Put pydantic's findings on one line, such as `annotations[0].id: Field required`."""
     findings = []
-    for found in error.errors(include_url=False)[:most]:
-        path = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in found["loc"])
-        unknown = found["type"] in ("extra_forbidden", "unexpected_keyword_argument")
-        cause = "unknown name" if unknown else found["msg"].removeprefix("Value error, ")
+    for finding in error.errors(include_url=False)[:most]:
+        path = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in finding["loc"])
+        unknown = finding["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+        cause = "unknown name" if unknown else finding["msg"].removeprefix("Value error, ")
         findings.append(f"{path.removeprefix('.')}: {cause}" if path else cause)
     if error.error_count() > most:
         findings.append(f"and {error.error_count() - most} more")

@@ -1,4 +1,4 @@
-"""All that one image's verdict and record are derived from, with the policy."""
+"""An image's verdict and record are derived from its evidence and the policy, and from nothing else."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -23,16 +23,16 @@ class Evidence:
     review: Review | None = None
     seats: Sequence[Seat] = ()
     ballots: Sequence[CastBallot | None] = ()
-    """One for each seat, where the image has a docket."""
+    """If the image has a docket, each seat has one entry here."""
     answers: Sequence[QuestionAnswer] = ()
     challenge: Challenge | None = None
     suggestions: Sequence[AcceptedSuggestion] = ()
     rules: Rules = field(default_factory=lambda: CURRENT)
     """Evidence that was read from a release is settled by that release's rules."""
     picture: JudgePicture | str | None = None
-    """What judges would be shown, or the reason why they are not. None if nobody has looked."""
+    """This is what judges would be shown, or the reason why they are not. None means unchecked."""
     picture_size: tuple[int, int] | None = None
-    """Only `council.outcome.settle` reads these two, and a release holds neither."""
+    """Only `council.outcome.settle` reads this and `picture`, and a release holds neither."""
 
     def resolve(self, policy: Policy) -> Verdict:
         """Apply the rules. The ballots are taken to have been cast on the image's docket."""

@@ -1,4 +1,7 @@
-"""Geometry of single boxes, as `xyxy` in continuous pixels. `council.arrays` has the array forms."""
+"""This module measures single boxes, as `xyxy` in continuous pixels.
+
+`council.arrays` measures many.
+"""
 
 from collections.abc import Sequence
 
@@ -7,13 +10,13 @@ XYXY = tuple[float, float, float, float]
 MATCH_IOU = 0.7
 """Two boxes at this IoU or more are the same object, drawn alike."""
 TOLERANCE = 1e-9
-"""By which an IoU may miss a threshold, so that percent and pixel coordinates agree."""
+"""An IoU may miss a threshold by this much, so that percent and pixel coordinates agree."""
 MATCH_FLOOR = MATCH_IOU - TOLERANCE
-"""What one pair's IoU is compared with."""
+"""The IoU of a pair of boxes is compared with this, in place of `MATCH_IOU`."""
 SLIVER = 1e-6
 """An intersection this thin, or thinner, is no overlap."""
 MOST_OVERLAPS = 4_000_000
-"""Pairs of boxes on one image. A hundred raters of fifty objects give a fifth of that."""
+"""At most so many pairs may overlap on an image. 100 raters of 50 objects give a fifth of that."""
 FAR = 1e9
 """No coordinate lies this many pixels from the corner."""
 
@@ -29,7 +32,7 @@ def area(box: XYXY) -> float:
 
 
 def intersection(a: XYXY, b: XYXY) -> float:
-    """The shared area; 0 when the boxes do not overlap."""
+    """Return the area that two boxes share, which is 0 if they do not overlap."""
     ax1, ay1, ax2, ay2 = a
     bx1, by1, bx2, by2 = b
     # Conditionals, because min() and max() would double the engine's time here.
@@ -39,20 +42,20 @@ def intersection(a: XYXY, b: XYXY) -> float:
 
 
 def iou(a: XYXY, b: XYXY) -> float:
-    """Intersection over union: (0, 0, 10, 10) and (0, 0, 10, 5) give 0.5."""
+    """Return the intersection over union: (0, 0, 10, 10) and (0, 0, 10, 5) give 0.5."""
     if not (shared := intersection(a, b)):
         return 0.0
     return shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)
 
 
 def covers(a: XYXY, b: XYXY) -> bool:
-    """Whether the intersection is at least half of the smaller box."""
+    """Say whether the intersection is at least half of the smaller box."""
     shared = intersection(a, b)
     return shared > 0 and 2 * shared >= min(area(a), area(b))
 
 
 def clip(box: XYXY, width: float | None, height: float | None) -> XYXY | None:
-    """The part of a box inside the image, where its size is known; None when no area is left."""
+    """Cut a box to the image's size, as far as that is known. It returns None if no area is left."""
     x1, y1, x2, y2 = box
     if width is not None and (x1 < 0 or x2 > width):
         x1, x2 = max(x1, 0.0), min(x2, float(width))
@@ -67,7 +70,7 @@ def hull(boxes: Sequence[XYXY]) -> XYXY:
 
 
 def median(boxes: Sequence[XYXY]) -> XYXY:
-    """Side by side. Of two boxes, it is their mean."""
+    """Return the box that has the median of each side. For two boxes, that is their mean."""
     if len(boxes) <= 2:
         a, b = boxes[0], boxes[-1]
         return (a[0] + b[0]) / 2, (a[1] + b[1]) / 2, (a[2] + b[2]) / 2, (a[3] + b[3]) / 2

@@ -1,4 +1,4 @@
-"""When two boxes are the same box, and when a person's work is still of the same picture."""
+"""This module says when two boxes are the same, and when a person's work is of the same picture."""
 
 from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from council.cases import Box, place_of
 from council.rules import Rules
 
 Size = tuple[int | None, int | None]
-"""A picture's width and height, as far as they are stated."""
+"""A size is a picture's width and height, as far as they are stated."""
 
 
 def identity(box: Box, renames: Mapping[str, str] | None = None) -> str:
@@ -26,7 +26,7 @@ def identity_under(rules: Rules, renames: Mapping[str, str]) -> Callable[[Box], 
 
 
 class Seen(NamedTuple):
-    """The picture on which a review or an answer was made, or the one that the image has now."""
+    """This identifies the picture on which a review or answer was made, or the one an image has now."""
 
     pixels: str | None
     size: Size = (None, None)

@@ -1,4 +1,4 @@
-"""The methods by which an image ends, and the reasons for which it goes to a person."""
+"""This module names the methods that settle an image, and the reasons why one goes to a person."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -6,11 +6,11 @@ from typing import NamedTuple
 PROTOCOL = "batched_verification_v1"
 SCOPE = "supplied_human_annotations_only"
 MACHINE_SCOPE = "human_annotations_and_detector_proposals"
-"""Of gold for which a detector's boxes were among the candidates."""
+"""Gold has this scope if a detector's boxes were among the candidates."""
 
 
 class Method(StrEnum):
-    """A method's ID. It is a string, and compares, prints and is stored as one."""
+    """A method's ID is a string, and it compares, prints and is stored as one."""
 
     AGREED = "GT-001"
     RATINGS_RESOLVED = "GT-002"
@@ -31,11 +31,11 @@ class Method(StrEnum):
 
 class MethodNames(NamedTuple):
     title: str
-    """For screens."""
+    """Screens show the title."""
     name: str
-    """For records."""
+    """Records hold the name."""
     kind: str | None = None
-    """None where the method does not fix the record's kind."""
+    """It is None where the method does not fix the record's kind."""
 
 
 METHODS: dict[str, MethodNames] = {

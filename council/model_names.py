@@ -1,25 +1,25 @@
-"""Whether two names, as services and people spell them, mean one model."""
+"""This module says whether two names, as services and people spell them, mean one model."""
 
 import re
 from dataclasses import dataclass
 from typing import Self
 
 _DECORATION = re.compile(r"(:(nitro|floor|free|online|exacto|thinking|latest)|@main|\.gguf)+$")
-"""OpenRouter's routing variants, and what Ollama, `transformers serve` and llama.cpp add."""
+"""OpenRouter's routing variants, Ollama, `transformers serve` and llama.cpp add these endings."""
 _DATE = re.compile(r"[-_@:](20\d\d-?\d\d-?\d\d|\d\d-20\d\d)$")
 _EDITION = re.compile(r"-(\d{4}|latest)$")
 _RELEASE_DATES = {"deepseek v 4 1 flash": "20260910", "qwen 3 8 27 b": "20260814"}
-"""The dates in OpenRouter's permanent names for the presets. Another date is another model."""
+"""OpenRouter's permanent names give the presets these dates. Another date is another model."""
 
 
 @dataclass(frozen=True, slots=True)
 class ModelName:
-    """A name taken apart: `Qwen/Qwen3.8-27B` has the owner `qwen` and the parts `qwen 3 8 27 b`."""
+    """A name is taken apart: `Qwen/Qwen3.8-27B` has the owner `qwen` and the parts `qwen 3 8 27 b`."""
 
     owner: str
     parts: tuple[str, ...]
     edition: str
-    """The digits of a full date, four digits as in `-1017`, `latest`, or nothing."""
+    """This is the digits of a full date, four digits as in `-1017`, `latest`, or nothing."""
 
     @classmethod
     def parse(cls, name: str) -> Self:

@@ -1,4 +1,4 @@
-"""Settling one image of a project: `resolve`, and the checks against its picture and its scales."""
+"""A project's image is settled by `resolve`, and then checked against its picture and rating scales."""
 
 from dataclasses import dataclass, replace
 
@@ -77,5 +77,5 @@ def is_one_rater_short(outcome: Outcome, policy: Policy) -> bool:
     raters, questions = len(outcome.evidence.case.annotations), outcome.verdict.questions
     needed = policy.objects.needed(raters + 1)
     return raters == 1 or (
-        bool(questions) and all(len(q.supporters[0]) + 1 >= needed for q in questions)
+        bool(questions) and all(len(question.supporters[0]) + 1 >= needed for question in questions)
     )

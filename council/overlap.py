@@ -1,4 +1,4 @@
-"""How far two boxes overlap: by their true regions if both have shapes, and else by their bounds.
+"""Two boxes are compared by their true regions if both have shapes, and otherwise by their bounds.
 
 `council.regions` is imported only where there is a shape: loading shapely and NumPy would add over
 a fifth to the commands of a small project that has none.
@@ -13,7 +13,7 @@ PLACES = 6
 
 
 def iou(a: Box, b: Box) -> float:
-    """Intersection over union."""
+    """Return the intersection over union of two boxes."""
     if not (a.has_shape and b.has_shape):
         return geometry.iou(a.xyxy, b.xyxy)
     shared, of_a, of_b = _areas(a, b)
@@ -21,7 +21,7 @@ def iou(a: Box, b: Box) -> float:
 
 
 def share_inside(a: Box, b: Box) -> float:
-    """The share of `a` that lies inside `b`."""
+    """Return the share of `a` that lies inside `b`."""
     if not (a.has_shape and b.has_shape):
         shared = geometry.intersection(a.xyxy, b.xyxy)
         return shared / geometry.area(a.xyxy) if shared else 0.0
@@ -30,7 +30,7 @@ def share_inside(a: Box, b: Box) -> float:
 
 
 def area(box: Box) -> float:
-    """Of its shape, if it has one."""
+    """Return the area of a box's shape, or of its bounds if it has none."""
     if not box.has_shape:
         return geometry.area(box.xyxy)
     from council.regions import region
@@ -39,7 +39,7 @@ def area(box: Box) -> float:
 
 
 def outline(box: Box) -> Polygon:
-    """The rings to draw for a box's shape; none for a plain box."""
+    """Return the rings to draw for a box's shape. A plain box has none."""
     if box.mask is None:
         return (corners(box.rotated),) if box.rotated else box.polygon or ()
     from council.regions import region, rings
@@ -48,7 +48,7 @@ def outline(box: Box) -> Polygon:
 
 
 def _areas(a: Box, b: Box) -> tuple[float, float, float]:
-    """Of their intersection, of `a` and of `b`."""
+    """Return the areas of the intersection, of `a` and of `b`, or zeros if their bounds are apart."""
     if not geometry.intersection(a.xyxy, b.xyxy):
         return 0.0, 0.0, 0.0
     from council.regions import region

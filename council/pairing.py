@@ -1,4 +1,4 @@
-"""Which boxes of one list are the same objects as boxes of another. Every caller asks here."""
+"""This module finds which boxes of one list show the same objects as boxes of another."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
@@ -13,7 +13,7 @@ SAME_OBJECT_IOU = 0.5
 
 T = TypeVar("T", bound=Hashable)
 Fit = tuple[float, int]
-"""An IoU, and the position of the box with which it was measured."""
+"""A fit is an IoU, and the position of the box with which it was measured."""
 
 
 def fit(a: Box, b: Box, least: float = SAME_OBJECT_IOU) -> float:
@@ -31,7 +31,7 @@ def fits(
         [(value, n) for n in numbers if (value := fit(box, others[n], least))]
         for box, numbers in zip(boxes, near, strict=True)
     )
-    return [sorted(row, key=lambda one: (-one[0], one[1])) for row in measured]
+    return [sorted(row, key=lambda match: (-match[0], match[1])) for row in measured]
 
 
 def pair_up(
@@ -59,7 +59,7 @@ def pair_up(
 def all_can_pair(choices: Mapping[T, Iterable[T]]) -> bool:
     """Say whether each key can have one of its choices to itself. It searches augmenting paths."""
     holder: dict[T, T] = {}
-    held: dict[T, T] = {}
+    choice_of: dict[T, T] = {}
     for newcomer in choices:
         wanted_by: dict[T, T] = {}
         queue, free = [newcomer], None
@@ -77,8 +77,8 @@ def all_can_pair(choices: Mapping[T, Iterable[T]]) -> bool:
             return False
         while free is not None:
             key = holder[free] = wanted_by[free]
-            given_up = held.get(key)
-            held[key], free = free, given_up
+            given_up = choice_of.get(key)
+            choice_of[key], free = free, given_up
     return True
 
 
@@ -98,7 +98,7 @@ def support(
     drawn = [(rater, box) for rater, theirs in enumerate(by_rater) for box in theirs]
     near, present = fits(boxes, [box for _, box in drawn], policy.objects.overlap), policy.present
     if rules.version < 3:  # Those rules allowed no tolerance here.
-        near = [[one for one in row if one[0] >= policy.objects.overlap] for row in near]
+        near = [[match for match in row if match[0] >= policy.objects.overlap] for row in near]
     return [
         len({drawn[n][0] for _, n in row if present(drawn[n][1].label) == present(box.label)})
         for box, row in zip(boxes, near, strict=True)

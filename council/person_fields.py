@@ -1,4 +1,4 @@
-"""The attributes in which labelling tools write who did the work. They describe no object."""
+"""Labelling tools write who did the work into some attributes. Those describe no object."""
 
 import re
 from functools import lru_cache

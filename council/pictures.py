@@ -1,4 +1,4 @@
-"""The rules that concern an image's picture. They are told about it, and never open it."""
+"""These rules concern an image's picture. They are given facts about it, and never open it."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,11 +12,11 @@ MOST_HIDDEN = 0.25
 
 
 class JudgePicture(NamedTuple):
-    """The file that the judges are shown for an image."""
+    """The judges are shown this file for an image."""
 
     file: str | Path
     sha256: str
-    """The hash of the first file seen with these pixels, so new metadata sets no ballot aside."""
+    """This hashes the first file seen with these pixels, so new metadata sets no ballot aside."""
 
     @property
     def path(self) -> Path:

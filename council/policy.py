@@ -1,4 +1,4 @@
-"""What a project decides for itself: definitions, accepted pairs and rating scales."""
+"""The policy is what a project decides for itself: definitions, accepted pairs and rating scales."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -17,12 +17,12 @@ Agreement = Literal["objects", "images"]
 
 
 class ObjectRules(Model):
-    """The `[objects]` table of council.toml."""
+    """These settings come from the `[objects]` table of council.toml."""
 
     overlap: Annotated[float, Field(gt=0, le=1)] = 0.5
-    """The IoU at which raters drew an object alike."""
+    """Raters drew an object alike if their boxes reach this IoU."""
     quorum: Literal["majority", "all"] | Annotated[int, Field(ge=1, strict=True)] = "majority"
-    """How many of an image's raters settle an object. An image with fewer needs them all."""
+    """This many of an image's raters settle an object. An image with fewer needs them all."""
     drop_below: Annotated[int, Field(ge=0)] = 0
     """An object that fewer raters drew is dropped unasked, as in a plain merge."""
 
@@ -33,24 +33,24 @@ class ObjectRules(Model):
 
 
 def majority(voters: int) -> int:
-    """More than half: the quorum of a council's seats, and by default of an image's raters."""
+    """Return the least number that is more than half, which is the quorum of seats or of raters."""
     return voters // 2 + 1
 
 
 class Policy(Model):
     labels: dict[str, str] = Field(default_factory=dict)
-    """Definitions, by label."""
+    """This holds the definition of each label."""
     pairs: tuple[tuple[Name, Name], ...] = ()
-    """Labels accepted as names for one thing. Symmetric, never transitive."""
+    """The two labels of a pair are accepted as names for one thing. Pairs are never transitive."""
     ratings: dict[str, tuple[int, int]] = Field(default_factory=DEFAULT_SCALES.copy)
-    """The lowest and highest value of each scale."""
+    """This gives the lowest and the highest value of each scale."""
     same_objects: bool = True
-    """Whether agreement also needs the raters' boxes to pair up one to one."""
+    """If it is true, raters agree only when their boxes also pair up one to one."""
     agreement: Agreement = "images"
-    """Whether raters agree object by object, or on whole images as the published routes ask."""
+    """Raters agree either object by object, or on whole images as the published routes ask."""
     objects: ObjectRules = Field(default_factory=ObjectRules)
     renames: dict[Name, Name] = Field(default_factory=dict)
-    """Each former label, with its present name. Evidence keeps the names that it was made under."""
+    """This maps each former label to its present name. Evidence keeps its original names."""
 
     @model_validator(mode="after")
     def _scales_rise(self) -> Self:
@@ -60,16 +60,16 @@ class Policy(Model):
         return self
 
     def present(self, label: str) -> str:
-        """What a label is called now."""
+        """Return what a label is called now."""
         return self.renames.get(label, label)
 
     def renamed(self, boxes: Iterable[Box]) -> list[Box]:
-        """Under their labels' present names."""
+        """Return the boxes under their labels' present names."""
         names = self.renames
         return [replace(b, label=names[b.label]) if b.label in names else b for b in boxes]
 
     def definition(self, label: str) -> str | None:
-        """It may have been written under any of the label's names. An empty one means none."""
+        """Return a label's definition, under whichever of its names. An empty one counts as none."""
         names = [name for name in (label, *self._spellings(label)) if name in self.labels]
         return (self.labels[names[0]] or None) if names else None
 
@@ -79,7 +79,7 @@ class Policy(Model):
 
     @cached_property
     def aliases(self) -> dict[str, set[str]]:
-        """For each label in a pair, the labels that it is paired with, under all their names."""
+        """Map each label in a pair to the labels that it is paired with, under all their names."""
         aliases: dict[str, set[str]] = {}
         for pair in self.pairs:
             for a, b in product(*map(self._spellings, pair)):
@@ -89,7 +89,7 @@ class Policy(Model):
         return aliases
 
     def same_label(self, a: str, b: str) -> bool:
-        """Whether two labels are equal, or an accepted pair."""
+        """Say whether two labels are equal, or an accepted pair."""
         return a == b or b in self.aliases.get(a, ())
 
     def alike(self, a: Box, b: Box) -> bool:
@@ -97,5 +97,5 @@ class Policy(Model):
         return self.same_label(self.present(a.label), self.present(b.label))
 
     def accepts(self, a: str, b: str) -> bool:
-        """Whether two different labels are an accepted pair."""
+        """Say whether two different labels are an accepted pair."""
         return b in self.aliases.get(a, ())

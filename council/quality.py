@@ -1,16 +1,17 @@
-"""The statement of quality: its fields, and the sentences that `status`, the report and the card share.
+"""This module defines and words the statement of quality, for `status`, the report and the card.
 
 It counts objects, since one bad box in twenty does not make a wrong image.
 """
 
 import math
-from collections.abc import Sequence
 from typing import Literal
 
 from typing_extensions import TypedDict
 
+from council.wording import listed, some
+
 Kind = Literal["unanimous", "narrow", "judges", "suggestion", "one_annotator"]
-"""The kinds of decision that no person made, each of which spot checks sample."""
+"""These are the kinds of decision that no person made. Spot checks sample each of them."""
 
 KINDS: dict[Kind, str] = {
     "unanimous": "unanimous or clear majorities",
@@ -23,54 +24,59 @@ SCRIPTED = "scripted"
 
 
 class WrongRate(TypedDict):
-    """The wrong decisions that remain, drops included, for each gold box that is covered."""
+    """The rate is the number of wrong decisions left, drops included, for each covered gold box."""
 
     rate: float
     low: float
     high: float
     """`low` and `high` are a 95% interval, rounded outward."""
     checked: int
-    """The answered spot checks on gold images."""
+    """This many spot checks on gold images have been answered."""
 
 
 class KindRate(WrongRate):
-    """One kind's part of the whole rate."""
+    """This is the part of the whole rate that one kind of decision contributes."""
 
     errors: int
-    """How many of its checks found an error."""
+    """This many of the kind's checks found an error."""
     decisions: int
-    """How many it covers that no person has seen."""
+    """The rate covers this many decisions of the kind that no person has seen."""
 
 
 class Wrong(WrongRate):
     by_kind: dict[Kind, KindRate]
     not_covered: dict[str, int]
-    """Gold boxes that the rate says nothing about, by the causes in `NOT_COVERED`."""
+    """This counts the gold boxes that the rate says nothing about, by the causes in `NOT_COVERED`."""
     drops_not_covered: int
-    """Decisions to drop an object for which no spot check has been answered yet."""
+    """No answered spot check stands yet for this many decisions to drop an object."""
 
 
 class AuditCounts(TypedDict):
-    """What a blind auditor found, in objects."""
+    """This counts what a blind auditor found, in objects."""
 
     images: int
     boxes: int
-    """The gold boxes on those images."""
+    """The audited images have this many gold boxes."""
     missing: int
-    """Objects that the auditor drew and the gold lacks."""
+    """The auditor drew this many objects that the gold lacks."""
     wrong: int
-    """Gold boxes that the auditor did not draw, or drew with another label or outline."""
+    """The auditor left out this many gold boxes, or drew them with another label or outline."""
     missing_rate: float | None
     wrong_rate: float | None
-    """Both are for each gold box, weighted by method. They are None if the audit ended early."""
+    """Both rates are for each gold box, weighted by method.
+
+    They are None if the audit ended early.
+    """
     unlabelled: int
+    """The auditor left this many images undone."""
     changed_since: int
+    """This many audited images have other gold now."""
     not_covered: int
-    """These three count images: left undone, with other gold now, and outside the draw."""
+    """This many gold images lay outside the draw."""
 
 
 class ReferenceCounts(TypedDict):
-    """What `compare --record` found against an expert's file."""
+    """This counts what `compare --record` found against an expert's file."""
 
     images: int
     boxes: int
@@ -78,11 +84,11 @@ class ReferenceCounts(TypedDict):
     wrong: int
     f1: float | None
     changed_since: bool
-    """Whether any gold box has been added, removed, moved or relabelled since."""
+    """It is true if any gold box has since been added, removed, moved or relabelled."""
 
 
 class FailedJudges(TypedDict):
-    """The spot checks for which the judges stopped deciding."""
+    """The judges stopped deciding because of these spot checks."""
 
     checked: int
     errors: int
@@ -90,22 +96,22 @@ class FailedJudges(TypedDict):
     low: float
     high: float
     overridden: bool
-    """Whether `trust_judges = true` in council.toml lets them decide all the same."""
+    """It is true if `trust_judges = true` in council.toml lets them decide all the same."""
 
 
 class Quality(TypedDict):
     boxes: dict[str, int]
-    """Gold boxes by who settled them, under the names in `SETTLED`."""
+    """This counts the gold boxes by who settled them, under the names in `SETTLED`."""
     wrong: Wrong | None
-    """None until each kind of decision in the gold has been sampled."""
+    """It is None until each kind of decision in the gold has been sampled."""
     unsampled: list[Kind]
-    """The kinds that `wrong` waits for."""
+    """`wrong` waits for checks of these kinds."""
     open_doubts: int
-    """A detector's doubts about the gold that nobody has answered."""
+    """A detector has this many doubts about the gold that nobody has answered."""
     withheld: int
-    """The images of open audits, which `boxes` and `wrong` leave out until those end."""
+    """This many images are in open audits. `boxes` and `wrong` leave them out until those end."""
     scripted_answers: int
-    """Answers that were given under the name `SCRIPTED`, as in the demo, and so by no person."""
+    """This many answers bear the name `SCRIPTED`, as in the demo, and so are no person's."""
     audit: AuditCounts | None
     reference: ReferenceCounts | None
     failed_judges: FailedJudges | None
@@ -134,7 +140,7 @@ def sentences(quality: Quality) -> list[str]:
 def judges_notice(failed: FailedJudges) -> str:
     """Say that the judges failed their spot checks, and what follows from it."""
     failure = (
-        f"The judges were wrong in {failed['errors']:,} of {_count(failed['checked'], 'spot check')}"
+        f"The judges were wrong in {failed['errors']:,} of {some(failed['checked'], 'spot check')}"
         f" (95% interval {outward(failed['low'], failed['high'], '%')})"
     )
     if failed["overridden"]:
@@ -156,7 +162,7 @@ def outward(low: float, high: float, unit: str = "") -> str:
 
 
 def _hundredths(share: float, way: Literal["down", "up", "nearest"] = "nearest") -> str:
-    """Values under ten keep one decimal."""
+    """Write a share in hundredths, with one decimal for a value under ten."""
     steps = 10 if share < 0.1 else 1
     exact = round(share * 100 * steps, 6)
     rounded = {"down": math.floor(exact), "up": math.ceil(exact), "nearest": round(exact)}[way]
@@ -171,39 +177,39 @@ def _who_settled(quality: Quality) -> str:
         for who, words in SETTLED.items()
         if boxes.get(who)
     ]
-    text = f"The gold has {_count(total, 'box')}"
+    text = f"The gold has {some(total, 'box')}"
     if withheld := quality["withheld"]:
-        text += f" outside the {_count(withheld, 'image')} under audit"
+        text += f" outside the {some(withheld, 'image')} under audit"
     if parts:
-        text += f": {_listed(parts)}"
+        text += f": {listed(parts)}"
     if scripted := quality["scripted_answers"]:
-        text += f"; a script stood in for the person in {_count(scripted, 'answer')}"
+        text += f"; a script stood in for the person in {some(scripted, 'answer')}"
     if doubts := quality["open_doubts"]:
-        text += f"; a detector has {_count(doubts, 'open doubt')} about it"
+        text += f"; a detector has {some(doubts, 'open doubt')} about it"
     return text + "."
 
 
 def _wrong(quality: Quality) -> str:
     wrong, unknown = quality["wrong"], "How many of its decisions are wrong is unknown"
     if wrong is None and quality["unsampled"]:
-        kinds = _listed([KINDS[kind] for kind in quality["unsampled"]])
+        kinds = listed([KINDS[kind] for kind in quality["unsampled"]])
         return f"{unknown} until spot checks on gold images have tested {kinds}."
     if wrong is None:
         return f"{unknown}, since spot checks do not reach this gold."
-    if any(own["decisions"] for own in wrong["by_kind"].values()):
+    if any(of_kind["decisions"] for of_kind in wrong["by_kind"].values()):
         text = (
-            f"By {_count(wrong['checked'], 'random spot check')}, wrong decisions (drops included) "
+            f"By {some(wrong['checked'], 'random spot check')}, wrong decisions (drops included) "
             f"remain at about {_hundredths(wrong['rate'])} for every 100 boxes "
             f"(95% interval {outward(wrong['low'], wrong['high'])})"
         )
     else:
         text = "A person has made or checked every decision"
     left_out = [
-        f"{_count(boxes, 'box')} {NOT_COVERED[why]}" for why, boxes in wrong["not_covered"].items()
+        f"{some(boxes, 'box')} {NOT_COVERED[why]}" for why, boxes in wrong["not_covered"].items()
     ]
     if drops := wrong["drops_not_covered"]:
-        left_out.append(f"{_count(drops, 'drop')} {NOT_COVERED['later']}")
-    return f"{text}, leaving out {_listed(left_out)}." if left_out else f"{text}."
+        left_out.append(f"{some(drops, 'drop')} {NOT_COVERED['later']}")
+    return f"{text}, leaving out {listed(left_out)}." if left_out else f"{text}."
 
 
 def _found_by_others(quality: Quality) -> str:
@@ -211,7 +217,7 @@ def _found_by_others(quality: Quality) -> str:
     parts = [audit_clause(audit)] if audit else []
     if reference:
         since = ", and the gold has changed since" if reference["changed_since"] else ""
-        images = _count(reference["images"], "image")
+        images = some(reference["images"], "image")
         parts.append(f"a reference for {images} showed {_findings(reference)}{since}")
     text = (
         "; ".join(parts) or "how many objects it lacks is unknown, since it has had no blind audit"
@@ -221,15 +227,15 @@ def _found_by_others(quality: Quality) -> str:
 
 def audit_clause(audit: AuditCounts) -> str:
     """Say what an audit found and what it does not cover, as part of a sentence."""
-    text = f"a blind audit of {_count(audit['images'], 'image')} found {_findings(audit)}"
+    text = f"a blind audit of {some(audit['images'], 'image')} found {_findings(audit)}"
     notes = []
     if audit["missing_rate"] is not None and audit["wrong_rate"] is not None:
         rates = _hundredths(audit["missing_rate"]), _hundredths(audit["wrong_rate"])
         notes.append("{} and {} for every 100 boxes, weighted by method".format(*rates))
     if audit["unlabelled"]:
-        notes.append(f"it ended with {_count(audit['unlabelled'], 'image')} unlabelled")
+        notes.append(f"it ended with {some(audit['unlabelled'], 'image')} unlabelled")
     if audit["not_covered"]:
-        notes.append(f"it leaves out {_count(audit['not_covered'], 'gold image')}")
+        notes.append(f"it leaves out {some(audit['not_covered'], 'gold image')}")
     if audit["changed_since"]:
         notes.append(f"the gold of {audit['changed_since']:,} of its images has changed since")
     return f"{text} ({'; '.join(notes)})" if notes else text
@@ -237,14 +243,6 @@ def audit_clause(audit: AuditCounts) -> str:
 
 def _findings(counts: AuditCounts | ReferenceCounts) -> str:
     return (
-        f"{_count(counts['missing'], 'object')} missing and "
-        f"{counts['wrong']:,} of {_count(counts['boxes'], 'box')} wrong"
+        f"{some(counts['missing'], 'object')} missing and "
+        f"{counts['wrong']:,} of {some(counts['boxes'], 'box')} wrong"
     )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun == 'box' else 's'}"
-
-
-def _listed(parts: Sequence[str], last: str = " and ", between: str = ", ") -> str:
-    return last.join(filter(None, [between.join(parts[:-1]), *parts[-1:]]))

@@ -1,4 +1,4 @@
-"""The region that a shape covers, as a shapely geometry. Broken outlines are repaired here."""
+"""This module turns a shape into the shapely geometry that it covers, and repairs broken outlines."""
 
 from functools import lru_cache
 
@@ -11,14 +11,17 @@ from council.shapes import Mask, Polygon, Ring, corners
 
 
 def region(box: Box) -> Geometry:
-    """A shape with no area, such as a line, counts as its bounds."""
+    """Return the region that a box covers.
+
+    A shape with no area, such as a line, covers its bounds.
+    """
     shape = box.polygon or box.mask or (box.rotated and (corners(box.rotated),))
     covered = _covered(shape) if shape else None
     return shapely.box(*box.xyxy) if covered is None else covered
 
 
 def rings(covered: Geometry) -> Polygon:
-    """Each part's edge, followed by its holes."""
+    """Return the edge of each part of a region, followed by that part's holes."""
     edges = shapely.get_rings(shapely.get_parts(covered))
     return tuple(tuple(map(tuple, shapely.get_coordinates(edge)[:-1].tolist())) for edge in edges)
 
@@ -35,7 +38,7 @@ def _covered(shape: Polygon | Mask) -> Geometry | None:
 
 
 def _filled(ring: Ring) -> Geometry:
-    """An outline that crosses itself covers all that it encloses."""
+    """Return all that a ring encloses, even where it crosses itself."""
     polygon = shapely.Polygon(np.array([*ring, ring[0]]))
     if shapely.is_valid(polygon):
         return polygon
@@ -43,7 +46,7 @@ def _filled(ring: Ring) -> Geometry:
 
 
 def _with_holes(parts: list[Geometry]) -> Geometry:
-    """Rings add and take away by turns, the deeper that they lie inside others."""
+    """Combine filled rings. One inside another is a hole, one inside a hole is a part, and so on."""
     every, depth = np.array(parts, dtype=object), np.zeros(len(parts), dtype=int)
     areas = shapely.area(every)
     inner, outer = shapely.STRtree(every).query(every, "covered_by")

@@ -1,4 +1,4 @@
-"""Renamed labels. Evidence keeps its names, and a verdict goes out under the present ones."""
+"""When labels are renamed, evidence keeps the old names, and a verdict goes out under the new ones."""
 
 from dataclasses import replace
 
@@ -41,14 +41,12 @@ def merge_labels(case: Case, policy: Policy) -> Case:
 
 
 def rename_results(verdict: Verdict, policy: Policy) -> None:
-    """The gold and the objects take the present names. The docket keeps those that ballots hold."""
+    """Give the gold and the objects the present names. The docket keeps those that ballots hold."""
     verdict.boxes = policy.renamed(verdict.boxes)
-    for found in (*verdict.objects, *verdict.faint):
-        found.id = found.id  # It follows from the stored names, so it is fixed before they change.
-        found.candidates = policy.renamed(found.candidates)
-        found.members = [(rater, policy.renamed([box])[0]) for rater, box in found.members]
-        if found.answer:
-            boxes, shown = (
-                tuple(policy.renamed(b)) for b in (found.answer.boxes, found.answer.shown)
-            )
-            found.answer = found.answer.model_copy(update={"boxes": boxes, "shown": shown})
+    for obj in (*verdict.objects, *verdict.faint):
+        obj.id = obj.id  # It follows from the stored names, so it is fixed before they change.
+        obj.candidates = policy.renamed(obj.candidates)
+        obj.members = [(rater, policy.renamed([box])[0]) for rater, box in obj.members]
+        if obj.answer:
+            boxes, shown = (tuple(policy.renamed(b)) for b in (obj.answer.boxes, obj.answer.shown))
+            obj.answer = obj.answer.model_copy(update={"boxes": boxes, "shown": shown})

@@ -1,4 +1,4 @@
-"""A person's decision on one image."""
+"""A review is a person's decision on one whole image."""
 
 from collections import Counter
 from typing import Literal
@@ -15,21 +15,24 @@ Basis = Literal["annotator", "union", "blank"]
 
 
 class Review(Model):
-    """An image's latest revision. Drafts are not revisions, and never reach the rules."""
+    """This is the latest revision of a review.
+
+    Drafts are not revisions, and never reach the rules.
+    """
 
     revision: int
     state: Literal["completed", "reopened"] = "completed"
     basis: Basis = "blank"
     basis_annotation: str | None = None
-    """The ID of the annotation that the reviewer started from, when the basis is `annotator`."""
+    """If the basis is `annotator`, the reviewer started from the annotation with this ID."""
     boxes: tuple[Box, ...] = ()
     ratings: Ratings = Field(default_factory=dict)
     unusable: bool = False
     votes_seen: bool = False
     source_run_id: str | None = None
-    """The run whose ballots left the image to a person."""
+    """The ballots of this run left the image to a person."""
     newcomers: tuple[int, ...] = ()
-    """The positions in `case.raters` of those whose work was imported after the review."""
+    """The work of the raters at these positions in `case.raters` was imported after the review."""
 
     def kind(self, case: Case, policy: Policy, rules: Rules = CURRENT) -> str:
         """Return `accepted`, `edited` or `authored`, which follows from what the reviewer did."""
@@ -39,6 +42,6 @@ class Review(Model):
         if start is None:
             raise CouncilError(f"{case.key} has no annotation {self.basis_annotation!r}")
         same_ratings = all(self.ratings.get(s) == start.ratings.get(s) for s in policy.ratings)
-        drawn = identity_under(rules, policy.renames)
-        same_boxes = Counter(map(drawn, self.boxes)) == Counter(map(drawn, start.boxes))
+        identity = identity_under(rules, policy.renames)
+        same_boxes = Counter(map(identity, self.boxes)) == Counter(map(identity, start.boxes))
         return "accepted" if same_ratings and same_boxes else "edited"

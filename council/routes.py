@@ -1,4 +1,4 @@
-"""The one door to the rules. It takes the routes of docs/protocol.md: the first that applies wins."""
+"""`resolve` is the entry to the rules. It takes the first route of docs/protocol.md that applies."""
 
 from collections.abc import Sequence
 
@@ -82,6 +82,7 @@ def _lost_its_raters(case: Case, early: Verdict, policy: Policy, rules: Rules) -
 
 
 def _without_comparing(case: Case) -> Verdict | None:
+    """Take rows 3 to 6, which need no comparison of boxes. Return None if none of them applies."""
     # 3. Gold came with the input.
     if case.gold is not None:
         return by_object.as_imported(case.gold)

@@ -1,4 +1,4 @@
-"""The versions of the rules. A release names those that made it, and is verified by them.
+"""The rules have versions. A release names the version that made it, and is verified by that one.
 
 Evidence must give the same record under a released version for good. To change what the engine
 or the record makes of it, raise `CURRENT.version`, and keep the earlier behaviour for the earlier
@@ -18,7 +18,7 @@ class Rules(Model):
     version: int
     method_versions: dict[Method, str]
     object_method_versions: dict[Method, str] = {}  # noqa: RUF012 - pydantic copies it
-    """Where they differ under `agreement = "objects"`."""
+    """These take the place of `method_versions` under `agreement = "objects"`."""
 
     @property
     def gold_methods(self) -> tuple[Method, ...]:
@@ -36,7 +36,10 @@ FIRST = Rules(
         Method.IMPORTED: "1.0.0",
     },
 )
-"""The published routes alone. Releases of format 1 name no rules, and were all made by these."""
+"""These are the published routes alone.
+
+They made every release of format 1, which names no rules.
+"""
 
 SECOND = Rules(
     version=2,

@@ -1,4 +1,4 @@
-"""What a project decides about scoring and promoting detectors: its `[scoring]` and `[gate]`."""
+"""A project's `[scoring]` and `[gate]` tables say how detectors are scored and promoted."""
 
 from dataclasses import dataclass, field, replace
 from math import isfinite
@@ -17,7 +17,7 @@ Tolerance = Annotated[float, Field(ge=1e-6, lt=1)]
 @dataclass(frozen=True)
 class ScoringSettings:
     score_threshold: float = 0.5
-    """With `iou`, the operating point."""
+    """This and `iou` set the operating point."""
     iou: float = 0.5
     max_dets: int = 100
     """AP counts this many detections of each label on each image."""
@@ -27,7 +27,7 @@ class ScoringSettings:
     resamples: int = 1000
     seed: int = 0
     hierarchy: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """Each group, with the labels and groups that it holds."""
+    """This lists each group with the labels and groups that it holds."""
 
     def __post_init__(self) -> None:
         rules = {
@@ -42,14 +42,14 @@ class ScoringSettings:
         self.lineages()
 
     def but(self, **given: Any) -> Self:
-        """With those of these values that are not None."""
+        """Return a copy in which these values replace the settings, except those that are None."""
         try:
             return replace(self, **{k: value for k, value in given.items() if value is not None})
         except ValueError as error:
             raise CouncilError(str(error)) from error
 
     def lineages(self) -> dict[str, list[str]]:
-        """For each name in a group: itself, its group, that group's group, and so on."""
+        """List for each name in a group the name itself, its group, that group's group, and so on."""
         parents: dict[str, str] = {}
         for group, members in self.hierarchy.items():
             for member in members:
@@ -71,12 +71,12 @@ class GateSettings(Model):
     safety_classes: tuple[Name, ...] = ()
     safety_min_recall: Share = 0.5
     safety_recall_drop: Share = 0.05
-    """A fall of this much, or more, refuses. So too for AP."""
+    """The gate refuses a fall of this much or more. `safety_ap_drop` is the same for AP."""
     safety_ap_drop: Share = 0.10
     safety_confusion_cost: Annotated[float, Field(ge=0)] = 1.0
     max_overstatement: Share = 0.15
-    """How far recall on the gold may lie above the audited recall."""
+    """Recall on the gold may lie this far above the audited recall."""
     blind_audit_required: bool = False
     tolerance: Tolerance = 0.05
-    """The share of false accepts that a fitted threshold may let through."""
+    """A fitted threshold may let through this share of false accepts."""
     safety_tolerance: Tolerance = 0.01

@@ -1,4 +1,4 @@
-"""What was checked of the seats whose ballots made some gold, for a release and its card."""
+"""A release and its card state what was checked of the seats whose ballots made its gold."""
 
 import re
 from collections import Counter
@@ -13,14 +13,14 @@ from council.model_names import same_model
 
 
 class SeatCheck(TypedDict):
-    """One seat, with no address in it. Seats are numbered from 0, in the order of the list."""
+    """This describes one seat, without its address. Seats are numbered from 0, in list order."""
 
     model: str
     ballots: int
     sight_check: dict[str, int]
-    """Its ballots by the result of its sight check: `passed`, `failed`, `skipped` or `unrecorded`."""
+    """This counts its ballots by sight check: `passed`, `failed`, `skipped` or `unrecorded`."""
     same_model_as: list[int]
-    """The other seats that have this model's name, or whose answers named the same model."""
+    """These other seats have this model's name, or their answers named the same model."""
     shared_server: bool
     """Another seat had the same address, so the two names may be one model."""
 
@@ -33,7 +33,7 @@ _NOT_PASSED = {
 
 
 class SeatChecks:
-    """Gathers what the ballots say of their seats: `add` each ballot, then take the `result`."""
+    """It gathers what ballots say of their seats. `add` each ballot, and then take the `result`."""
 
     def __init__(self, seats: Iterable[Seat] = (), *, by_spelling: bool = False) -> None:
         """`seats` gives the order of the list. Any other seat with a ballot follows them.
@@ -43,7 +43,7 @@ class SeatChecks:
         self._same_model = _same_spelling if by_spelling else same_model
         self._seats = [(seat.model, seat.provider) for seat in seats]
         self._ballots: Counter[tuple[tuple[str, str], str, str, bool]] = Counter()
-        """Ballots by seat, sight check, what cast them, and whether their server was shared."""
+        """This counts ballots by seat, sight check, what cast them, and sharing of a server."""
 
     def add(self, cast: CastBallot) -> None:
         seat, sight = (cast.seat.model, cast.seat.provider), cast.sight_check or "unrecorded"
@@ -84,18 +84,18 @@ def _same_spelling(*models: str) -> bool:
 
 
 def caveats(checks: list[SeatCheck]) -> list[str]:
-    """One sentence for each reason to doubt that these seats are independent and can see."""
-    said = []
+    """Return a sentence for each reason to doubt that these seats are independent and can see."""
+    sentences = []
     for n, check in enumerate(checks):
         who = f"Seat {n} ({check['model']})"
         for standing, count in check["sight_check"].items():
             if how := _NOT_PASSED.get(standing):
-                said.append(f"{who} cast {count:,} of its {check['ballots']:,} ballots {how}.")
+                sentences.append(f"{who} cast {count:,} of its {check['ballots']:,} ballots {how}.")
         if earlier := [m for m in check["same_model_as"] if m < n]:
-            said.append(f"{who} is the same model as seat {earlier[0]}, so they err together.")
+            sentences.append(f"{who} is the same model as seat {earlier[0]}, so they err together.")
     if shared := [str(n) for n, check in enumerate(checks) if check["shared_server"]]:
-        said.append(
+        sentences.append(
             f"One server answered under several names (seat {', '.join(shared)}), and nothing "
             "checked that they are different models."
         )
-    return said
+    return sentences

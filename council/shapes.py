@@ -1,4 +1,7 @@
-"""The coordinates of polygons, rotated boxes and masks. `council.overlap` compares them."""
+"""This module holds the coordinates of polygons, rotated boxes and masks.
+
+`overlap` compares them.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,23 +14,23 @@ Ring = tuple[Point, ...]
 Polygon = tuple[Ring, ...]
 """A ring that lies wholly inside another is a hole in it. Any other ring is a further part."""
 Rotated = tuple[float, float, float, float, float]
-"""The centre's x and y, the width, the height, and degrees clockwise about the centre."""
+"""These are the centre's x and y, the width, the height, and degrees clockwise about the centre."""
 
 MOST_POINTS = 100_000
-"""Of one polygon, or of runs in one mask. People draw hundreds, and brushes thousands."""
+"""This limits a polygon's points and a mask's runs. People draw hundreds, and brushes thousands."""
 
 
 @dataclass(frozen=True, slots=True)
 class Mask:
-    """COCO's compressed run-length encoding, of the whole picture, column by column."""
+    """A mask is COCO's compressed run-length encoding of the whole picture, column by column."""
 
     size: tuple[int, int]
-    """Height and width."""
+    """The height comes first, and then the width."""
     counts: str
 
     @classmethod
     def of_runs(cls, size: tuple[int, int], runs: Sequence[int]) -> "Mask":
-        """From COCO's uncompressed counts: pixels outside, inside, outside, and so on."""
+        """Make a mask from COCO's uncompressed counts: pixels outside, inside, outside, and so on."""
         codes = []
         for n, run in enumerate(runs):
             value, more = run - runs[n - 2] if n > 2 else run, True
@@ -38,7 +41,7 @@ class Mask:
         return cls(size, bytes(codes).decode())
 
     def runs(self) -> list[int]:
-        """The uncompressed counts. ValueError if they are no mask of this size."""
+        """Return the uncompressed counts, or raise `ValueError` if they are no mask of this size."""
         runs: list[int] = []
         value = shift = 0
         for letter in self.counts:
@@ -59,7 +62,7 @@ class Mask:
         return runs
 
     def rectangles(self) -> Iterator[XYXY]:
-        """The pixels inside, as rectangles that do not overlap."""
+        """Yield the pixels inside the mask, as rectangles that do not overlap."""
         height, end = self.size[0], 0
         for n, run in enumerate(self.runs()):
             start, end = end, end + run
@@ -72,7 +75,7 @@ class Mask:
 
 
 def corners(rotated: Rotated) -> Ring:
-    """Clockwise from what was the top left before the turn."""
+    """Return a rotated box's corners, clockwise from what was the top left before the turn."""
     x, y, width, height, degrees = rotated
     c, s = cos(radians(degrees)), sin(radians(degrees))
     offsets = ((-width, -height), (width, -height), (width, height), (-width, height))
@@ -83,7 +86,7 @@ def corners(rotated: Rotated) -> Ring:
 
 
 def bounds(shape: Polygon | Mask) -> XYXY | None:
-    """None for a shape with no point. For a rotated box, pass `(corners(rotated),)`."""
+    """Return a shape's bounds, or None if it has no point. A rotated box is `(corners(rotated),)`."""
     if isinstance(shape, Mask):
         shape = tuple(((x1, y1), (x2, y2)) for x1, y1, x2, y2 in shape.rectangles())
     if not (points := [point for ring in shape for point in ring]):

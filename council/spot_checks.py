@@ -1,4 +1,4 @@
-"""What spot checks found: how often a person disagreed with a decision that was made without one."""
+"""Spot checks measure how often a person disagrees with a decision that was made without one."""
 
 from typing import Literal
 
@@ -11,13 +11,13 @@ TOLERATED = 0.05
 class ErrorRate(TypedDict):
     of: Literal["majority", "council", "seat"]
     name: str
-    """`Raters' majority`, `Council`, or the seat's model."""
+    """The name is `Raters' majority`, `Council`, or the seat's model."""
     checked: int
     """A seat's abstentions are not counted."""
     errors: int
     rate: float
     interval: list[float]
-    """Exact, two-sided, at 95%."""
+    """This is the exact, two-sided 95% interval."""
     too_high: bool
 
 
@@ -25,4 +25,4 @@ class SpotChecks(TypedDict):
     answered: int
     unanswered: int
     rates: list[ErrorRate]
-    """Only of those who have been checked."""
+    """Only those deciders have a rate whose decisions have been checked."""

@@ -9,9 +9,9 @@ MANY = 600
 
 
 def overlaps(boxes: Sequence[XYXY]) -> list[dict[int, float]]:
-    """For each box, the index and IoU of every other box that it overlaps.
+    """Return for each box the index and IoU of every other box that it overlaps.
 
-    A sweep from left to right, so that a box meets only those in its own column.
+    The sweep goes from left to right, so that a box meets only those in its own column.
     """
     order = sorted(range(len(boxes)), key=boxes.__getitem__)
     if len(boxes) > MANY:
@@ -37,6 +37,6 @@ def overlaps(boxes: Sequence[XYXY]) -> list[dict[int, float]]:
 
 
 def overlaps_among(boxes: Sequence[XYXY], others: Sequence[XYXY]) -> list[list[int]]:
-    """For each box, the index of every one of `others` that it overlaps."""
+    """Return for each box the index of every one of `others` that it overlaps."""
     near = overlaps([*others, *boxes])[len(others) :]
-    return [[i for i in found if i < len(others)] for found in near]
+    return [[i for i in row if i < len(others)] for row in near]

@@ -1,4 +1,4 @@
-"""What the rules make of one image, and how."""
+"""A verdict is what the rules make of one image, and how they got there."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,25 +19,25 @@ class Verdict:
     boxes: list[Box] = field(default_factory=list)
     ratings: Ratings = field(default_factory=dict)
     reasons: list[str] = field(default_factory=list)
-    """Why it goes to review, sorted; empty when it is resolved."""
+    """These say why the image goes to review. They are sorted, and empty once it is resolved."""
     mapping: Sequence[tuple[str, ...]] = ()
-    """For GT-003: the labels that were taken as one."""
+    """Under GT-003, these labels were taken as one."""
     docket: Docket | None = None
-    """Set when there is something for the judges to vote on."""
+    """It is set when there is something for the judges to vote on."""
     ballots: Sequence[Ballot | None] = ()
     decisions: Sequence[Decision] = ()
     objects: Sequence[ImageObject] = ()
-    """Every object that somebody drew, where the image was settled object by object."""
+    """If the image was settled object by object, this lists every object that somebody drew."""
     answers: Sequence[QuestionAnswer] = ()
-    """The stored answers that count on the image as it is now."""
+    """These stored answers count on the image as it is now."""
     faint: Sequence[ImageObject] = ()
-    """Faint detections that raise no doubt, but which the answers may yet make worth asking."""
+    """These faint detections raise no doubt, but answers may yet make them worth asking about."""
     challenge: Challenge | None = None
-    """The detector's, where one was held against the image."""
+    """It is set if a detector was held against the image."""
     lapsed_challenge: Challenge | None = None
-    """One that was made of other boxes than the image has now, if the gold keeps a box of it."""
+    """This challenge checked other boxes than the image has now, yet gave the gold a box."""
     compared: Sequence[Annotation] = field(default=(), repr=False, compare=False)
-    """The annotations that the published routes compared whole, under the labels that they used."""
+    """The published routes compared these annotations whole, under the labels that they used."""
 
     @property
     def is_gold(self) -> bool:
@@ -49,8 +49,8 @@ class Verdict:
 
         An image that was finished, or that a detector doubts, has some and is gold.
         """
-        unanswered = (x for x in self.objects if x.settled_by in (None, "suggestion"))
-        return [x for x in unanswered if x.reason != BEYOND_LIMIT]
+        unanswered = (obj for obj in self.objects if obj.settled_by in (None, "suggestion"))
+        return [obj for obj in unanswered if obj.reason != BEYOND_LIMIT]
 
     @property
     def second_looks(self) -> list[ImageObject]:
@@ -61,12 +61,12 @@ class Verdict:
     def awaits_ballots(self) -> bool:
         if not self.is_gold:
             return self.reasons == [AWAITING_BALLOTS]
-        return any(found.reason == AWAITING_BALLOTS for found in self.questions)
+        return any(obj.reason == AWAITING_BALLOTS for obj in self.questions)
 
     def keep_from_judges(self, reason: str) -> None:
         """Send what awaits ballots to a person instead."""
         if self.reasons == [AWAITING_BALLOTS]:
             self.reasons = [reason]
-        for found in self.objects:
-            if found.reason == AWAITING_BALLOTS:
-                found.reason = reason
+        for obj in self.objects:
+            if obj.reason == AWAITING_BALLOTS:
+                obj.reason = reason

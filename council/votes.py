@@ -1,4 +1,4 @@
-"""The vote engine: steps A to J of `batched_verification_v1`, in the order of docs/protocol.md."""
+"""The vote engine takes steps A to J of `batched_verification_v1`, in the order of docs/protocol.md."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -15,15 +15,15 @@ class Decision(NamedTuple):
     step: str
     outcome: Literal["retain", "remove", "review"]
     rule: str
-    """The rule's name, which for `review` is the reason."""
+    """This names the rule. If the outcome is `review`, it is also the reason for that."""
     group: str
     boxes: list[str]
     seats: list[int]
-    """The seats whose votes made it; where a quorum was lacking, those who fell short of one."""
+    """These seats' votes made the decision, or fell short of the quorum that it needed."""
 
 
 def count_votes(docket: Docket, ballots: Sequence[Ballot | None]) -> list[Decision]:
-    """Every decision that the ballots make. `ballots` has one entry for each seat."""
+    """Return every decision that the ballots make. `ballots` has one entry for each seat."""
     quorum = majority(len(ballots))
     decisions: list[Decision] = []
     for group in docket.groups:
@@ -95,7 +95,7 @@ def _decide_group(
 def replacing_seats(
     docket: Docket, ballots: Sequence[Ballot | None], removal: Decision, standing: set[str]
 ) -> list[int]:
-    """The seats behind a removal of step E whose replacements are sound among these boxes."""
+    """Return the seats behind a removal of step E whose replacements are all among `standing`."""
     entries = {seat: (ballots[seat] or {})[removal.group] for seat in removal.seats}
     return [
         seat
@@ -105,12 +105,15 @@ def replacing_seats(
 
 
 def _replaces(entry: GroupVote, box: str, standing: set[str], docket: Docket) -> bool:
-    """Sound replacements all stand (so no chain, cycle or self), and one of them covers the box."""
+    """Say whether a vote removes a box in favour of sound replacements.
+
+    Those must all stand, which rules out chains and cycles, and one of them must cover the box.
+    """
     named = entry.replaced_by.get(box, ())
     return (
         entry.votes[box] in ("redundant", "inadequate")
         and standing.issuperset(named)
-        and any(covers(docket.proposals[x].xyxy, docket.proposals[box].xyxy) for x in named)
+        and any(covers(docket.proposals[name].xyxy, docket.proposals[box].xyxy) for name in named)
     )
 
 

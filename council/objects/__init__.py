@@ -1,4 +1,4 @@
-"""Settling object by object: the six rules of docs/protocol.md.
+"""This package settles an image object by object, under the six rules of docs/protocol.md.
 
 grouping    1     which boxes are of one object
 majority    2, 3  whether the raters settle it, and its gold box

@@ -1,4 +1,4 @@
-"""Rule 6, for an image that was reviewed whole: what raters who came later drew beside it."""
+"""Rule 6 offers a second look at what later raters drew beside the review of a whole image."""
 
 from collections.abc import Sequence
 
@@ -18,12 +18,12 @@ def newcomers_objects(
 
     The review stands, so each of them stays out of the gold until a second look keeps it.
     """
-    late = set(review.newcomers)
-    every = find_objects([rater.boxes for rater in case.raters], policy) if late else []
+    newcomers = set(review.newcomers)
+    all_objects = find_objects([rater.boxes for rater in case.raters], policy) if newcomers else []
     objects = [
         obj
-        for obj in every
-        if all(rater in late for rater, _ in obj.members)
+        for obj in all_objects
+        if all(rater in newcomers for rater, _ in obj.members)
         and not any(pairing.fits(obj.candidates, review.boxes))
     ]
     for obj in objects:

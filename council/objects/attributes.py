@@ -1,4 +1,4 @@
-"""Rule 3, for attributes: each takes the value that most of the majority gave it."""
+"""Under rule 3, each attribute takes the value that most raters in the majority gave it."""
 
 import json
 from collections import defaultdict
@@ -12,7 +12,7 @@ DIFFICULT = "difficult"
 
 
 class Dissent(NamedTuple):
-    """Raters who gave an attribute another value than the gold box has."""
+    """These raters gave an attribute another value than the gold box has."""
 
     attribute: str
     raters: list[int]

@@ -1,4 +1,4 @@
-"""Rule 2: a majority must hang together without a go-between."""
+"""Under rule 2, a majority must hang together without a go-between."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,33 +6,36 @@ from council import geometry, overlap
 from council.objects.grouping import JOIN_IOU, Drawing
 
 CONTAINED = 0.95
-"""A box contains another when it holds this share of it. With less, loose boxes of one object
-are taken for two: 0.9 costs 0.006 of F1 on the crowd boxes of docs/accuracy.md."""
+"""A box contains another when it holds this share of it.
+
+With less, loose boxes of one object are taken for two: 0.9 costs 0.006 of F1 on the crowd boxes of
+docs/accuracy.md.
+"""
 CONTAINED_IF_APART = 0.8
 """This share is enough for two boxes that hardly overlap, and so cannot be of one object."""
 
 
-def holding_together(drawing: Drawing, camp: list[int]) -> list[int]:
-    """Return a camp without the boxes that only a go-between holds in it."""
-    if len(camp) < 3 or drawing.version < 3:
-        return camp
-    apart = {i for pair in _held_apart(drawing, camp) for i in pair}
-    return [i for i in camp if i not in apart] if apart else camp
+def holding_together(drawing: Drawing, cluster: list[int]) -> list[int]:
+    """Return a cluster without the boxes that only a go-between holds in it."""
+    if len(cluster) < 3 or drawing.version < 3:
+        return cluster
+    apart = {i for pair in _held_apart(drawing, cluster) for i in pair}
+    return [i for i in cluster if i not in apart] if apart else cluster
 
 
-def _held_apart(drawing: Drawing, camp: Sequence[int]) -> Iterator[tuple[int, int]]:
-    """Yield each pair of a camp's boxes that do not match, and that only a go-between joins.
+def _held_apart(drawing: Drawing, cluster: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """Yield each pair of a cluster's boxes that do not match, and that only a go-between joins.
 
     A box around two people matches the box of each, and a plain box matches any two polygons
     within its bounds. Neither shows that those two are of one object.
     """
     floor, near = drawing.floor, drawing.near
-    for i, j in drawing.pairs_below(camp[1:], floor):
+    for i, j in drawing.pairs_below(cluster[1:], floor):
         if not any(
             near[i].get(k, 0.0) >= floor
             and near[j].get(k, 0.0) >= floor
             and not _is_go_between(drawing, k, i, j)
-            for k in camp
+            for k in cluster
         ):
             yield i, j
 
@@ -46,14 +49,14 @@ def _is_go_between(drawing: Drawing, k: int, i: int, j: int) -> bool:
 
 
 def take_apart(
-    drawing: Drawing, members: list[int], camp: Sequence[int]
+    drawing: Drawing, members: list[int], cluster: Sequence[int]
 ) -> tuple[list[list[int]], dict[int, list[int]]]:
     """Divide a group in which a go-between joins two separate objects, so that both can be kept.
 
-    Returns the groups that it makes, and each go-between with the two boxes that it spans.
+    It returns the groups that it makes, and each go-between with the two boxes that it spans.
     """
     places, near = drawing.places, drawing.near
-    for i, j in _held_apart(drawing, camp):
+    for i, j in _held_apart(drawing, cluster):
         if geometry.iou(places[i], places[j]) < JOIN_IOU:
             wide = [k for k in members if k not in (i, j) and _is_go_between(drawing, k, i, j)]
             first, second = [i], [j]

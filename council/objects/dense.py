@@ -1,4 +1,4 @@
-"""A drawing in which hundreds of raters drew the same few objects, so that every box overlaps most.
+"""A dense drawing serves an image on which hundreds of raters drew the same few objects.
 
 It holds the IoUs in one array, and answers the same questions as `Drawing`, with the same results.
 """
@@ -11,11 +11,11 @@ from council import arrays
 from council.objects.grouping import Drawing
 
 CLOSEST = 4
-"""For each box, so many of the closest pairs are sorted at a time. Most pairs never need it."""
+"""This many of the closest pairs for each box are sorted at a time. Most pairs never need it."""
 
 
 class _Rows(dict[int, dict[int, float]]):
-    """Gives a box's overlaps as `Drawing.near` does, working them out when they are first read."""
+    """It gives a box's overlaps as `Drawing.near` does, working them out when they are first read."""
 
     def __init__(self, matrix: arrays.Floats) -> None:
         self.matrix = matrix

@@ -1,4 +1,4 @@
-"""Rule 1: group the raters' boxes into objects, with at most one box from each rater."""
+"""Rule 1 groups the raters' boxes into objects, with at most one box from each rater."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,13 +15,13 @@ JOIN_IOU = 0.25
 """Two groups of boxes join when the mean IoU of their boxes is this or more."""
 
 MANY_RATERS, MOST_DENSE = 100, 2000
-"""From so many raters on, up to so many plain boxes are measured in one array."""
+"""From `MANY_RATERS` raters on, up to `MOST_DENSE` plain boxes are measured in one array."""
 
 _first = itemgetter(0)
 
 
 def content(box: Box) -> tuple[Any, ...]:
-    """The key by which boxes are sorted and every tie is broken."""
+    """Return the key by which boxes are sorted and every tie is broken."""
     rest: tuple[object, ...] = ()
     if box.polygon or box.rotated or box.mask or box.attributes or box.track_id or box.source:
         shape = box.polygon or (), box.rotated or (), box.mask.counts if box.mask else ""
@@ -31,7 +31,7 @@ def content(box: Box) -> tuple[Any, ...]:
 
 
 class Drawing:
-    """All boxes of an image, in an order that owes nothing to names, IDs or files."""
+    """A drawing holds all of an image's boxes, in an order that owes nothing to names or files."""
 
     __slots__ = (
         "boxes",
@@ -51,7 +51,7 @@ class Drawing:
     ) -> None:
         self.policy, self.raters, self.version = policy, len(by_rater), rules.version
         self.floor = policy.objects.overlap - geometry.TOLERANCE
-        """The IoU at which two raters drew an object alike."""
+        """Two raters drew an object alike if their boxes reach this IoU."""
         rows = [(box.xyxy, box, rater) for rater, boxes in enumerate(by_rater) for box in boxes]
         if len(set(map(_first, rows))) < len(rows):
             # Where two raters drew the very same box, the rest of their work says whose is first.
@@ -64,14 +64,14 @@ class Drawing:
         self.places: Sequence[geometry.XYXY]
         self.places, self.boxes, self.owner = zip(*rows, strict=True) if rows else ((), (), ())
         self.shaped = self.has_attributes = False
-        """The second says that there are some to vote on. Earlier rules took the central box's."""
+        """`has_attributes` says that there are some to vote on, as rules version 3 does."""
         for box in self.boxes:
             if box.polygon or box.rotated or box.mask:
                 self.shaped = True
             if box.attributes and rules.version >= 3:
                 self.has_attributes = True
         self.near: Sequence[dict[int, float]] | Mapping[int, dict[int, float]]
-        """For each box, its IoU with every other whose bounds it overlaps."""
+        """This gives each box's IoU with every other box whose bounds it overlaps."""
         self.measure()
 
     def measure(self) -> None:
@@ -83,7 +83,7 @@ class Drawing:
                     near[j] = self.near[j][i] = overlap.iou(boxes[i], boxes[j])
 
     def closest_pairs(self, floor: float, head: Sequence[int]) -> Iterable[tuple[float, int, int]]:
-        """Give the IoU and the positions of each two raters' boxes at `floor`, the closest first.
+        """Return each pair of two raters' boxes at `floor` or more, with its IoU, closest first.
 
         A pair may be left out if its boxes have come to share a `head` while this was read.
         """
@@ -122,7 +122,7 @@ class Drawing:
         return not all(map(set(members).issuperset, map(self.near.__getitem__, members)))
 
     def same_label(self, i: int, j: int) -> bool:
-        """Whether two boxes have one label, or an accepted pair."""
+        """Say whether two boxes have one label, or an accepted pair."""
         a, b = self.boxes[i].label, self.boxes[j].label
         return a == b or self.policy.accepts(a, b)
 
@@ -139,7 +139,7 @@ def drawing_of(by_rater: Sequence[Sequence[Box]], policy: Policy, rules: Rules) 
 
 
 def group_boxes(drawing: Drawing) -> list[list[int]]:
-    """Each object's boxes, by their positions in the drawing. The closest boxes join first."""
+    """Return each object's boxes, as positions in the drawing. The closest boxes join first."""
     boxes, owner = drawing.boxes, drawing.owner
     floor = min(JOIN_IOU, drawing.policy.objects.overlap) - geometry.TOLERANCE
     members = [[i] for i in range(len(owner))]
@@ -155,9 +155,8 @@ def group_boxes(drawing: Drawing) -> list[list[int]]:
             if drawing.total_overlap(ours, theirs) < floor * size:
                 refused.add(attempt)
                 return
-        if len(ours) < len(
-            theirs
-        ):  # The smaller group moves, or a crowd would take quadratic time.
+        # The smaller group moves, or a crowd would take quadratic time.
+        if len(ours) < len(theirs):
             a, b, ours, theirs = b, a, theirs, ours
         for i in theirs:
             head[i] = a

@@ -1,4 +1,4 @@
-"""Rule 5: the docket that the questions make, and what the judges' ballots decide."""
+"""Under rule 5, the questions make the docket, and the judges' ballots decide what they can."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,6 +7,7 @@ from council.ballots import Ballot
 from council.cases import Box
 from council.docket import Docket, Proposal, group_labels, put_to_the_vote
 from council.identity import identity_under
+from council.objects.grouping import Drawing, group_boxes
 from council.objects.model import Choice, ImageObject
 from council.objects.questions import may_be_one_object
 from council.policy import Policy, majority
@@ -15,7 +16,10 @@ from council.votes import Decision, count_votes, replacing_seats
 
 
 def draw_up(objects: Sequence[ImageObject], raters: int, policy: Policy) -> Docket | None:
-    """Settled objects are locked, and the candidates of open ones contested. None with no vote."""
+    """Make a docket in which settled objects are locked and open ones' candidates are contested.
+
+    It returns None if there is nothing to vote on.
+    """
     asked = [obj for obj in objects if not obj.decided_by and not obj.reason]
     if not asked:
         return None
@@ -36,12 +40,27 @@ def draw_up(objects: Sequence[ImageObject], raters: int, policy: Policy) -> Dock
         proposal = proposals[name] = Proposal(name, box, group_of[label], number)
         if n >= len(asked):
             proposal.status, locks[name] = "locked", []
-    for obj, own in zip(shown, names, strict=True):
-        obj.proposals = own
+    for obj, obj_names in zip(shown, names, strict=True):
+        obj.proposals = obj_names
     drew = [(rater, box.label) for obj in objects for rater, box in obj.members]
     voted = put_to_the_vote(proposals.values(), group_of, drew, raters)
     questions = names[: len(asked)]
     return Docket.of(proposals, voted, locks, policy, questions=questions)
+
+
+def rivals_on(docket: Docket) -> list[list[str]]:
+    """List a docket's contested boxes by object. The published routes leave that to be worked out."""
+    if docket.questions is not None:
+        return docket.questions
+    by_rater: dict[int, list[Box]] = {}
+    names = {}
+    for proposal in docket.proposals.values():
+        if proposal.status == "contested":
+            box = Box(proposal.group, proposal.xyxy)
+            by_rater.setdefault(proposal.rater, []).append(box)
+            names[id(box)] = proposal.id
+    drawing = Drawing(list(by_rater.values()), Policy())
+    return [[names[id(drawing.boxes[i])] for i in members] for members in group_boxes(drawing)]
 
 
 def decide(
@@ -93,8 +112,10 @@ def choice_of(obj: ImageObject, docket: Docket, ballot: Ballot | None) -> Choice
 
 
 def repeats(ours: ImageObject, a: Box, theirs: ImageObject, b: Box, policy: Policy) -> bool:
-    """Whether step K takes these boxes of two objects for one object that is kept twice."""
-    twins = any(x is theirs for x in ours.repeats) or any(x is ours for x in theirs.repeats)
+    """Say whether step K takes these boxes of two objects for one object that is kept twice."""
+    twins = any(twin is theirs for twin in ours.repeats) or any(
+        twin is ours for twin in theirs.repeats
+    )
     if twins and overlap.iou(a, b) >= geometry.MATCH_FLOOR:
         return True
     if {rater for rater, _ in ours.members}.isdisjoint([r for r, _ in theirs.members]):
@@ -103,7 +124,7 @@ def repeats(ours: ImageObject, a: Box, theirs: ImageObject, b: Box, policy: Poli
 
 
 class _Guards:
-    """Steps K to M, which send some of the judges' decisions on to a person."""
+    """The guards are steps K to M, which send some of the judges' decisions on to a person."""
 
     def __init__(
         self,

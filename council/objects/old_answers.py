@@ -1,7 +1,7 @@
-"""Finding the place of an answer that rules version 2 stored, which holds only its question's ID.
+"""Rules version 2 stored an answer under its question's ID alone. This module finds its place.
 
-That ID is a digest of the raters' boxes of the object. So the object is found again by settling the
-image with some of its raters, until those are tried whom it had when the question was asked.
+That ID is a digest of the raters' boxes of the object. So the image is settled with one set of its
+raters after another, until a set gives an object with that ID.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,10 +19,10 @@ from council.renames import merge_labels
 from council.rules import SECOND
 
 MOST_TRIED = 1024
-"""The number of sets of raters that are tried on one image. Ten raters make no more than that."""
+"""At most this many sets of raters are tried on one image. Ten raters make no more than that."""
 
 Team = frozenset[int]
-"""Positions in a case's annotations."""
+"""A team is a set of positions in a case's annotations."""
 
 
 def with_places(
@@ -45,9 +45,15 @@ def with_places(
         return {obj.id: (obj, objects) for objects in ways for obj in objects}
 
     def placed(answer: QuestionAnswer) -> QuestionAnswer:
-        small_first = (Team(some) for size in everyone for some in combinations(everyone, size + 1))
+        small_first = (
+            Team(positions) for size in everyone for positions in combinations(everyone, size + 1)
+        )
         teams = chain(likely, islice(small_first, MOST_TRIED))
-        if (team := next((t for t in teams if answer.question in objects_of(t)), None)) is None:
+        if (
+            team := next(
+                (candidate for candidate in teams if answer.question in objects_of(candidate)), None
+            )
+        ) is None:
             return answer
         # The more raters it can have had, the more is known of what stood beside it.
         for n in () if team in likely else everyone:
@@ -68,7 +74,7 @@ def _as_it_was_asked(
         ways = [challenging.find_objects(case, challenge, policy, SECOND)]
     else:
         merged = merge_labels(case, policy)
-        drawn = [[rater.boxes for rater in one.annotations] for one in (case, merged)]
+        drawn = [[rater.boxes for rater in version.annotations] for version in (case, merged)]
         # One rater's boxes were questions beside a second rater who did not draw them.
         ways = [
             find_objects([*boxes, ()] if len(boxes) == 1 else boxes, policy, SECOND)

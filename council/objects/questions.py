@@ -1,4 +1,4 @@
-"""Rule 4: whatever the raters do not settle is a question."""
+"""Under rule 4, whatever the raters do not settle is a question."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,15 +10,15 @@ from council.identity import identity
 from council.objects import cohesion, majority, twins
 from council.objects.attributes import DIFFICULT, is_difficult, marked
 from council.objects.grouping import JOIN_IOU, Drawing, drawing_of, group_boxes
-from council.objects.majority import Camp
+from council.objects.majority import Cluster
 from council.objects.model import Choice, ImageObject, Kind
 from council.policy import Policy
 from council.rules import CURRENT, Rules
 
 MOST_GROUPS = 4
-"""In one question. A box around more objects than that is asked about by itself."""
+"""A question holds at most this many groups. A box around more objects is asked about by itself."""
 MOST_OPTIONS = 9
-"""One for each digit key. Anything else is for the whole-image editor."""
+"""Each option has a digit key. Any further choice needs the editor for whole images."""
 LINK_IOU = 0.1
 """Below this, a box inside another is no rival outline of it."""
 
@@ -51,7 +51,7 @@ def find_objects(
         else:
             unsettled += _without_go_betweens(drawing, members, spans)
     doubts = (
-        _link(drawing, unsettled, spans) if entangled or spans else [[one] for one in unsettled]
+        _link(drawing, unsettled, spans) if entangled or spans else [[group] for group in unsettled]
     )
     for asked in doubts:
         objects.append(_question(drawing, asked, spans))
@@ -84,7 +84,7 @@ def _without_go_betweens(
     """Divide a group that only a box around two objects holds together, and add that to `spans`."""
     if len(members) < 3 or drawing.version < 3:
         return [members]
-    groups, wide = cohesion.take_apart(drawing, members, majority.largest_camp(drawing, members))
+    groups, wide = cohesion.take_apart(drawing, members, majority.largest_cluster(drawing, members))
     for i, parts in wide.items():
         spans[i] = [*spans.get(i, ()), *parts]
     return groups
@@ -115,13 +115,13 @@ def _with_twins_asked(
 
 def _ask_if_difficult(obj: ImageObject) -> None:
     """Open a settled object again if its majority is tied on `difficult`, which decides its scoring."""
-    tie = next((one for one in obj.dissent if one.attribute == DIFFICULT and one.tied), None)
+    tie = next((vote for vote in obj.dissent if vote.attribute == DIFFICULT and vote.tied), None)
     if tie:
         box, others = replace(obj.candidates[0], settled_by=None), tie.raters
         other = replace(box, attributes=marked(box.attributes, difficult=not is_difficult(box)))
         sides = [(box, [n for n in obj.supporters[0] if n not in others]), (other, others)]
         sides.sort(key=lambda side: is_difficult(side[0]))
-        obj.candidates, obj.supporters = [one for one, _ in sides], [who for _, who in sides]
+        obj.candidates, obj.supporters = [b for b, _ in sides], [raters for _, raters in sides]
         obj.decided_by, obj.decided, obj.narrow, obj.outvoted, obj.dissent = None, (), False, (), ()
         obj.kind, obj.options, obj.rivals = "difficult", ((0,), (1,)), ((0, 1),)
 
@@ -180,17 +180,17 @@ def _question(
         (i,) = groups[0]
         box = majority.gold_box(drawing, [i])
         return ImageObject([(owner[i], drawing.boxes[i])], [box], [[owner[i]]])
-    sides: list[tuple[int, Camp]] = [
-        (n, camp)
+    sides: list[tuple[int, Cluster]] = [
+        (n, cluster)
         for n, members in enumerate(groups)
         for wide in (False, True)
-        for camp in majority.camps(drawing, [i for i in members if (i in spans) == wide])
+        for cluster in majority.clusters(drawing, [i for i in members if (i in spans) == wide])
     ]
     sides.sort(key=lambda side: (-len(side[1]), side[1][0]))
     question = ImageObject(
         [(owner[i], drawing.boxes[i]) for i in sorted(i for members in groups for i in members)],
-        [majority.gold_box(drawing, camp) for _, camp in sides],
-        [sorted([owner[i] for i in camp]) for _, camp in sides],
+        [majority.gold_box(drawing, cluster) for _, cluster in sides],
+        [sorted([owner[i] for i in cluster]) for _, cluster in sides],
     )
     if len(sides) > 1:
         _set_rivals(question, drawing, sides, spans)
@@ -200,16 +200,16 @@ def _question(
 def _set_rivals(
     question: ImageObject,
     drawing: Drawing,
-    sides: Sequence[tuple[int, Camp]],
+    sides: Sequence[tuple[int, Cluster]],
     spans: Mapping[int, list[int]],
 ) -> None:
     """Work out which of a question's candidates exclude each other, and from that what is asked."""
     # A person may keep doubtful rivals together, as two objects. The judges may not.
     owner = drawing.owner
     split, exclusive, doubtful = False, set(), set()
-    parts = [{j for i in camp for j in spans.get(i, ())} for _, camp in sides]
-    for (a, (ours, camp)), (b, (theirs, other)) in combinations(enumerate(sides), 2):
-        spanned = not (parts[a].isdisjoint(other) and parts[b].isdisjoint(camp))
+    parts = [{j for i in cluster for j in spans.get(i, ())} for _, cluster in sides]
+    for (a, (ours, cluster)), (b, (theirs, other)) in combinations(enumerate(sides), 2):
+        spanned = not (parts[a].isdisjoint(other) and parts[b].isdisjoint(cluster))
         split |= spanned and ours != theirs
         first, second = question.candidates[a], question.candidates[b]
         if spanned or (ours == theirs and overlap.iou(first, second) >= JOIN_IOU):
@@ -222,7 +222,7 @@ def _set_rivals(
             split = True
             doubtful.add((a, b))
         elif ours == theirs or (
-            {owner[i] for i in camp}.isdisjoint([owner[i] for i in other])
+            {owner[i] for i in cluster}.isdisjoint([owner[i] for i in other])
             and may_be_one_object(first, second, drawing.policy)
         ):
             doubtful.add((a, b))

@@ -1,4 +1,4 @@
-"""Suggestions that `finish` accepted. They settle what the judges and people have left open."""
+"""The suggestions that `finish` accepted settle what the judges and people have left open."""
 
 import struct
 from collections.abc import Sequence
@@ -18,20 +18,20 @@ _pack = struct.Struct("<4d?").pack
 
 
 class AcceptedSuggestion(Model):
-    """The model's likeliest answer to one question. It never counts as a person's."""
+    """This is the model's likeliest answer to one question. It never counts as a person's."""
 
     question: Name
-    """The object's `id`, which changes with the raters' boxes of it."""
+    """This is the object's `id`, which changes with the raters' boxes of it."""
     among: str
-    """The `candidates_digest` of the boxes that it chose among."""
+    """This is the `candidates_digest` of the boxes that the model chose among."""
     kept: tuple[int, ...] = ()
-    """Positions among those boxes. With none, the object is dropped."""
+    """The boxes at these positions among them are kept. With none, the object is dropped."""
     chance: Annotated[float, Field(ge=0, le=1)]
 
 
-def candidates_digest(one: ImageObject) -> str:
+def candidates_digest(obj: ImageObject) -> str:
     """Return a digest of where the candidates lie, in their order. A renamed label leaves it alone."""
-    places = b"".join([_pack(*box.xyxy, box.crowd) for box in one.candidates])
+    places = b"".join([_pack(*box.xyxy, box.crowd) for box in obj.candidates])
     return blake2b(places, digest_size=6).hexdigest()
 
 
@@ -42,28 +42,28 @@ def apply_suggestions(
 
     An answered question notes its suggestion too, so that a spot check can be held against it.
     """
-    by_question, taken = {one.question: one for one in accepted}, []
-    for one in objects:
+    by_question, taken = {suggestion.question: suggestion for suggestion in accepted}, []
+    for obj in objects:
         if (
-            one.decided_by
-            or one.reason in PERSON_ONLY
-            or not (suggestion := by_question.get(one.id))
+            obj.decided_by
+            or obj.reason in PERSON_ONLY
+            or not (suggestion := by_question.get(obj.id))
         ):
             continue
-        if suggestion.among == candidates_digest(one) and suggestion.kept in ((), *one.options):
-            one.decided_by, one.decided = "suggestion", suggestion.kept
-            one.chance = suggestion.chance
-            taken.append(one)
-    if any(one.decided and not one.answer for one in taken):
+        if suggestion.among == candidates_digest(obj) and suggestion.kept in ((), *obj.options):
+            obj.decided_by, obj.decided = "suggestion", suggestion.kept
+            obj.chance = suggestion.chance
+            taken.append(obj)
+    if any(obj.decided and not obj.answer for obj in taken):
         _reopen_repeats(objects, policy)
 
 
 def _reopen_repeats(objects: Sequence[ImageObject], policy: Policy) -> None:
     """Step K: a suggestion yields if it repeats a box that a person or the judges have since kept."""
     boxes = [
-        (one, box)
-        for one in objects
-        for box in (one.kept if one.answer else [one.candidates[n] for n in one.decided])
+        (obj, box)
+        for obj in objects
+        for box in (obj.kept if obj.answer else [obj.candidates[n] for n in obj.decided])
     ]
     for (ours, box), near in zip(boxes, sweep.overlaps([b.xyxy for _, b in boxes]), strict=True):
         if not near or ours.settled_by != "suggestion":

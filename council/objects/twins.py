@@ -1,4 +1,4 @@
-"""Rule 2: two objects in one place both stand only if a majority drew both."""
+"""Under rule 2, two objects in one place both stand only if a majority drew both."""
 
 from collections.abc import Iterator, Sequence
 
@@ -33,8 +33,11 @@ def _drew_both(first: ImageObject, second: ImageObject) -> int:
 def to_ask_together(
     objects: Sequence[ImageObject], twins: Sequence[tuple[int, int]]
 ) -> Iterator[list[int]]:
-    """Yield the sets of twins that become one question. A settled object stays out of them unless
-    its twin is settled too: one rater's second box does not undo what a majority agreed."""
+    """Yield the sets of twins that become one question.
+
+    A settled object stays out of them unless its twin is settled too: one rater's second box does
+    not undo what a majority agreed.
+    """
     reopened = {n for pair in twins if all(objects[k].decided for k in pair) for n in pair}
     together = {n: [n] for pair in twins for n in pair if n in reopened or not objects[n].decided}
     for a, b in twins:

@@ -1,4 +1,4 @@
-"""Whether whole annotations agree: in their labels, their objects and their native geometry."""
+"""This module says whether whole annotations agree in their labels, objects and native geometry."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -13,10 +13,10 @@ from council.published.layout import Layout
 
 
 class PairComparison(TypedDict):
-    """Two whole annotations, as `agreement = "images"` compares them."""
+    """This says how two whole annotations differ, as `agreement = "images"` compares them."""
 
     raters: list[int]
-    """Their positions in rater order."""
+    """These are the two raters' positions in rater order."""
     unshared_labels: list[str]
     native_geometry: float | None
     unpaired_labels: list[str]
@@ -44,7 +44,7 @@ def boxes_agree(layout: Layout, policy: Policy) -> bool:
 
 
 def _native_geometry(layout: Layout, a: int, b: int) -> float | None:
-    """Measure two raters over the labels that they share. Returns None when they share none."""
+    """Measure two raters over the labels that they share, or return None if they share none."""
     ours, theirs = layout.drawn[a], layout.drawn[b]
     maxima = [layout.best_iou(ours[label], theirs[label]) for label in ours if label in theirs]
     return native_statistic(maxima) if maxima else None
@@ -54,7 +54,11 @@ def comparisons(raters: Sequence[Annotation], policy: Policy) -> Iterator[PairCo
     """Say how each pair of raters differs, under the labels' present names."""
     layout = Layout(raters)
     for (a, ours), (b, theirs) in combinations(enumerate(layout.drawn), 2):
-        unpaired = [x for x in ours if x in theirs and not layout.same_objects(ours[x], theirs[x])]
+        unpaired = [
+            label
+            for label in ours
+            if label in theirs and not layout.same_objects(ours[label], theirs[label])
+        ]
         yield PairComparison(
             raters=[a, b],
             unshared_labels=sorted(map(policy.present, ours.keys() ^ theirs.keys())),

@@ -1,4 +1,4 @@
-"""Every box of a case, numbered in rater order, with its overlaps measured once for all the rules."""
+"""A layout numbers a case's boxes in rater order, and measures their overlaps once for all rules."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ class Layout:
         self.boxes: list[Box] = []
         self.owner: list[int] = []
         self.drawn: list[dict[str, list[int]]] = []
-        """For each rater, the numbers of their boxes by label."""
+        """This lists for each rater the numbers of their boxes, by label."""
         for rater, annotation in enumerate(raters):
             by_label: dict[str, list[int]] = {}
             for i, box in enumerate(annotation.boxes, len(self.boxes)):
@@ -28,7 +28,7 @@ class Layout:
         self.near = overlaps([box.xyxy for box in self.boxes])
 
     def best_iou(self, ours: list[int], theirs: list[int]) -> float:
-        """The highest IoU of any of our boxes with any of theirs."""
+        """Return the highest IoU of any of our boxes with any of theirs."""
         best, wanted = 0.0, set(theirs)
         for i in ours:
             for j, value in self.near[i].items():
@@ -37,7 +37,7 @@ class Layout:
         return best
 
     def same_objects(self, ours: list[int], theirs: list[int]) -> bool:
-        """Whether the boxes pair up one to one, so that every pair overlaps."""
+        """Say whether the boxes pair up one to one, so that every pair overlaps."""
         if len(ours) != len(theirs):
             return False
         if len(ours) == 1:

@@ -1,4 +1,4 @@
-"""Rows 7 to 11 of the published routes, under which an image is settled whole or not at all."""
+"""Rows 7 to 11 of the published routes settle an image whole or not at all."""
 
 from council import agreement
 from council.ballots import Ballots, read_ballots

@@ -1,4 +1,4 @@
-"""The semantic mapping: do the raters agree, once accepted pairs count as one label?"""
+"""The semantic mapping asks whether the raters agree once accepted pairs count as one label."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -10,7 +10,7 @@ from council.policy import Policy
 from council.published.layout import Layout
 
 Group = tuple[str, ...]
-"""One label from each rater, in rater order."""
+"""A group has one label from each rater, in rater order."""
 
 MAX_LABELS = 200
 MAX_STEPS = 5_000_000
@@ -18,23 +18,23 @@ MAX_STEPS = 5_000_000
 
 
 def find_mapping(layout: Layout, policy: Policy) -> list[Group] | None:
-    """The first mapping, in sorted label order, under which every pair of raters agrees."""
+    """Return the first mapping, in sorted label order, under which every pair of raters agrees."""
     if not policy.pairs or len({len(drawn) for drawn in layout.drawn}) > 1:
         return None
     common = set(layout.drawn[0]).intersection(*layout.drawn)
     rest = [sorted(drawn.keys() - common) for drawn in layout.drawn]
-    if len(rest[0]) > MAX_LABELS or any(x not in policy.aliases for r in rest for x in r):
+    if len(rest[0]) > MAX_LABELS or any(label not in policy.aliases for r in rest for label in r):
         return None
     search = _Search(layout, policy)
     fixed = [(label,) * len(rest) for label in sorted(common)]
     if not all(search.fit(0, g[0], b, g[b]) is not None for g in fixed for b in range(1, len(g))):
         return None
-    found = search.extend(fixed, rest)
-    return found[len(fixed) :] if found else None
+    mapping = search.extend(fixed, rest)
+    return mapping[len(fixed) :] if mapping else None
 
 
 class _Search:
-    """Depth first, dropping a branch as soon as its best completion could not pass."""
+    """The search goes depth first, and drops a branch as soon as its best completion cannot pass."""
 
     def __init__(self, layout: Layout, policy: Policy) -> None:
         self.layout, self.policy = layout, policy
@@ -42,7 +42,7 @@ class _Search:
         self.known: dict[tuple[int, str, int, str], float | None] = {}
 
     def fit(self, a: int, ours: str, b: int, theirs: str) -> float | None:
-        """The best IoU of two raters' labels; None when they may not share a group."""
+        """Return the best IoU of two raters' labels, or None if they may not share a group."""
         self.steps += 1
         key = (a, ours, b, theirs)
         if key not in self.known:
@@ -59,9 +59,12 @@ class _Search:
         if not rest[0]:
             return groups
         for group in self.groups_from((rest[0][0],), rest):
-            left = [[x for x in xs if x != used] for xs, used in zip(rest, group, strict=True)]
-            if found := self.extend([*groups, group], left):
-                return found
+            left = [
+                [label for label in labels if label != used]
+                for labels, used in zip(rest, group, strict=True)
+            ]
+            if mapping := self.extend([*groups, group], left):
+                return mapping
         return None
 
     def groups_from(self, start: Group, rest: list[list[str]]) -> Iterator[Group]:
@@ -76,14 +79,17 @@ class _Search:
                 yield from self.groups_from((*start, theirs), rest)
 
     def can_pass(self, a: int, b: int, groups: list[Group], rest: list[list[str]]) -> bool:
-        """Could two raters still pass, if each label left had its best partner? Exact at the end."""
+        """Say whether two raters could still pass if each label that is left had its best partner.
+
+        Once no label is left, the answer is exact.
+        """
         fits = {
-            ours: {x: v for x in rest[b] if (v := self.fit(a, ours, b, x)) is not None}
+            ours: {label: v for label in rest[b] if (v := self.fit(a, ours, b, label)) is not None}
             for ours in rest[a]
         }
         if not all_can_pair(fits):
             return False
         by_ours = [max(row.values()) for row in fits.values()]
-        by_theirs = [max(row.get(x, 0.0) for row in fits.values()) for x in rest[b]]
+        by_theirs = [max(row.get(label, 0.0) for row in fits.values()) for label in rest[b]]
         so_far = [self.fit(a, group[a], b, group[b]) or 0.0 for group in groups]
         return native_statistic(so_far + min(by_ours, by_theirs, key=sum)) >= MATCH_IOU

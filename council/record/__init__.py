@@ -1,4 +1,4 @@
-"""The gold record: an image's resolved annotation, and how it was reached."""
+"""The gold record holds an image's resolved annotation, and says how it was reached."""
 
 from council.record.builder import box_fields, build, method_of, renamed
 from council.record.fields import (

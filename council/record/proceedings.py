@@ -1,4 +1,4 @@
-"""The part of a record that tells of the vote."""
+"""The proceedings are the part of a record that describes the judges' vote."""
 
 from collections.abc import Iterator, Sequence
 
@@ -20,13 +20,16 @@ from council.verdict import Verdict
 def proceedings(
     evidence: Evidence, verdict: Verdict, sources: Sequence[RaterFields] = ()
 ) -> Proceedings:
-    """Empty for an image with no docket. Without `sources`, it does not say who drew what."""
+    """Describe what the judges were asked and how they voted. It is empty if there is no docket.
+
+    Without `sources`, it does not say who drew what.
+    """
     docket = verdict.docket
     if docket is None:
         return {}
     seats = list(zip(evidence.seats, evidence.ballots, strict=False))
     advisers = [n for n, seat in enumerate(evidence.seats) if seat.advises]
-    told: Proceedings = {
+    fields: Proceedings = {
         "judges": [_judge(seat, cast) for seat, cast in seats],
         "source_proposals": list(_proposals(docket, verdict, sources)),
         "human_agreements": {
@@ -58,8 +61,8 @@ def proceedings(
         },
     }
     if replayed := sorted({c.replay_source for c in evidence.ballots if c and c.replay_source}):
-        told["replay_source"] = {"run_id": replayed[0]}
-    return told
+        fields["replay_source"] = {"run_id": replayed[0]}
+    return fields
 
 
 def _proposals(
@@ -67,31 +70,31 @@ def _proposals(
 ) -> Iterator[SourceProposal]:
     supporters = {
         name: raters
-        for found in verdict.objects
-        for name, raters in zip(found.proposals, found.supporters, strict=False)
+        for obj in verdict.objects
+        for name, raters in zip(obj.proposals, obj.supporters, strict=False)
     }
     for p in docket.proposals.values():
-        told = SourceProposal(id=p.id, label=p.label, xyxy=p.xyxy, group=p.group, status=p.status)
+        fields = SourceProposal(id=p.id, label=p.label, xyxy=p.xyxy, group=p.group, status=p.status)
         if p.box.support == 0 and p.id in supporters:
-            told["source"] = "machine"
+            fields["source"] = "machine"
         elif sources and p.id in supporters:
-            told["drawn_by"] = [sources[rater]["annotation_id"] for rater in supporters[p.id]]
+            fields["drawn_by"] = [sources[rater]["annotation_id"] for rater in supporters[p.id]]
         elif sources:
-            told["annotation_id"] = sources[p.rater]["annotation_id"]
-            told["annotator"] = sources[p.rater]["annotator"]
-        yield told
+            fields["annotation_id"] = sources[p.rater]["annotation_id"]
+            fields["annotator"] = sources[p.rater]["annotator"]
+        yield fields
 
 
 def _judge(seat: Seat, cast: CastBallot | None) -> JudgeFields:
-    told = JudgeFields(model=seat.model, provider=seat.provider, status="not_asked")
+    fields = JudgeFields(model=seat.model, provider=seat.provider, status="not_asked")
     if cast is not None:
-        told["status"] = "refused" if cast.outcome == "refused" else "answered"
-        told["cast_by"] = cast.cast_by
-        told["run_id"] = cast.replay_source or cast.run_id
-        told["prompt_version"] = cast.prompt_version
+        fields["status"] = "refused" if cast.outcome == "refused" else "answered"
+        fields["cast_by"] = cast.cast_by
+        fields["run_id"] = cast.replay_source or cast.run_id
+        fields["prompt_version"] = cast.prompt_version
     if seat.advises:
-        told["advises"] = True
-    return told
+        fields["advises"] = True
+    return fields
 
 
 def _vote(seat: int, entry: GroupVote | str | None, *, with_scores: bool) -> SeatVote:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from council.wording import some
 from gold.files import digest_of
 from gold.formats import names
 from gold.store import Store, cases, detectors, history, holds, pictures, redactions
@@ -107,7 +108,7 @@ def erase(store: Store, left: Traces) -> None:
         _delete_rows(store, left)
         earlier = pending(store) or Traces([], [], [])
         _set_pending(store, Traces(*(a + b for a, b in zip(earlier, left, strict=True))))
-        summary = f"Removed {len(keys):,} image{'s' * (len(keys) != 1)}"
+        summary = f"Removed {some(len(keys), 'image')}"
         history.add(store, "remove", summary, images=len(keys), key_hashes=map(key_hash, keys))
 
 

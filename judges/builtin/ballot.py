@@ -6,6 +6,7 @@ from math import exp
 from typing import Any
 
 from council.docket import Docket, Proposal
+from council.objects.judging import rivals_on
 from judges.panels.lineup import share
 
 SURE = 1.0
@@ -21,7 +22,7 @@ def write_ballot(
     `unsure`, gets the vote `uncertain`.
     """
     given: dict[str, dict[str, Any]] = {}
-    for rivals in docket.rivals():
+    for rivals in rivals_on(docket):
         kept: list[Proposal] = []
         for name in sorted(rivals, key=lambda name: -log_odds.get(name, 0)):
             box, given[name] = docket.proposals[name], {"vote": "uncertain"}

@@ -6,6 +6,7 @@ from random import Random
 
 from council.docket import Docket, Proposal
 from council.geometry import area, intersection
+from council.objects.judging import rivals_on
 from council.sweep import overlaps
 
 SAME_PLACE = 0.5
@@ -39,7 +40,7 @@ def line_up(docket: Docket) -> Lineup:
     """
     shown = [p for p in docket.proposals.values() if p.status != "partner"]
     rng = Random(repr([[x + 0.0 for x in p.xyxy] for p in shown]))
-    rivals = [[docket.proposals[box] for box in boxes] for boxes in docket.rivals()]
+    rivals = [[docket.proposals[box] for box in boxes] for boxes in rivals_on(docket)]
     for boxes in (*rivals, shown):
         rng.shuffle(boxes)
     rng.shuffle(rivals)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from council.cases import Box
 from council.objects.grouping import Drawing, group_boxes
-from council.objects.majority import camps, gold_box
+from council.objects.majority import clusters, gold_box
 from council.policy import Policy
 
 
@@ -30,7 +30,7 @@ def of_the_others(
         votes = [i for i in members if drawing.owner[i] < voters]
         if 2 * len(votes) < voters - 1:
             continue
-        versions = camps(drawing, votes)
+        versions = clusters(drawing, votes)
         for rater in range(len(by_rater)):
             without_rater = [
                 [i for i in version if drawing.owner[i] != rater] for version in versions

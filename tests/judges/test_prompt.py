@@ -6,6 +6,7 @@ import pytest
 
 from council import Policy, resolve
 from council.ballots import PRESENCES, VOTES, GroupVote, read_ballot
+from council.objects.judging import rivals_on
 from judges import prompt
 from judges.panels.lineup import line_up
 from tests.factories import AWAY, HALF, HERE, NEARLY, case
@@ -61,7 +62,7 @@ def test_rivals_under_two_labels_a_renamed_label_and_another_labels_settled_box_
     settled = [("coat", HERE), ("coat", AWAY)]
     ours, theirs = [("cat", NEARLY), *settled], [("dog", NEARLY), *settled]
     docket, told = asked(ours, theirs, agreement="objects", renames={"dog": "wolf"})
-    cat, dog = sorted(docket.rivals()[0])
+    cat, dog = sorted(rivals_on(docket)[0])
     assert f"{cat} (rival of {dog})" in told.question
     assert 'Label "dog"\nNow called "wolf"' in told.question
     assert told.question.endswith('not for the ballot: p1 "coat"')
