@@ -203,17 +203,19 @@ def _of_outvoted(
 def _of_answers(verdict: Verdict) -> EditSummary:
     """List the objects that a person answered. A review has not answered for later raters' boxes."""
     is_review = verdict.method_id == Method.REVIEWED
-    answers: list[AnswerFields] = [
-        {
-            "question": obj.id,
-            "asked": obj.kind,
-            "candidates": [_brief(box) for box in obj.candidates],
-            "kept": [_brief(box) for box in obj.kept],
-            "instead_of": obj.decided_by,
-        }
-        for obj in verdict.objects
-        if obj.answer and not (is_review and obj.second_look)
-    ]
+    answers: list[AnswerFields] = []
+    for obj in verdict.objects:
+        if obj.answer and not (is_review and obj.second_look):
+            fields: AnswerFields = {
+                "question": obj.id,
+                "asked": obj.kind,
+                "candidates": [_brief(box) for box in obj.candidates],
+                "kept": [_brief(box) for box in obj.kept],
+                "instead_of": obj.decided_by,
+            }
+            if obj.answer.votes_seen:
+                fields["votes_seen"] = True
+            answers.append(fields)
     return {"answers": answers} if answers else {}
 
 

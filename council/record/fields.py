@@ -147,6 +147,8 @@ class AnswerFields(TypedDict):
     kept: list[BoxFields]
     instead_of: Literal["raters", "judges", "suggestion"] | None
     """Who had settled it already, as in a spot check."""
+    votes_seen: NotRequired[bool]
+    """It is there, and true, if the person had been shown how the judges voted."""
 
 
 class SuggestionFields(TypedDict):

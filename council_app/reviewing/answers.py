@@ -80,7 +80,7 @@ def answer_all(
     with store.writing():
         image = _images(project, answer_streak.resume(project))
         for reply in replies:
-            given = _checked(project, image(reply.key), reply)
+            given = _checked(project, image(reply.key), reply, reviewer)
             if given and new.setdefault((reply.key, reply.id), given) != given:
                 raise CouncilError(f"a question of {reply.key} is answered in two ways")
         answers.add(store, list(new.values()), reviewer, seconds)
@@ -153,7 +153,9 @@ def _images(
     return image
 
 
-def _checked(project: Workspace, image: ImageQuestions, reply: Reply) -> answers.NewAnswer | None:
+def _checked(
+    project: Workspace, image: ImageQuestions, reply: Reply, reviewer: str
+) -> answers.NewAnswer | None:
     """Return the answer that a reply makes, or None if there is nothing new to store."""
     key, obj = reply.key, _object_of(image, reply)
     choices, is_closed = [[], *obj.choices], obj.answer is not None and not obj.second_look
@@ -175,7 +177,9 @@ def _checked(project: Workspace, image: ImageQuestions, reply: Reply) -> answers
     is_check = image.is_spot_check(obj) and not obj.second_look
     if is_check and reply.by_default:  # It became one after its sheet was handed out.
         return None
-    return answers.NewAnswer(key, image.answer_keeping(obj, kept), is_check, found_error)
+    votes_seen = reviews.has_seen_votes(project.store, key, reviewer)
+    given = image.answer_keeping(obj, kept).model_copy(update={"votes_seen": votes_seen})
+    return answers.NewAnswer(key, given, is_check, found_error)
 
 
 def _object_of(image: ImageQuestions, reply: Reply) -> ImageObject:

@@ -11,7 +11,7 @@ from council.cases import Box, boxes_digest
 from council.errors import ConflictError, CouncilError
 from council.identity import identity
 from council.objects.answers import answer_about
-from council.objects.model import ImageObject
+from council.objects.model import ImageObject, QuestionAnswer
 from council_app.reviewing.edits import Edit, checked_boxes
 from council_app.reviewing.revisions import desk_of
 from council_app.reviewing.tasks import refuse_if_withheld, takes_answers
@@ -19,7 +19,7 @@ from council_app.reviewing.versions import Version
 from council_app.settling import Deriver, spot_checks
 from council_app.settling.run_lock import keep_up
 from council_app.workspace import Workspace
-from gold.store import answers, cases
+from gold.store import answers, cases, reviews
 
 MOVED_IOU = 0.2
 """A new box that overlaps a dropped one by this much is that box, moved."""
@@ -39,12 +39,12 @@ def correct(
     If it is refused, it stays as a draft. With an `age`, it is safe to send again.
     """
     store, desk = project.store, desk_of(project, reviewer, tab)
-    if age is not None and _already_saved(project, key, edit):
+    if age is not None and _already_saved(project, key, edit, reviewer):
         desk.discard_draft(key)
         return 0
 
     def save() -> int:
-        changes = list(_answers_in(project, key, edit))
+        changes = list(_answers_in(project, key, edit, reviewer))
         answers.add(store, changes, reviewer, edit.seconds)
         return len(changes)
 
@@ -53,19 +53,22 @@ def correct(
     return count
 
 
-def _already_saved(project: Workspace, key: str, edit: Edit) -> bool:
+def _already_saved(project: Workspace, key: str, edit: Edit, reviewer: str) -> bool:
     """Say whether the image was answered since the edit was made, and is now as the edit says."""
     store = project.store
     if Version.parse(edit.version).answers == Version.of(store, cases.get(store, key)).answers:
         return False
     try:
         refuse_if_withheld(store, key)
-        return not any(_answers_in(project, key, edit))
+        return not any(_answers_in(project, key, edit, reviewer))
     except CouncilError:
         return False
 
 
-def _answers_in(project: Workspace, key: str, edit: Edit) -> Iterator[answers.NewAnswer]:
+def _answers_in(
+    project: Workspace, key: str, edit: Edit, reviewer: str
+) -> Iterator[answers.NewAnswer]:
+    """Yield an answer for each object that the edit decides or changes, and for each added box."""
     outcome = Deriver(project)(key)
     case, objects = outcome.evidence.case, outcome.verdict.objects
     if not takes_answers(outcome):
@@ -75,6 +78,14 @@ def _answers_in(project: Workspace, key: str, edit: Edit) -> Iterator[answers.Ne
     undecided, decided = _objects_named(edit.undecided), _objects_named(edit.decided or ())
     kept, added = _by_object(checked_boxes(project, case, edit.boxes), objects, undecided)
     checks = spot_checks.unanswered(project, key)
+    asked_for_votes = reviews.has_seen_votes(project.store, key, reviewer)
+
+    def answer_to(obj: ImageObject | None, boxes: Sequence[Box]) -> QuestionAnswer:
+        # The editor says what the judges settled, unless that is a spot check.
+        overrules_judges = obj is not None and obj.settled_by == "judges" and obj.id not in checks
+        seen = {"votes_seen": asked_for_votes or overrules_judges}
+        return answer_about(objects, obj, boxes, case).model_copy(update=seen)
+
     for obj, boxes in zip(objects, kept, strict=True):
         if obj.id in undecided:
             if boxes:
@@ -86,10 +97,9 @@ def _answers_in(project: Workspace, key: str, edit: Edit) -> Iterator[answers.Ne
         if confirms or not obj.settled_by or boxes_digest(boxes) != boxes_digest(obj.kept):
             drawn = boxes_digest(box for _, box in obj.members)
             found_error = None if obj.likelihood is None else boxes_digest(boxes) != drawn
-            answer = answer_about(objects, obj, boxes, case)
-            yield answers.NewAnswer(key, answer, obj.id in checks, found_error)
+            yield answers.NewAnswer(key, answer_to(obj, boxes), obj.id in checks, found_error)
     for box in added:
-        yield answers.NewAnswer(key, answer_about(objects, None, [box], case))
+        yield answers.NewAnswer(key, answer_to(None, [box]))
 
 
 def _objects_named(proposals: Sequence[str]) -> set[str]:

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from gold.store import answers
-from tests.factories import HERE, case, fill
+from tests.factories import HERE, ballot, case, fill, vote
 
 ROW = [(x, 300, x + 80, 380) for x in (100, 200, 300)]
 
@@ -81,3 +81,20 @@ def test_who_drew_a_box_does_not_give_a_spot_check_away(project, visit):
     tab = visit(path="/").asks("street")
     tab.press("e")
     expect(tab.page.locator("#boxes li.open i")).to_have_text(["?", "?"])
+
+
+@pytest.mark.parametrize("looks", [True, False])
+def test_an_answer_from_the_editor_says_whether_the_votes_were_seen(project, visit, looks):
+    fill(project, case([HERE], []))
+    vote(project, "street", *(ballot(p1=v) for v in ("keep", "reject_absent", "uncertain")))
+    tab = visit(path="/").asks("street")
+    tab.press("e")
+    tab.is_on("street")
+    if looks:
+        tab.press("v")
+        tab.shows("Judges", "#judges")
+    tab.press("y Enter")
+    tab.shows("Nothing left", "#empty")
+    (line,) = project.gold()
+    (answer,) = line["edit_summary"]["answers"]
+    assert answer.get("votes_seen", False) == looks

@@ -68,7 +68,7 @@ export const judgesSection = () =>
   el(
     "section",
     { id: "judges" },
-    el("h2", {}, "Judges", el("small", {}, "A review will record that you saw them.")),
+    el("h2", {}, "Judges", el("small", {}, "Your work will record that you saw them.")),
     details(state.votes),
   );
 
