@@ -1,6 +1,8 @@
 """These helpers put figures into words, alike in the terminal and on pages."""
 
-from collections.abc import Sequence
+from council.wording import listed, some
+
+__all__ = ["DOUBTS", "dollars", "leaves_out", "listed", "open_doubts", "some"]
 
 DOUBTS = {
     "missed": "an object was missed",
@@ -13,11 +15,6 @@ DOUBTS = {
 
 def dollars(usd: float | None) -> str:
     return "no price" if usd is None else f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:,.2f}"
-
-
-def some(count: int, noun: str) -> str:
-    ending = "" if count == 1 else "es" if noun.endswith("x") else "s"
-    return f"{count:,} {noun}{ending}"
 
 
 def leaves_out(gold: int, unresolved: int, unusable: int, controls: int) -> str:
@@ -37,8 +34,3 @@ def open_doubts(count: int) -> str:
         f"The gold has {some(count, 'open doubt')} of a detector's, where the labels are as drawn."
     )
     return line if count else ""
-
-
-def listed(items: Sequence[str]) -> str:
-    """Join items as in a sentence: `a`, `a and b`, or `a, b and c`."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
