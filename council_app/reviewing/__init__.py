@@ -1,17 +1,17 @@
-"""A person's part. They answer questions, or review whole images:
+"""This package does a person's part, which is to answer questions or to review whole images:
 
     for task in hand_out(project, "Ada"):
         edit = Edit(version=task["version"], basis="annotator", rater=1)
         complete(project, task["key"], edit, "Ada")
 
-image_queue, tasks, proposals        what the editor is handed
-edits, versions, revisions           what it hands back
-desk, resuming                       holds and drafts, for audits too
-corrections                          a few changed boxes, saved as answers
-question_queue, question_view        questions, one object at a time
-answers                              and their answers
-question_table                       the questions as flat rows
-invites, access                      personal links, and what they open
+image_queue, tasks, proposals        prepare what the editor is handed
+edits, versions, revisions           check and store what it hands back
+desk, resuming                       keep holds and drafts, for audits too
+corrections                          saves a few changed boxes as answers
+question_queue, question_view        prepare questions, each about one object
+answers, answer_streak               store their answers
+question_table                       lists the questions as flat rows
+invites, access                      make personal links, and limit what they open
 """
 
 from council_app.reviewing.answers import Reply, answer, answer_all, undo_answers

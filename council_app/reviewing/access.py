@@ -1,4 +1,4 @@
-"""Which images an invited reviewer may open. Opening every one would be a download of the gold."""
+"""An invited reviewer may open only some images, since opening all would download the gold."""
 
 from council.methods import Method
 from council_app.reviewing.edits import draft_of

@@ -1,7 +1,8 @@
-"""A run of answers on one image that has hundreds of questions.
+"""A streak is a run of answers on one image that has hundreds of questions.
 
-Applying the rules to such an image before and after every answer would take quadratic time. While it
-is far from gold, settling waits for the next reader, and its questions are kept between two answers.
+Applying the rules to such an image before and after every answer would take quadratic time. While
+it is far from gold, settling waits for the next reader, and its questions are kept between two
+answers.
 """
 
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from council_app.workspace import Workspace
 from gold.store import pictures
 
 MANY_OPEN = 100
-"""With more open questions than this, an image is not settled after each answer."""
+"""An image with more open questions than this is not settled after each answer."""
 
 
 class _Streak(NamedTuple):
@@ -37,7 +38,7 @@ def resume(project: Workspace) -> dict[str, ImageQuestions]:
 
 
 def extend(project: Workspace, image: ImageQuestions, given: Sequence[QuestionAnswer]) -> bool:
-    """Keep an image with these answers for the next ones, if it is far from gold. Say if it is."""
+    """Say whether the image is far from gold. If so, keep it with these answers for the next."""
     if image.verdict.is_gold or image.open_questions - len(given) <= MANY_OPEN:
         return False
     image.take(given)
@@ -46,7 +47,7 @@ def extend(project: Workspace, image: ImageQuestions, given: Sequence[QuestionAn
 
 
 def _state(project: Workspace, key: str) -> tuple[object, ...]:
-    """Return what differs after any write to the project, and any edit of its settings or picture."""
+    """Return a value that changes with any write to the project, its settings or this picture."""
     store = project.store
     picture = pictures.current(store, key)
     return picture, project.settings, store.db, store.db.total_changes, store.foreign_commits

@@ -1,4 +1,4 @@
-"""Answering questions, and taking answers back.
+"""These functions store answers to questions, and take them back.
 
 for question in open_questions(project):
     answer(project, question, 1, "Ada")
@@ -29,9 +29,11 @@ from gold.store import answers, reviews, verdicts
 
 
 class Reply(QuestionName):
-    version: str = Field(description="The question's. A stale one is refused.")
-    option: int = Field(ge=0, description="The option to keep, counted from 1. With 0, none is.")
-    label: str | None = Field(default=None, description="To keep it under another label.")
+    version: str = Field(description="Copy it from the question. A stale one is refused.")
+    option: int = Field(ge=0, description="This is the option to keep, from 1. 0 keeps none.")
+    label: str | None = Field(
+        default=None, description="Give it to keep the box under another label."
+    )
     by_default: bool = Field(
         default=False,
         description="The option was preselected, as on a sheet. A spot check then stays open.",
@@ -40,22 +42,22 @@ class Reply(QuestionName):
 
 class Answered(TypedDict):
     answered: int
-    """Without any that had already been answered so."""
+    """This leaves out the replies that stored nothing new."""
     gold: list[str]
-    """The images that this left as gold, with nothing more to ask."""
+    """These images are now gold, with nothing more to ask."""
 
 
 class UndoneAnswer(TypedDict):
     key: str
     id: str
     kept: bool
-    """Whether it kept any box."""
+    """It is true if the answer kept any box."""
 
 
 class TakenBack(TypedDict):
     answers: list[UndoneAnswer]
     questions: list[Question]
-    """Those that are asked again. An added box, or a moved one that was settled, leaves none."""
+    """These are asked again. An added box, or a moved one that was settled, leaves no question."""
 
 
 def answer(
@@ -72,7 +74,10 @@ def answer(
 def answer_all(
     project: Workspace, replies: Sequence[Reply], reviewer: str, *, seconds: float | None = None
 ) -> Answered:
-    """All or nothing, and on disk when this returns. An answer that is sent again changes nothing."""
+    """Store all the replies or none, and have them on disk before returning.
+
+    A reply that is sent again changes nothing.
+    """
     if not reviewer.strip():
         raise CouncilError("give the name of the reviewer who answers")
     store = project.store
@@ -84,7 +89,8 @@ def answer_all(
             if given and new.setdefault((reply.key, reply.id), given) != given:
                 raise CouncilError(f"a question of {reply.key} is answered in two ways")
         answers.add(store, list(new.values()), reviewer, seconds)
-        keys, added = list(dict.fromkeys(key for key, _ in new)), [x.answer for x in new.values()]
+        keys = list(dict.fromkeys(key for key, _ in new))
+        added = [given.answer for given in new.values()]
         if len(keys) == 1 and answer_streak.extend(project, image(keys[0]), added):
             return Answered(answered=len(new), gold=[])
     keep_up(project)
@@ -94,8 +100,8 @@ def answer_all(
         if (row := verdicts.find(store, key))
         and row.method_id in GOLD_METHODS
         and not any(
-            image(key).is_asked(x) and not x.second_look and (key, x.id) not in new
-            for x in image(key).verdict.objects
+            image(key).is_asked(obj) and not obj.second_look and (key, obj.id) not in new
+            for obj in image(key).verdict.objects
         )
     ]
     return Answered(answered=len(new), gold=gold)
@@ -104,9 +110,9 @@ def answer_all(
 def undo_answers(
     project: Workspace, reviewer: str, questions: Sequence[QuestionName] | None = None
 ) -> list[Question]:
-    """Take back the reviewer's own answers to these, or else their last answer or sheet.
+    """Take back the reviewer's own answers to `questions`, or else their last answer or sheet.
 
-    Returns the questions, which are asked again.
+    Return the questions that are now asked again.
     """
     return take_back(project, reviewer, questions)["questions"]
 
@@ -117,7 +123,7 @@ def take_back(
     """Do what `undo_answers` does, and also say what the answers were."""
     store, undone = project.store, []
     with store.writing():
-        names = [(one.key, one.id) for one in questions or ()]
+        names = [(name.key, name.id) for name in questions or ()]
         if questions is None:
             if reviewed := reviews.saved_since_last_answer(store, reviewer):
                 raise ConflictError(
@@ -126,15 +132,16 @@ def take_back(
             names = answers.latest_by(store, reviewer)
         for key, question in names:
             refuse_if_withheld(store, key)
-            given = {one.question: one for one in answers.standing(store, key)}.get(question)
+            given = {old.question: old for old in answers.standing(store, key)}.get(question)
             if answers.undo(store, key, question, reviewer):
                 undone.append(UndoneAnswer(key=key, id=question, kept=bool(given and given.boxes)))
     keep_up(project)
     image = _images(project)
     asked_again = [
-        image(one["key"]).question(obj)
-        for one in undone
-        if (obj := image(one["key"]).objects.get(one["id"])) and image(one["key"]).is_asked(obj)
+        image(taken["key"]).question(obj)
+        for taken in undone
+        if (obj := image(taken["key"]).objects.get(taken["id"]))
+        and image(taken["key"]).is_asked(obj)
     ]
     return TakenBack(answers=undone, questions=asked_again)
 
@@ -142,6 +149,7 @@ def take_back(
 def _images(
     project: Workspace, known: Mapping[str, ImageQuestions] | None = None
 ) -> Callable[[str], ImageQuestions]:
+    """Return a function that gives an image's questions, and derives each image only once."""
     derive = Deriver(project)
     sample = {(check.key, check.id) for check in spot_checks.waiting(project)}
 

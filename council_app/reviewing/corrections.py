@@ -1,4 +1,4 @@
-"""Adding, moving or dropping a few of an image's boxes, while its other questions stay open.
+"""A correction adds, moves or drops a few boxes, and leaves the image's other questions open.
 
 What an edit changes is stored as answers, one for each object. So the gold credits the reviewer
 with those objects alone, and one undo takes the edit back.
@@ -36,7 +36,7 @@ def correct(
 ) -> int:
     """Save what an edit changes, and return the number of answers that this took.
 
-    If it is refused, it stays as a draft. With an `age`, it is safe to send again.
+    If it is refused, it stays as a draft. Sending it again is safe if it has an `age`.
     """
     store, desk = project.store, desk_of(project, reviewer, tab)
     if age is not None and _already_saved(project, key, edit, reviewer):
@@ -103,6 +103,7 @@ def _answers_in(
 
 
 def _objects_named(proposals: Sequence[str]) -> set[str]:
+    """Return the IDs of the objects that these proposals belong to."""
     return {name.rpartition(".")[0] for name in proposals}
 
 
@@ -126,7 +127,11 @@ def _by_object(
             new.append(box)
             continue
         n, known = min(
-            free, key=lambda x: (objects[x[0]].id in undecided, x[1].attributes != box.attributes)
+            free,
+            key=lambda home: (
+                objects[home[0]].id in undecided,
+                home[1].attributes != box.attributes,
+            ),
         )
         kept[n].append(known)
     return kept, _without_moved(new, objects, kept, undecided)

@@ -1,4 +1,4 @@
-"""One person's work on whole images: being handed them, keeping drafts, and completing them.
+"""A desk hands whole images to one person, keeps their drafts, and completes their edits.
 
 Reviews and blind audits both go through a `Desk`. Each has its own drafts, and its own check.
 """
@@ -19,7 +19,7 @@ class Desk:
     store: Store
     holder: holds.Holder
     check: Callable[[str, str], None]
-    """Given an image's key and an edit's version, it raises an error if the edit is stale."""
+    """It takes an image's key and an edit's version, and raises an error if the edit is stale."""
     blind: bool = False
 
     def hand_out(

@@ -1,4 +1,4 @@
-"""What a reviewer or an auditor hands back, and the checks that its boxes pass."""
+"""A reviewer or an auditor hands back an `Edit`, whose boxes must pass the checks here."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -18,32 +18,34 @@ from gold.store import labels as stored_labels
 
 
 class Edit(Model):
-    """A reviewer's annotation of one image, finished or not."""
+    """An edit is a reviewer's annotation of one image, finished or not."""
 
     model_config = ConfigDict(defer_build=False)  # FastAPI warns of a body that is built late
 
-    version: str = Field(max_length=100, description="The task's. A stale one is refused.")
-    basis: Basis = Field(description="What the reviewer started from.")
+    version: str = Field(
+        max_length=100, description="Copy it from the task. A stale one is refused."
+    )
+    basis: Basis = Field(description="This says what the reviewer started from.")
     rater: int | None = Field(
-        default=None, ge=1, description="Which one, when the basis is `annotator`."
+        default=None, ge=1, description="This says which rater, if the basis is `annotator`."
     )
     boxes: Annotated[tuple[Box, ...], Field(max_length=MOST_BOXES)] | None = Field(
-        default=None, description="Left out, they are those of the basis. `[]` means none."
+        default=None, description="They default to those of the basis. `[]` means none."
     )
     ratings: Ratings | None = Field(
-        default=None, description="Left out, they are the rater's, or else the task's."
+        default=None, description="They default to the rater's, or else to the task's."
     )
     unusable: bool = False
     undecided: tuple[str, ...] = Field(
-        default=(), description="Proposals that a draft leaves open."
+        default=(), description="These are the proposals that the edit leaves open."
     )
     decided: tuple[str, ...] | None = Field(
         default=None,
-        description="Proposals whose state the reviewer changed. In a draft, the others then follow"
-        " the image.",
+        description="The reviewer changed the state of these proposals. When a draft is resumed,"
+        " the others take the state that they have by then.",
     )
     seconds: float | None = Field(
-        default=None, ge=0, le=86_400, description="Time spent on the image."
+        default=None, ge=0, le=86_400, description="This is the time spent on the image."
     )
 
 
@@ -53,7 +55,7 @@ def draft_of(store: Store, key: str, reviewer: str, *, blind: bool = False) -> E
 
 
 def labels(project: Workspace) -> dict[str, str | None]:
-    """The labels that a person may choose from, by their present names, with their definitions."""
+    """Map the present name of each label that a person may choose to its definition."""
     policy = project.policy
     names = {
         policy.present(name) for name in (*stored_labels.stored(project.store), *policy.labels)
@@ -62,7 +64,7 @@ def labels(project: Workspace) -> dict[str, str | None]:
 
 
 def check_labels(project: Workspace, names: Iterable[str]) -> None:
-    """A mistyped label would be wrong gold, so only known ones pass."""
+    """Refuse a label that the project does not know, since a mistyped one would be wrong gold."""
     if unknown := set(names) - labels(project).keys():
         raise CouncilError(
             f"the project has no label {min(unknown)!r}; add it under [labels] in council.toml"
@@ -70,7 +72,7 @@ def check_labels(project: Workspace, names: Iterable[str]) -> None:
 
 
 def checked_boxes(project: Workspace, case: Case, boxes: Iterable[Box]) -> tuple[Box, ...]:
-    """Under their labels' present names, and clipped to the picture."""
+    """Check the boxes, clip them to the picture, and give their labels their present names."""
     renamed, inside = project.policy.renamed(boxes), []
     check_labels(project, (box.label for box in renamed))
     drawn = {
@@ -92,7 +94,7 @@ def checked_boxes(project: Workspace, case: Case, boxes: Iterable[Box]) -> tuple
 
 
 def _placed(box: Box, as_drawn: XYXY | None) -> Box:
-    """A shape that was moved: a mask follows its box, and any other shape sets its box."""
+    """Bring a moved shape and its box together. A mask follows its box, and other shapes set it."""
     if box.xyxy == as_drawn:
         return box
     if (bounds := box.shape_bounds()) is None:
@@ -107,7 +109,7 @@ def _placed(box: Box, as_drawn: XYXY | None) -> Box:
 
 
 def _moved(mask: Mask, dx: int, dy: int) -> Mask:
-    """Runs go column by column, so only the gaps before the first and after the last change."""
+    """Shift a mask. Its runs go column by column, so only the first and the last gap change."""
     runs, by = mask.runs(), dx * mask.size[0] + dy
     after = runs.pop() if len(runs) % 2 else 0
     runs[0] += by

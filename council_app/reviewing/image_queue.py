@@ -1,4 +1,4 @@
-"""Which images wait for a person, and who is handed them."""
+"""The queue lists the images that wait for a person, and hands them out."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -22,18 +22,18 @@ PACE_OVER = 30
 class Page(TypedDict):
     items: list[Listed]
     next: str | None
-    """Pass it as `after` for the following page. Null on the last."""
+    """Pass it as `after` for the following page. It is null on the last page."""
 
 
 class ReviewProgress(TypedDict):
     left: int
     reasons: dict[str, int]
     with_judges: int
-    """Of those left, how many a run is asking about now. They are handed to nobody."""
+    """A run is asking about this many of those left. They are handed to nobody."""
     reviewed: int
     seconds_per_image: float | None
     seconds_left: float | None
-    """At that pace, shared among the people who are reviewing now."""
+    """This assumes that pace, and shares the work among the people who are reviewing now."""
 
 
 def images(
@@ -44,7 +44,7 @@ def images(
     after: str = "",
     limit: int = 100,
 ) -> Page:
-    """A page of the queue, or of the images with one method, or of all, in key order."""
+    """Return a page of the queue, of the images with one method, or of all, in key order."""
     keep_up(project)
     items = verdicts.page(project.store, method, only, after, limit + 1)
     return Page(items=items[:limit], next=items[limit - 1]["key"] if items[limit:] else None)
@@ -92,7 +92,7 @@ def hand_out(
     tab: str = "",
     unmarked: bool = False,
 ) -> list[Task]:
-    """The next images that nobody else holds, going round to the start at the end of the queue.
+    """Hand out the next images that nobody else holds, wrapping round at the queue's end.
 
     Those on which a judge has yet to vote come late, and not at all while a run is going. Those
     with no picture come last. The reviewer then holds these; `after`, the one that they are on;

@@ -1,4 +1,4 @@
-"""Personal links. One lets a person review and audit under their own name, and nothing else."""
+"""An invitation is a link that lets a person review and audit under their name, and no more."""
 
 import secrets
 from urllib.parse import urlsplit
@@ -37,7 +37,7 @@ def invite(project: Workspace, name: str, *, url: str | None = None) -> Invite:
 
 
 def revoke_invite(project: Workspace, name: str) -> None:
-    """The link stops working at once, in open pages too. The person's work stays."""
+    """Make a person's link stop working at once, in open pages too. Their work stays."""
     if service.delete_invite(project.store, name.strip()) is None:
         raise NotFoundError(f"{name!r} has no link; `council invite` lists those who have")
 
@@ -54,6 +54,5 @@ def _origin(url: str) -> str:
         raise CouncilError(advice) from error
     if parts.scheme not in ("http", "https") or not parts.netloc or parts.path.strip("/"):
         raise CouncilError(advice)
-    return (
-        f"{parts.scheme}://{parts.netloc}"  # Without the query, which may hold the owner's token.
-    )
+    # The query is left out, since it may hold the owner's token.
+    return f"{parts.scheme}://{parts.netloc}"

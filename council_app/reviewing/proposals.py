@@ -1,4 +1,4 @@
-"""The boxes that the editor offers for one image. The rules say which are of one object."""
+"""The editor offers an image's boxes as proposals. The rules say which are of one object."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -20,26 +20,26 @@ class OfferedBox(TypedDict):
     id: str
     box: Box
     object: str
-    """The same for all that are one doubt, or one settled object."""
+    """All the proposals of one question, or of one settled object, share this name."""
     raters: list[int]
-    """Who drew it so. The first in the task is 1."""
+    """These raters drew it so. The first in the task is 1."""
     state: Literal["in", "out", "open"]
     settled_by: SettledBy | None
     rivals: list[str]
     """Keeping this one drops those."""
     in_union: bool
-    """Whether it is the one that stands for its object."""
+    """It is true for the box that stands for its object in the union."""
     flagged: bool
     """The judges could not settle it."""
     number: str | None
-    """What the judges' votes call it."""
+    """The judges' votes call it by this name."""
 
 
 class Offer(NamedTuple):
     proposals: list[OfferedBox]
-    """In the order of asking, with rivals side by side."""
+    """They are in the order of asking, with rivals side by side."""
     objects: list[list[str]]
-    """For each rater, the object of each of their boxes."""
+    """For each rater, this names the object of each of their boxes."""
 
     @property
     def union(self) -> tuple[Box, ...]:
@@ -48,10 +48,15 @@ class Offer(NamedTuple):
 
 
 def offer(case: Case, verdict: Verdict, policy: Policy, reopened: Collection[str] = ()) -> Offer:
-    """`verdict` is the one without a review. Objects in `reopened` are offered as if unsettled."""
+    """Return the proposals for an image, given the `verdict` that it has without a review.
+
+    The objects in `reopened` are offered as if they were not settled.
+    """
     objects, by_object = as_objects(case, verdict, policy), is_by_object(verdict, policy)
     doubts = [] if verdict.awaits_ballots else verdict.decisions
-    flagged = {name for d in doubts if d.outcome == "review" for name in d.boxes}
+    flagged = {
+        name for decision in doubts if decision.outcome == "review" for name in decision.boxes
+    }
     proposals = [
         proposal
         for n, obj in enumerate(objects)
@@ -81,31 +86,32 @@ def _oppose_repeats(objects: Sequence[ImageObject], proposals: list[OfferedBox])
             theirs["rivals"].append(ours["id"])
 
 
-def _candidates(found: ImageObject, name: str, raters: int, reopened: bool) -> Iterator[OfferedBox]:
+def _candidates(obj: ImageObject, name: str, raters: int, reopened: bool) -> Iterator[OfferedBox]:
     # A suggestion is offered as open, or saving the image would pass a guess off as a person's.
-    settled_by = None if reopened or found.settled_by == "suggestion" else found.settled_by
-    boxes, kept = _with_kept(found.candidates, found.kept if settled_by else ())
-    likeliest = _first_without_a_machine(found)
-    ids = [f"{found.id}.{n}" for n in range(len(boxes))]
+    """Yield a proposal for each of an object's candidates, and for any other box that it keeps."""
+    settled_by = None if reopened or obj.settled_by == "suggestion" else obj.settled_by
+    boxes, kept = _with_kept(obj.candidates, obj.kept if settled_by else ())
+    likeliest = _first_without_a_machine(obj)
+    ids = [f"{obj.id}.{n}" for n in range(len(boxes))]
     for n, box in enumerate(boxes):
-        stands, offered = n in kept, n < len(found.candidates)
+        stands, offered = n in kept, n < len(obj.candidates)
         yield OfferedBox(
             id=ids[n],
             box=box,
             object=name,
-            raters=[r + 1 for r in found.supporters[n] if r < raters] if offered else [],
+            raters=[r + 1 for r in obj.supporters[n] if r < raters] if offered else [],
             state="in" if stands else "out" if settled_by else "open",
             settled_by=settled_by,
-            rivals=[ids[k] for k in _rivals(found, n)],
+            rivals=[ids[k] for k in _rivals(obj, n)],
             in_union=stands if settled_by else n in likeliest,
             flagged=False,
-            number=found.proposals[n] if offered and found.proposals else None,
+            number=obj.proposals[n] if offered and obj.proposals else None,
         )
 
 
-def _first_without_a_machine(one: ImageObject) -> tuple[int, ...]:
+def _first_without_a_machine(obj: ImageObject) -> tuple[int, ...]:
     """Return the first option that people drew, since a detector's box is never taken unseen."""
-    human = (c for c in one.options if all(one.candidates[n].support != 0 for n in c))
+    human = (c for c in obj.options if all(obj.candidates[n].support != 0 for n in c))
     return next(human, ())
 
 
@@ -114,27 +120,30 @@ def _with_kept(candidates: Sequence[Box], kept: Sequence[Box]) -> tuple[list[Box
     boxes, positions = list(candidates), set[int]()
     drawn = [(identity(box), is_difficult(box)) for box in boxes]
     for box in kept:
-        same = (n for n, one in enumerate(drawn) if one == (identity(box), is_difficult(box)))
+        same = (n for n, known in enumerate(drawn) if known == (identity(box), is_difficult(box)))
         positions.add(n := next((n for n in same if n not in positions), len(boxes)))
         if n == len(boxes):
             boxes.append(box)
     return boxes, positions
 
 
-def _rivals(found: ImageObject, n: int) -> list[int]:
-    return [a + b - n for a, b in found.rivals if n in (a, b)]
+def _rivals(obj: ImageObject, n: int) -> list[int]:
+    return [a + b - n for a, b in obj.rivals if n in (a, b)]
 
 
 def _in_order(proposals: list[OfferedBox], height: int | None) -> list[OfferedBox]:
-    """What the judges could not settle, then rare labels, then across the picture in four bands."""
-    by_object, often = defaultdict[str, list[OfferedBox]](list), defaultdict[str, int](int)
+    """Sort what the judges could not settle first, then rare labels, then by place.
+
+    Places run from left to right, in four bands down the picture.
+    """
+    by_object, label_counts = defaultdict[str, list[OfferedBox]](list), defaultdict[str, int](int)
     for proposal in proposals:
         by_object[proposal["object"]].append(proposal)
-        often[proposal["box"].label] += 1
+        label_counts[proposal["box"].label] += 1
 
     def place(rivals: list[OfferedBox]) -> tuple[bool, int, float, float]:
         box = rivals[0]["box"]
         band = 4 * box.xyxy[1] // height if height else 0
-        return not any(p["flagged"] for p in rivals), often[box.label], band, box.xyxy[0]
+        return not any(p["flagged"] for p in rivals), label_counts[box.label], band, box.xyxy[0]
 
     return [proposal for rivals in sorted(by_object.values(), key=place) for proposal in rivals]

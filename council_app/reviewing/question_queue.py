@@ -1,4 +1,4 @@
-"""Which questions wait, in which order, and who is handed them."""
+"""The queue puts the waiting questions in order, and hands them out."""
 
 import heapq
 from collections import Counter
@@ -45,7 +45,7 @@ class DetectorTally(TypedDict):
 
 class QuestionProgress(Outlook):
     left: int
-    """Spot checks included, and images in an open audit left out."""
+    """This includes spot checks, and leaves out the images of open audits."""
     refitting: bool
     """The model is yet to take in the latest answers, so `expected_wrong` is about to change."""
     labels: dict[str, int]
@@ -57,13 +57,13 @@ class QuestionProgress(Outlook):
     no_picture: int
     answered: int
     seconds_left: int | None
-    """At the recent pace, shared among the people who are reviewing now."""
+    """This assumes the recent pace, and shares the work among the people who are reviewing now."""
     detector: DetectorTally
-    """How many of the latest questions that a detector raised were real errors."""
+    """This counts the real errors among the latest questions that a detector raised."""
 
 
 class _Queue:
-    """The index as last settled and ranked, without the images of open audits."""
+    """This reads the index of questions as last ranked, without the images of open audits."""
 
     def __init__(self, project: Workspace, *, exactly: bool = False) -> None:
         keep_up(project)
@@ -93,7 +93,8 @@ class _Queue:
     ) -> Iterator[QuestionRow]:
         """Yield questions and spot checks in order, for a reviewer who has so many `in_hand`.
 
-        After `finish` the checks come first, its own ahead. Until then they are spread out.
+        After `finish` the checks come first, led by those of its suggestions. Until then they are
+        spread among the questions.
         """
         groups, present = self.of_label(label) if label else None, self.policy.present
         checks = [c for c in self.checks if not label or present(c.label) == present(label)]
@@ -130,7 +131,10 @@ class _Queue:
                 yield row
 
     def of_label(self, label: str | None) -> list[QuestionGroup]:
-        """Largest first. The index may hold a label under a name that it has since lost."""
+        """List a label's groups, or all groups, largest first.
+
+        The index may hold a label under a name that it has since lost.
+        """
         present = self.policy.present
         ranked = [group for group, _ in self.sizes().most_common()]
         return [g for g in ranked if label is None or present(g.label) == present(label)]
@@ -138,8 +142,8 @@ class _Queue:
     def shown(self, rows: Iterable[QuestionRow]) -> Iterator[Question]:
         for row in rows:
             image = self.image(row.key)
-            if (found := image.objects.get(row.id)) and image.is_asked(found):
-                yield image.question(found)
+            if (obj := image.objects.get(row.id)) and image.is_asked(obj):
+                yield image.question(obj)
 
 
 def _as_row(check: Check) -> QuestionRow:
@@ -149,7 +153,10 @@ def _as_row(check: Check) -> QuestionRow:
 def _mixed(
     asked: Iterator[QuestionRow], checks: Iterator[QuestionRow], share: float, start: int
 ) -> Iterator[QuestionRow]:
-    """Each keeps its own order. Counting from `start` keeps the share from one call to the next."""
+    """Spread the checks among the questions, so that they make up this `share`.
+
+    Both keep their own order. Counting from `start` keeps the share from one call to the next.
+    """
     place = start
     for row in asked:
         while place * GOLDEN_RATIO % 1 > 1 - share and (check := next(checks, None)):
@@ -161,7 +168,7 @@ def _mixed(
 
 
 def open_questions(project: Workspace, *, label: str | None = None) -> Iterator[Question]:
-    """Every question that waits, spot checks included, in the order of asking. None is held.
+    """Yield every waiting question and spot check in the order of asking, and hold none.
 
     They may be answered while this is read.
     """
@@ -193,12 +200,14 @@ def next_questions(
     keep: Sequence[str] = (),
     tab: str = "",
 ) -> list[Question]:
-    """The next questions on images that nobody else holds, leaving out those in `skip`.
+    """Hand out the next questions on images that nobody else holds, except those in `skip`.
 
-    The reviewer then holds their images and those in `keep`, and lets go of all others. Those of a
-    `sheet` take yes or no, and have one label and one lean: `lean` if it has any, or the commonest.
-    A spot check is never on a sheet, where it would be given a default.
-    Without `hold`, this only looks ahead, and no hold changes.
+    The reviewer then holds their images and those in `keep`, and lets go of all others. If `hold`
+    is false, this only looks ahead, and no hold changes.
+
+    The questions of a `sheet` take yes or no, and share one label and one lean. That is `lean` if
+    any question has it, and otherwise the commonest. A spot check is never on a sheet, where it
+    would be given a default.
     """
     queue, store, holder = _Queue(project), project.store, holds.Holder(reviewer, tab)
     skipped = {(name.key, name.id) for name in skip}
@@ -214,8 +223,8 @@ def next_questions(
         if not sheet:
             streams = [queue.rows(label, wanted, len(skip), with_picture=with_picture)]
         for rows in streams:
-            found = (q for q in queue.shown(rows) if q["picture"] or not with_picture)
-            if handed := list(islice(found, count)):
+            showable = (q for q in queue.shown(rows) if q["picture"] or not with_picture)
+            if handed := list(islice(showable, count)):
                 break
         if hold:
             holds.hold_for_questions(

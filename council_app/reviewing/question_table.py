@@ -1,4 +1,4 @@
-"""The open questions as flat rows, for a DataFrame."""
+"""This lists the open questions as flat rows, for a DataFrame."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -16,7 +16,7 @@ class QuestionFacts(TypedDict):
     id: str
     kind: Kind
     label: str
-    """This and the next five are of the box that the most raters drew."""
+    """This and the next five fields describe the box that the most raters drew."""
     x_min: float
     y_min: float
     x_max: float
@@ -27,11 +27,14 @@ class QuestionFacts(TypedDict):
     reason: str | None
     lean: str | None
     likelihood: float | None
-    """For a detector's question: the chance that the annotation is wrong, as the model now sees it."""
+    """For a detector's question, this is the present chance that the annotation is wrong."""
 
 
 def rows(project: Workspace) -> Iterator[QuestionFacts]:
-    """In the order of asking, without spot checks, second looks and the images of open audits."""
+    """Yield the rows in the order of asking.
+
+    Spot checks, second looks and the images of open audits are left out.
+    """
     refresh(project)
     suggesting.keep_up(project, exactly=True)
     derive, withheld = lru_cache(256)(Deriver(project)), audits.withheld(project.store)
@@ -39,23 +42,23 @@ def rows(project: Workspace) -> Iterator[QuestionFacts]:
         if row.key in withheld or row.stage == questions.Stage.SECOND_LOOK:
             continue
         outcome = derive(row.key)
-        for found in (*outcome.verdict.objects, *outcome.verdict.faint):
-            if found.id == row.id:
-                box = found.candidates[0]
+        for obj in (*outcome.verdict.objects, *outcome.verdict.faint):
+            if obj.id == row.id:
+                box = obj.candidates[0]
                 x_min, y_min, x_max, y_max = box.xyxy
                 yield QuestionFacts(
                     key=row.key,
                     id=row.id,
-                    kind=found.kind,
+                    kind=obj.kind,
                     label=box.label,
                     x_min=x_min,
                     y_min=y_min,
                     x_max=x_max,
                     y_max=y_max,
-                    support=len(found.supporters[0]),
+                    support=len(obj.supporters[0]),
                     raters=len(outcome.evidence.case.annotations),
-                    options=len(found.options),
-                    reason=found.reason,
+                    options=len(obj.options),
+                    reason=obj.reason,
                     lean=row.lean or None,
-                    likelihood=None if found.likelihood is None else round(1 - row.rank, 6),
+                    likelihood=None if obj.likelihood is None else round(1 - row.rank, 6),
                 )

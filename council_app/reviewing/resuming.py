@@ -1,4 +1,4 @@
-"""Reading a stored draft in terms of the image as it is now."""
+"""A stored draft is resumed by reading it in terms of the image as it is now."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -19,7 +19,8 @@ def resumed(
     then = Version.parse(draft.version)
     boxes = tuple(policy.renamed(_boxes_of(draft, case, offered)))
     draft = draft.model_copy(update={"boxes": boxes})
-    changed, reordered = (bool(then.order) and then[n] != now[n] for n in (1, 3))
+    changed = bool(then.order) and then.evidence != now.evidence
+    reordered = bool(then.order) and then.order != now.order
     if changed or (draft.rater or 0) > len(case.raters):
         draft = draft.model_copy(update={"basis": "union", "rater": None})
     elif reordered and draft.rater:
@@ -86,8 +87,8 @@ def _without(boxes: list[Box], leaving: Iterable[Box]) -> list[Box]:
     for box in leaving:
         same = (
             n
-            for n, one in enumerate(left)
-            if one.xyxy == box.xyxy and identity(one) == identity(box)
+            for n, other in enumerate(left)
+            if other.xyxy == box.xyxy and identity(other) == identity(box)
         )
         if (n := next(same, None)) is not None:
             del left[n]

@@ -1,4 +1,4 @@
-"""Saving a reviewer's work on a whole image: drafts, completing and reopening."""
+"""These functions save a reviewer's work on a whole image: drafts, completing and reopening."""
 
 from functools import partial
 
@@ -69,7 +69,7 @@ def complete(
 ) -> Saved:
     """Make this edit the image's gold, or confirm it unusable. If refused, it stays as a draft.
 
-    With an `age`, as in `save_draft`, it is safe to send again when no reply came.
+    If it has an `age`, as in `save_draft`, it is safe to send again when no reply came.
     """
     case = cases.get(project.store, key)
     if age is not None and (review := _already_saved(project, case, edit, reviewer)):
@@ -97,15 +97,15 @@ def reopen(project: Workspace, key: str, version: str, reviewer: str) -> Saved:
 
 
 def votes(project: Workspace, key: str, reviewer: str) -> record.Proceedings:
-    """How each judge voted. From now on, this reviewer's revisions say that they saw it."""
+    """Return how each judge voted. This reviewer's later work on the image says they saw it."""
     refuse_if_withheld(project.store, key)
     keep_up(project)
     outcome = Deriver(project)(key, with_review=False)
     if not any(outcome.evidence.ballots):
         return {"judges": [], "label_decisions": {}}
     reviews.note_votes_seen(project.store, key, reviewer)
-    told = record.proceedings(outcome.evidence, outcome.verdict)
-    return {"judges": told["judges"], "label_decisions": told["label_decisions"]}
+    proceedings = record.proceedings(outcome.evidence, outcome.verdict)
+    return {"judges": proceedings["judges"], "label_decisions": proceedings["label_decisions"]}
 
 
 def _append(
@@ -129,7 +129,7 @@ def _saved(project: Workspace, case: Case, review: Review) -> Saved:
 
 
 def _already_saved(project: Workspace, case: Case, edit: Edit, reviewer: str) -> Review | None:
-    """The last review, if this very edit made it."""
+    """Return the last review if this very edit made it, and otherwise None."""
     store, history = project.store, reviews.history(project.store, case.key)
     if not history or (history[-1].reviewer, history[-1].seconds) != (reviewer, edit.seconds):
         return None
@@ -187,7 +187,7 @@ def _boxes_of_basis(
 
 
 def _rater(store: Store, case: Case, edit: Edit) -> int | None:
-    """The edit's rater, by their place now: an import may have reordered them meanwhile."""
+    """Return the present number of the edit's rater, since an import may have reordered them."""
     if (edit.basis == "annotator") != (edit.rater is not None):
         raise CouncilError("`rater` goes with the basis `annotator`, and only with that")
     if (edit.rater or 0) > len(case.raters):

@@ -1,4 +1,4 @@
-"""What a reviewer is shown of one image. It holds no rater's real name and no vote."""
+"""A `Task` is what a reviewer is shown of one image. It holds no rater's real name and no vote."""
 
 from collections.abc import Collection
 from typing import Literal
@@ -25,22 +25,22 @@ from gold.store import Store, audits, cases, holds, pictures, reviews
 
 class TaskRater(TypedDict):
     name: str
-    """Their pseudonym, as in `explain`, the report and releases."""
+    """This is their pseudonym, as in `explain`, the report and releases."""
     unusable: bool
     ratings: Ratings
     boxes: list[Box]
     objects: list[str]
-    """The proposals' `object` for each of their boxes."""
+    """This gives the proposals' `object` for each of their boxes."""
 
 
 class Frame(TypedDict):
-    """What any page needs to show an image."""
+    """A frame holds what any page needs to show an image."""
 
     key: str
     width: int | None
     height: int | None
     picture: str | None
-    """The hash of its bytes, or null where `problem` says why it cannot be shown."""
+    """This is the hash of its bytes, or null where `problem` says why it cannot be shown."""
     problem: str | None
     version: str
     draft: Edit | None
@@ -61,22 +61,22 @@ class Task(Frame):
     settled: bool
     reasons: dict[str, str]
     raters: list[TaskRater]
-    """In source-ID order. The first is an edit's rater 1."""
+    """They are in the order of their source IDs. The first is an edit's rater 1."""
     proposals: list[OfferedBox]
     masks: dict[str, Polygon]
-    """By its counts, each mask's outline, measured from its box's top left corner."""
+    """This maps each mask's `counts` to its outline, measured from its box's top left corner."""
     scales: dict[str, tuple[int, int]]
-    """Those that council.toml lists, or else those that this image was rated on."""
+    """These are the scales that council.toml lists, or else those that this image was rated on."""
     ratings: Ratings
-    """What the rules make of the raters'."""
+    """The rules derive these from the raters' ratings."""
     standing: Edit | None
-    """Its gold, or else the gold that it had before it was reopened."""
+    """This is its gold, or else the gold that it had before it was reopened."""
     starts_from_standing: bool
     takes_answers: bool
-    """Whether an edit can be saved as corrections, which leave the rest of the image as it is."""
+    """If true, an edit can be saved as corrections, which leave the rest of the image as it is."""
     stale_draft: bool
     changed: str | None
-    """What has happened since the draft was begun."""
+    """This says what has happened since the draft was begun."""
     has_votes: bool
     votes_seen: bool
     held_by: str | None
@@ -121,7 +121,7 @@ def task(
 ) -> Task:
     """Open any image that is not in an open audit, whatever its verdict.
 
-    With `unmarked`, its spot checks and accepted suggestions are open like any other question,
+    If it is `unmarked`, its spot checks and accepted suggestions are open like any other question,
     and no question has a reason.
     """
     store, derive = project.store, Deriver(project)
@@ -188,7 +188,7 @@ def _suggested(verdict: Verdict) -> set[str]:
 def _last_review(outcome: Outcome, history: list[reviews.Revision]) -> Review | None:
     """Return the latest completed review, with any boxes that a second look has added to it."""
     latest_first = [outcome.evidence.review, *(revision.review for revision in reversed(history))]
-    last = next((one for one in latest_first if one and one.state == "completed"), None)
+    last = next((old for old in latest_first if old and old.state == "completed"), None)
     if last is None or outcome.verdict.method_id != Method.REVIEWED:
         return last
     added = [box for obj in outcome.verdict.objects for box in obj.kept]
@@ -215,14 +215,14 @@ def takes_answers(outcome: Outcome) -> bool:
 
 
 def before_review(derive: Deriver, outcome: Outcome) -> Outcome:
-    """What the rules, the judges and the answers make of the image."""
+    """Return what the rules, the judges and the answers make of the image without its review."""
     return derive.of(outcome.evidence.case, None) if outcome.evidence.review else outcome
 
 
 def shows_votes(verdict: Verdict, reopened: Collection[str] = ()) -> bool:
-    """To be shown what the judges settled is to see how the vote came out."""
+    """Say whether the editor shows anything as settled by the judges, which reveals their vote."""
     if verdict.objects:
-        return any(x.settled_by == "judges" and x.id not in reopened for x in verdict.objects)
+        return any(obj.settled_by == "judges" and obj.id not in reopened for obj in verdict.objects)
     return verdict.origin == "council"
 
 
@@ -254,12 +254,12 @@ def _scales(project: Workspace, case: Case, standing: Edit | None) -> dict[str, 
 
 
 def _mask_outlines(case: Case, standing: Edit | None, offered: Offer) -> dict[str, Polygon]:
-    boxes = [box for one in (*case.annotations, standing) if one for box in one.boxes or ()]
+    boxes = [box for work in (*case.annotations, standing) if work for box in work.boxes or ()]
     boxes += [proposal["box"] for proposal in offered.proposals]
     masked = {box.mask.counts: box for box in boxes if box.mask}
     return {
         counts: tuple(
-            tuple((x - box.xyxy[0], y - box.xyxy[1]) for x, y in ring)
+            tuple((obj - box.xyxy[0], y - box.xyxy[1]) for obj, y in ring)
             for ring in overlap.outline(box)
         )
         for counts, box in masked.items()
@@ -269,7 +269,7 @@ def _mask_outlines(case: Case, standing: Edit | None, offered: Offer) -> dict[st
 def _standing(
     case: Case, verdict: Verdict, last: Review | None, policy: Policy, version: str
 ) -> Edit | None:
-    """The last completed review, or else the verdict without any."""
+    """Return the last completed review as an edit, or else the verdict, if it is settled."""
     basis: Basis
     if last:
         source = [rater for rater in case.raters if rater.id == last.basis_annotation]

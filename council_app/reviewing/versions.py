@@ -1,4 +1,4 @@
-"""The state of an image that an edit was made on, and what has changed since."""
+"""A version names the state of an image that an edit was made on, to tell what changed since."""
 
 from typing import NamedTuple, Self
 
@@ -11,17 +11,17 @@ LENGTH = 12
 class Version(NamedTuple):
     revision: str
     evidence: str
-    """Of what was drawn and of the pixels. Names, IDs, order and a file's metadata play no part."""
+    """This hashes what was drawn and the pixels, but no name, ID, order or file's metadata."""
     answers: str
     order: str
-    """Of the raters and their boxes. It makes no edit stale, but an edit's numbers depend on it."""
+    """This hashes the order of raters and boxes. A change renumbers them, and refuses no edit."""
 
     def __str__(self) -> str:
         return "-".join(self)
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """A draft that 0.1.0 stored has only the first two parts."""
+        """Read a version. One in a draft that 0.1.0 stored has only the first two parts."""
         return cls(*(*text.split("-"), "", "", "")[:4])
 
     @classmethod
@@ -39,7 +39,9 @@ class Version(NamedTuple):
 
 
 def _given(store: Store, key: str) -> list[list[str]]:
-    return [[one.question, boxes_digest(one.boxes)] for one in answers.standing(store, key)]
+    return [
+        [answer.question, boxes_digest(answer.boxes)] for answer in answers.standing(store, key)
+    ]
 
 
 def answered_since(store: Store, key: str, then: Version) -> set[str]:
@@ -53,7 +55,7 @@ def answered_since(store: Store, key: str, then: Version) -> set[str]:
 
 
 def change_since(store: Store, key: str, then: str, now: Version) -> str | None:
-    """Say what has changed, in words that follow "since you opened it,". None if nothing has."""
+    """Say what has changed, in words that follow "since you opened it,", or return None."""
     before = Version.parse(then)
     if not before.order:
         return "the image may have changed"

@@ -1,4 +1,4 @@
-"""The HTTP API and the review page: one FastAPI application on one project."""
+"""One FastAPI application serves the HTTP API and the review pages of one project."""
 
 from council_app.service.app import create_app
 

@@ -1,4 +1,4 @@
-"""The application: its routes, its guard, and one shape for every error."""
+"""This builds the application from its routes and its guard, with one shape for every error."""
 
 import json
 import sqlite3
@@ -83,14 +83,14 @@ def create_app(project: Workspace, token: str) -> FastAPI:
 
 
 def _schema(generate: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """With the token, which the guard checks before FastAPI sees a request."""
+    """Add the token to the OpenAPI schema. FastAPI cannot, since the guard checks it first."""
     schema: dict[str, Any] = json.loads(json.dumps(generate()), object_hook=_plain_array)
     schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     return schema | {"security": [{"token": []}]}
 
 
 def _plain_array(node: dict[str, Any]) -> dict[str, Any]:
-    """A tuple of one type as an array of fixed length: tools trip over `prefixItems`."""
+    """Describe a tuple of one type as a plain array, since tools trip over `prefixItems`."""
     if (types := node.get("prefixItems")) and types.count(types[0]) == len(types):
         node["items"] = node.pop("prefixItems")[0]
     return node

@@ -1,4 +1,4 @@
-"""What every request passes before any of its body is read. A new route is closed by default."""
+"""The guard checks every request before its body is read. A new route is closed by default."""
 
 import re
 from hmac import compare_digest
@@ -24,7 +24,7 @@ INVITEE_PATHS = re.compile(
     r"|review(/(drafts?|complete|correct|reopen|votes))?"
     r"|audits(/(\d+|next|image|draft|answer|answers|finish))?)"
 )
-"""All that an invited reviewer may call."""
+"""An invited reviewer may call only these."""
 
 ROLE_HEADER = "council-role"
 """A page says here whether it shows the owner or an invitee. Another tab may replace its cookie."""
@@ -41,7 +41,7 @@ HEADERS = {
 
 
 def cookie_name(request: HTTPConnection) -> str:
-    """Browsers share cookies between ports, and two projects may be served at once."""
+    """Name the cookie after the host and port, since browsers share cookies between ports."""
     return "council_" + "".join(filter(str.isalnum, request.headers.get("host", "")))
 
 
@@ -91,7 +91,7 @@ class Guard:
 
 
 def _from_another_site(request: HTTPConnection) -> bool:
-    """SameSite alone lets in a page on another port of the same host."""
+    """Say whether another site's page sent this. SameSite lets in other ports of the same host."""
     headers = request.headers
     if site := headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")

@@ -1,4 +1,4 @@
-"""Runs that the service starts. Each is a child process, so that it never slows a reviewer.
+"""A job is a run that the service starts in a child process, so that it slows no reviewer.
 
 The two sides share only the job's row in the store, and the child's stdin. That closes when the
 service ends, however it ends; the child then records the answers in flight, and the next service
@@ -24,13 +24,17 @@ class RunRequest(Model):
     model_config = ConfigDict(defer_build=False)
 
     budget: float | None = Field(
-        ge=0, description="The most to spend, in USD, across restarts. Say null for no limit."
+        ge=0, description="Spend at most this many USD, across restarts. Null sets no limit."
     )
     limit: int | None = Field(
-        default=None, ge=1, le=10**9, description="The most images to ask about."
+        default=None, ge=1, le=10**9, description="Ask about at most this many images."
     )
-    concurrency: int | None = Field(default=None, ge=1, le=1000, description="For each seat.")
-    early_stop: bool = Field(default=False, description="Ask no more judges once it is resolved.")
+    concurrency: int | None = Field(
+        default=None, ge=1, le=1000, description="Make this many calls at once to each judge."
+    )
+    early_stop: bool = Field(
+        default=False, description="Ask no more judges once an image is resolved."
+    )
     check: bool = Field(default=True, description="First check that each judge can see.")
     offline: bool = Field(default=False, description="Call no judge.")
 
@@ -39,9 +43,9 @@ class Job(Model):
     id: int
     state: Literal["running", "cancelling", "cancelled", "finished", "unfinished", "failed"]
     order: RunRequest
-    cost_before: float = Field(description="What the project had cost when the run began.")
-    waiting_before: int = Field(description="How many images awaited ballots then.")
-    # Not validated, since an earlier version may have stored them with fewer fields.
+    cost_before: float = Field(description="The project had cost this much when the run began.")
+    waiting_before: int = Field(description="This many images awaited ballots then.")
+    # These are not validated, since an earlier version may have stored them with fewer fields.
     progress: SkipValidation[RunProgress | None] = None
     result: SkipValidation[RunResult | None] = None
     error: str | None = None
@@ -58,7 +62,7 @@ def get(store: Store, job_id: int) -> Job:
 
 
 def update(store: Store, job_id: int, **changes: Any) -> Job:
-    """A job that has ended stays as it is."""
+    """Change a job's fields and return it. A job that has ended stays as it is."""
     with store.writing():
         job = get(store, job_id)
         return _put(store, job.model_copy(update=changes)) if job.active else job

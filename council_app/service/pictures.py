@@ -1,4 +1,4 @@
-"""A picture file, or a part of it, as bytes that any browser shows upright."""
+"""This turns a picture file, or a part of it, into bytes that any browser shows upright."""
 
 import io
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""An error as a response: JSON for the API, and a page for what a person opens in a browser."""
+"""An error goes out as JSON from the API, and as a page from what a person opens in a browser."""
 
 from jinja2 import Environment, PackageLoader
 from starlette.requests import HTTPConnection

@@ -1,4 +1,4 @@
-"""Listening on a port."""
+"""The server listens on a port, and runs the application there."""
 
 import os
 import re
@@ -17,7 +17,7 @@ from council_app.workspace import Workspace
 
 
 class Server:
-    """It has its port from the start, so its link works as soon as it is printed."""
+    """A server binds its port when it is made, so its link works as soon as it is printed."""
 
     def __init__(self, project: Workspace, host: str = "127.0.0.1", port: int = 0) -> None:
         chosen = os.environ.get("COUNCIL_TOKEN", "").strip()
@@ -53,7 +53,7 @@ class Server:
         self._uvicorn = uvicorn.Server(config)
 
     def run(self) -> None:
-        """Until Ctrl-C, or until `stop` is called from another thread."""
+        """Serve until Ctrl-C, or until `stop` is called from another thread."""
         with self._socket, suppress(KeyboardInterrupt):
             self._uvicorn.run([self._socket])
 

@@ -1,4 +1,4 @@
-"""Cases and pictures that arrive in a request. No name in it is ever used as a path."""
+"""This imports the cases and pictures of a request. No name in it is ever used as a path."""
 
 import shutil
 from collections import defaultdict
@@ -28,8 +28,8 @@ def submit(
     added: list[Path] = []
     with one_at_a_time(project), files.scratch(folder) as partial:
         _copy(lines, partial)
-        found = native.read(File(str(partial), "cases.jsonl", lines.filename or "cases"))
-        cases = [case for case, _ in found]
+        entries = native.read(File(str(partial), "cases.jsonl", lines.filename or "cases"))
+        cases = [case for case, _ in entries]
         try:
             paths: dict[str, Path] = {}
             for picture, keys in zip(pictures, _owners(cases, pictures), strict=True):
@@ -54,7 +54,7 @@ def _copy(upload: UploadFile, path: Path) -> None:
 
 
 def _name_for(picture: UploadFile, partial: Path) -> str:
-    """Write it to `partial`, and see that it is a picture."""
+    """Write a picture to `partial`, check that it can be read, and return the hash of its bytes."""
     _copy(picture, partial)
     try:
         images.upright_size(partial)
@@ -64,7 +64,7 @@ def _name_for(picture: UploadFile, partial: Path) -> str:
 
 
 def _owners(cases: Sequence[Case], pictures: Sequence[UploadFile]) -> list[list[str]]:
-    """For each picture, the cases whose `image`, or else key, is its name or ends in it."""
+    """List for each picture the cases whose `image`, or else key, is its name or ends in it."""
     keys: dict[str, list[str]] = defaultdict(list)
     for case in cases:
         keys[case.image or case.key].append(case.key)

@@ -1,4 +1,4 @@
-"""The child process that does one job: `python -m council_app.service.worker FOLDER JOB`."""
+"""A child process does one job with `python -m council_app.service.worker FOLDER JOB`."""
 
 import os
 import sys
@@ -48,7 +48,7 @@ def work(project: Workspace, job_id: int, service_gone: threading.Event) -> None
 
 
 def _left_of(job: jobs.Job, project: Workspace) -> dict[str, float]:
-    """A resumed run gets only what is left of the budget and of the limit."""
+    """Return what is left of the job's budget and limit, which is all that a resumed run gets."""
     now, order, left = status(project), job.order, {}
     if order.budget is not None:
         left["budget"] = max(order.budget - max(now["cost_usd"] - job.cost_before, 0), 0)

@@ -1,4 +1,4 @@
-"""The routes, one module for each topic, and the parameters that they share."""
+"""Each module here has the routes of one topic. This one has the parameters that they share."""
 
 from typing import Annotated
 
@@ -32,7 +32,7 @@ async def _reviewer(
         str,
         Query(
             max_length=LONGEST_NAME,
-            description="The name that goes on the work. With an invitation, it is the link's.",
+            description="This name goes on the work. An invitation's token sets it.",
         ),
     ] = "",
 ) -> str:
@@ -57,28 +57,28 @@ Key = Annotated[str, Query(min_length=1, description="The image's key.")]
 Reviewer = Annotated[str, Depends(_reviewer)]
 Invitee = Annotated[str | None, Depends(_invitee)]
 Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
-After = Annotated[str, Query(description="The `next` of the page before.")]
+After = Annotated[str, Query(description="Give the `next` of the page before.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
-Current = Annotated[str, Query(description="The image that the person is on. They still hold it.")]
+Current = Annotated[str, Query(description="The person is on this image, and still holds it.")]
 Keep = Annotated[
-    list[str], Query(default_factory=list, max_length=20, description="Others to go on holding.")
+    list[str], Query(default_factory=list, max_length=20, description="Go on holding these too.")
 ]
-Count = Annotated[int, Query(ge=0, le=20, description="How many images to hand out.")]
+Count = Annotated[int, Query(ge=0, le=20, description="Hand out this many images.")]
 Tab = Annotated[
-    str, Query(max_length=100, description="Tells apart two tabs or programs under one name.")
+    str, Query(max_length=100, description="This tells apart two tabs or programs under one name.")
 ]
 Age = Annotated[
     float | None,
     Query(
         ge=0,
         le=1e9,
-        description="Seconds since the edit was made. With it, an edit that arrives late hides no"
+        description="Give the seconds since the edit was made. A late edit then hides no"
         " newer draft, and one that arrives twice is saved once.",
     ),
 ]
 
 
 def no_open_audit(project: Served) -> None:
-    """For what speaks of the whole project. With images left out, it would pass for whole."""
+    """Refuse a view of the whole project during an audit, since a part would pass for the whole."""
     if withheld(project.store):
         raise ConflictError("this is withheld until the open blind audit ends")

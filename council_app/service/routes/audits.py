@@ -1,4 +1,4 @@
-"""Labelling the images of a blind audit."""
+"""These routes let a person label the images of a blind audit."""
 
 from typing import Annotated
 
@@ -13,7 +13,7 @@ router = APIRouter(prefix="/api/audits", tags=["Blind audits"])
 
 @router.get("")
 def audits(project: Served) -> list[tasks.AuditProgress]:
-    """How far each audit has come. `council audit` starts one."""
+    """Say how far each audit has come. `council audit` starts one."""
     return tasks.progress(project)
 
 
@@ -32,7 +32,7 @@ def next_to_audit(
 
 @router.get("/image")
 def open_to_audit(project: Served, key: Key, reviewer: Reviewer, tab: Tab = "") -> tasks.AuditTask:
-    """One image of an open audit, with this auditor's own work on it."""
+    """Open one image of an open audit, with this auditor's own work on it."""
     return tasks.task(project, key, reviewer, tab=tab)
 
 
@@ -54,7 +54,7 @@ def discard_audit_draft(
 
 @router.get("/answers")
 def own_answers(project: Served, reviewer: Reviewer) -> list[tasks.OwnAnswer]:
-    """What this auditor has answered in the open audits."""
+    """List what this auditor has answered in the open audits."""
     return tasks.own_answers(project, reviewer)
 
 
@@ -74,11 +74,11 @@ def answer(
     age: Age = None,
     close: Annotated[bool, Query(description="End the audit if this is its last image.")] = True,
 ) -> list[tasks.AuditProgress]:
-    """Give `boxes`, with the basis `blank`. It never changes gold."""
+    """Label an image: give `boxes`, with the basis `blank`. This never changes the gold."""
     return tasks.complete(project, key, edit, reviewer, tab=tab, age=age, close=close)
 
 
 @router.get("/{id:int}")
 def audit_result(project: Served, id: Id) -> dict[str, object]:
-    """What an audit found. An open one has no findings."""
+    """Return what an audit found. An open one has no findings."""
     return dict(gold_audit.audit_result(project, id))

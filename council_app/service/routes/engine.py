@@ -1,4 +1,4 @@
-"""The rules alone, with no project behind them."""
+"""This route applies the rules alone, with no project behind them."""
 
 from typing import Any
 
@@ -37,9 +37,11 @@ class CaseAndBallots(Model):
     ballots: list[dict[str, Any] | str | None] | None = Field(
         None,
         max_length=MOST_SEATS,
-        description="For each seat: a ballot, a judge's raw text, or null for no answer yet.",
+        description="Give each seat's ballot, its judge's raw text, or null for no answer yet.",
     )
-    policy: Policy | None = Field(None, description="The defaults, and never the project's.")
+    policy: Policy | None = Field(
+        None, description="If left out, the defaults apply, and never the project's policy."
+    )
 
 
 class ResolvedStep(TypedDict):
@@ -62,7 +64,7 @@ class Resolved(TypedDict):
 
 @router.post("/resolve")
 def resolve(given: CaseAndBallots) -> Resolved:
-    """A case and its ballots in, the verdict out. Nothing is read or stored."""
+    """Return the verdict for a case and its ballots. Nothing is read from the project or stored."""
     if sum(len(annotation.boxes) for annotation in given.case.annotations) > MOST_BOXES:
         raise CouncilError(f"the case has more than {MOST_BOXES:,} boxes")
     verdict = routes.resolve(given.case, given.ballots, given.policy)
@@ -74,13 +76,13 @@ def resolve(given: CaseAndBallots) -> Resolved:
         reasons=verdict.reasons,
         decisions=[
             ResolvedStep(
-                step=d.step,
-                outcome=d.outcome,
-                rule=d.rule,
-                group=d.group,
-                boxes=d.boxes,
-                seats=d.seats,
+                step=decision.step,
+                outcome=decision.outcome,
+                rule=decision.rule,
+                group=decision.group,
+                boxes=decision.boxes,
+                seats=decision.seats,
             )
-            for d in verdict.decisions
+            for decision in verdict.decisions
         ],
     )

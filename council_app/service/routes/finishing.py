@@ -1,4 +1,4 @@
-"""Finishing, which only the owner may do."""
+"""This route finishes the review, which only the owner may do."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Keeping and giving up the images that a browser tab was handed."""
+"""These routes keep or give up the images that a browser tab was handed."""
 
 from typing import Annotated
 
@@ -23,7 +23,7 @@ def renew_holds(
     holder: Holding,
     keys: Annotated[list[str], Body(default_factory=list, max_length=1000)],
 ) -> dict[str, str]:
-    """Go on holding what this tab holds, and these keys. Says who else has any of them."""
+    """Go on holding what this tab holds, and these keys. Return who else has any of them."""
     return holds.renew(project.store, holder, keys)
 
 

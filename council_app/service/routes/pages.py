@@ -1,4 +1,4 @@
-"""What a browser opens."""
+"""These routes serve the pages that a browser opens."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""An image's pixels, whole or in part, with nothing drawn on them."""
+"""These routes serve an image's pixels, whole or in part, with nothing drawn on them."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,13 +16,13 @@ LONGEST_CROP = 4096
 FOR_A_DAY = {"Cache-Control": "private, max-age=86400, immutable"}
 IMAGE: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}, "image/png": {}}}}
 
-Sha256 = Annotated[str, Query(description="The task's or question's `picture`, to allow caching.")]
+Sha256 = Annotated[str, Query(description="Give the task's `picture` to allow caching.")]
 Pixel = Annotated[int, Query(ge=0, le=LARGEST_ID)]
 
 
 @router.get("/picture", responses=IMAGE)
 def picture(project: Served, key: Key, sha256: Sha256 = "") -> Response:
-    """The image, upright and in 8 bits."""
+    """Return the picture, upright and in 8 bits."""
     data, kind = for_a_browser(_file(project.store, key, sha256)[0])
     return Response(data, media_type=f"image/{kind}", headers=FOR_A_DAY if sha256 else None)
 
@@ -35,10 +35,10 @@ def cropped_picture(
     y1: Pixel,
     x2: Pixel,
     y2: Pixel,
-    longest: Annotated[int, Query(ge=1, le=LONGEST_CROP, description="Of its sides.")] = 1024,
+    longest: Annotated[int, Query(ge=1, le=LONGEST_CROP, description="No side is longer.")] = 1024,
     sha256: Sha256 = "",
 ) -> Response:
-    """The part of the upright image between two corners. It is never enlarged."""
+    """Return the part of the upright picture between two corners. It is never enlarged."""
     data = crop(*_file(project.store, key, sha256), (x1, y1, x2, y2), longest)
     return Response(data, media_type="image/jpeg", headers=FOR_A_DAY if sha256 else None)
 

@@ -1,4 +1,4 @@
-"""Questions: listing them, handing them out, answering and undoing."""
+"""These routes list questions, hand them out, and store or undo their answers."""
 
 from typing import Annotated, Literal
 
@@ -29,13 +29,13 @@ def questions(
     after: Annotated[int, Query(ge=0, le=LARGEST_ID)] = 0,
     limit: Limit = 100,
 ) -> queue.QuestionPage:
-    """The questions that wait, in the order of asking. Answering some moves the rest up."""
+    """List the waiting questions in the order of asking. Answering some moves the rest up."""
     return queue.question_page(project, label=label, after=after, limit=limit)
 
 
 @router.get("/progress")
 def question_progress(project: Served) -> queue.QuestionProgress:
-    """How many are left, and how long they will take."""
+    """Say how many questions are left, how long they will take, and what stopping would leave."""
     return queue.question_progress(project)
 
 
@@ -47,10 +47,10 @@ def next_questions(
     keep: Annotated[list[str], Body(default_factory=list, max_length=MOST_AT_ONCE)],
     count: Annotated[int, Query(ge=0, le=100)] = 1,
     label: str | None = None,
-    sheet: Annotated[bool, Query(description="Only yes or no, of one label and lean.")] = False,
+    sheet: Annotated[bool, Query(description="Ask yes or no, of one label and lean.")] = False,
     lean: Literal["keep", "drop"] | None = None,
-    with_picture: Annotated[bool, Query(description="Only those that can be shown.")] = False,
-    held_too: Annotated[bool, Query(description="Also those that others hold.")] = False,
+    with_picture: Annotated[bool, Query(description="Ask only what can be shown.")] = False,
+    held_too: Annotated[bool, Query(description="Also ask what others hold.")] = False,
     hold: Annotated[bool, Query(description="If false, only look: no hold changes.")] = True,
     tab: Tab = "",
 ) -> list[Question]:
@@ -78,7 +78,7 @@ def answer_questions(
     answers: Annotated[list[answering.Reply], Body(max_length=MOST_AT_ONCE)],
     seconds: Annotated[float | None, Body(ge=0, le=86_400)] = None,
 ) -> AnsweredWithProgress:
-    """All or nothing, and on disk before the response. Sending one again changes nothing."""
+    """Store all the answers or none, before responding. Sending one again changes nothing."""
     answered = answering.answer_all(project, answers, reviewer, seconds=seconds)
     return AnsweredWithProgress(**answered, progress=queue.question_progress(project))
 

@@ -1,4 +1,4 @@
-"""The review queue, drafts, and completing and reopening."""
+"""These routes serve the queue of whole images, keep drafts, and complete and reopen reviews."""
 
 from typing import Annotated
 
@@ -55,13 +55,13 @@ OwnEdit = Annotated[Edit, Depends(_edit_by_caller)]
 
 @router.get("/queue")
 def queue(project: Served, only: Only, after: After = "", limit: Limit = 100) -> reviewing.Page:
-    """The unresolved images, in key order."""
+    """List the unresolved images, in key order."""
     return reviewing.images(project, only, after=after, limit=limit)
 
 
 @router.get("/queue/search")
 def search(project: Served, invitee: Invitee, text: str = "", limit: Limit = 100) -> list[Listed]:
-    """The image with this key, then any whose keys hold the text. With no text, the queue.
+    """List the image with this key, then any whose keys hold the text. No text gives the queue.
 
     An invited reviewer finds only what is in the queue, and what they have worked on.
     """
@@ -70,7 +70,7 @@ def search(project: Served, invitee: Invitee, text: str = "", limit: Limit = 100
 
 @router.get("/queue/progress")
 def progress(project: Served, only: Only) -> reviewing.ReviewProgress:
-    """How much is left, and how long that will take."""
+    """Say how many images are left, and how long they will take."""
     return reviewing.progress(project, only)
 
 
@@ -107,7 +107,7 @@ def open_image(
     tab: Tab = "",
     unmarked: Annotated[bool, Query(description="Leave its spot checks open.")] = False,
 ) -> Task:
-    """Any image, whatever its verdict, with this reviewer's draft. It has no vote or real name.
+    """Open any image, whatever its verdict, with this reviewer's draft but no vote or real name.
 
     An invited reviewer gets only what waits for a person or has their own work, and `unmarked`.
     """
@@ -116,7 +116,7 @@ def open_image(
 
 @router.get("/review/drafts")
 def drafts(project: Served, reviewer: Reviewer) -> list[str]:
-    """The images of which this reviewer has a draft, latest first."""
+    """List the images of which this reviewer has a draft, latest first."""
     return drafted_by(project.store, reviewer)
 
 
@@ -148,7 +148,7 @@ def complete(
 def correct(
     project: Served, key: Key, reviewer: Reviewer, edit: OwnEdit, tab: Tab = "", age: Age = None
 ) -> int:
-    """Save only what an edit changes, as so many answers. What is `undecided` stays a question."""
+    """Save what an edit changes as answers, and count them. What is `undecided` stays open."""
     return reviewing.correct(project, key, edit, reviewer, tab=tab, age=age)
 
 
@@ -167,5 +167,5 @@ def reopen(
 
 @router.post("/review/votes", dependencies=[Depends(_open_to_caller)])
 def reveal_votes(project: Served, key: Key, reviewer: Reviewer) -> Proceedings:
-    """How each judge voted. This reviewer's revisions of the image then say `votes_seen`."""
+    """Return how each judge voted. This reviewer's later work on the image says `votes_seen`."""
     return reviewing.votes(project, key, reviewer)

@@ -1,4 +1,4 @@
-"""Starting, watching and cancelling a run."""
+"""These routes start, watch and cancel a run."""
 
 from typing import Annotated
 
@@ -28,13 +28,13 @@ class Runs(TypedDict):
 
 @router.get("/estimate")
 def estimate(project: Served) -> Estimate:
-    """What `council run --dry-run --json` prints: the calls to make, and their price."""
+    """Return the calls to make and their price, as `council run --dry-run --json` does."""
     return running.estimate(project)
 
 
 @router.post("", status_code=202)
 def start_run(jobs: Runner, order: RunRequest) -> Job:
-    """It goes on when the client leaves, and resumes when the service is started again."""
+    """Start a run. It goes on when the client leaves, and resumes when the service restarts."""
     return jobs.start(order)
 
 
@@ -42,14 +42,14 @@ def start_run(jobs: Runner, order: RunRequest) -> Job:
 def runs(
     jobs: Runner, after: Annotated[int, Query(ge=0, le=LARGEST_ID)] = 0, limit: Limit = 100
 ) -> Runs:
-    """The runs that were started here, oldest first."""
+    """List the runs that were started here, oldest first."""
     items = jobs.page(after, limit + 1)
     return Runs(items=items[:limit], next=items[limit - 1].id if items[limit:] else None)
 
 
 @router.get("/{id:int}")
 def watch_run(jobs: Runner, id: Id) -> Job:
-    """It has `progress` while it goes, and then a `result` or an `error`."""
+    """Return a run. It has `progress` while it goes, and then a `result` or an `error`."""
     return jobs.watch(id)
 
 

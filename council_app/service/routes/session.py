@@ -1,4 +1,4 @@
-"""Who is calling, and the page's cookie."""
+"""These routes say who is calling, and set the page's cookie."""
 
 from fastapi import APIRouter, Request, Response
 from typing_extensions import TypedDict
@@ -10,13 +10,13 @@ router = APIRouter(prefix="/api/session", tags=["Signing in"])
 
 class SignedIn(TypedDict):
     name: str | None
-    """An invited reviewer's."""
+    """This is the invited reviewer's name. It is null for the owner."""
     owner: bool
 
 
 @router.get("")
 async def caller(request: Request) -> SignedIn:
-    """Whose token this is: an invited reviewer's, or the owner's, which can do everything."""
+    """Say whether the token is an invited reviewer's, or the owner's, which can do everything."""
     return SignedIn(name=request.state.invitee, owner=request.state.invitee is None)
 
 

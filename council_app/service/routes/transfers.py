@@ -1,4 +1,4 @@
-"""Cases in, gold out."""
+"""These routes import cases and download the gold."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -51,7 +51,7 @@ def download_gold(
     format: Annotated[str, Query(pattern=f"^({'|'.join(writers.FORMATS)})$")] = "jsonl",
     release: Annotated[str | None, Query(description="A release's whole ID.")] = None,
 ) -> FileResponse:
-    """What `council export --no-pictures` writes. A format that is a folder comes as a zip."""
+    """Download what `council export --no-pictures` writes. A folder comes as a zip."""
     # The command also takes a folder as a release, which a request must not name.
     if release is not None and release not in releases.ids(project.store):
         raise NotFoundError(f"there is no release {release!r}")

@@ -1,4 +1,4 @@
-"""The project as it stands: counts, labels and verdicts."""
+"""These routes describe the project as it stands: its counts, labels and verdicts."""
 
 from typing import Any
 
@@ -28,19 +28,19 @@ class Vocabulary(TypedDict):
     agreement: Agreement
     populations: list[str]
     has_judges: bool
-    """Whether council.toml names any."""
+    """It is true if council.toml names any judge."""
 
 
 @router.get("/status")
 def status(project: Served) -> Census:
-    """What `council status --json` prints."""
+    """Return what `council status --json` prints."""
     keep_up(project)
     return census(project)
 
 
 @router.get("/project")
 def vocabulary(project: Served) -> Vocabulary:
-    """The labels with their definitions, the rating scales, and each reason and method in words."""
+    """Return the labels with their definitions, the rating scales, and the reasons and methods."""
     return Vocabulary(
         name=project.folder.name,
         labels=reviewing.labels(project),
@@ -62,12 +62,12 @@ def verdicts(
     after: After = "",
     limit: Limit = 100,
 ) -> reviewing.Page:
-    """Every image's verdict, in key order."""
+    """List every image's verdict, in key order."""
     return reviewing.images(project, only, method=method, after=after, limit=limit)
 
 
 @router.get("/verdict")
 def verdict(project: Served, key: Key) -> dict[str, Any]:
-    """What `council explain KEY --json` prints: the verdict with its evidence, vote by vote."""
+    """Return a verdict with its evidence, vote by vote, as `council explain KEY --json` does."""
     refuse_if_withheld(project.store, key)
     return dict(explaining.explain(project, key))

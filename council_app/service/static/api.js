@@ -1,4 +1,5 @@
-// Requests to the service. The cookie carries the token, and each request names its person and tab.
+// This module sends requests to the service. The cookie carries the token, and each request names
+// its person and tab.
 
 import { notice, withdraw } from "./notices.js";
 
@@ -14,7 +15,9 @@ export const tab =
 addEventListener("pageshow", () => sessionStorage.removeItem("tab"));
 addEventListener("pagehide", () => sessionStorage.setItem("tab", tab));
 
-/** Fires "refused" when the token no longer works, and "back" when requests can go on again. */
+/**
+ * This fires "refused" when the token no longer works, and "back" when requests can go on again.
+ */
 export const connection = new EventTarget();
 let retrying = null;
 
@@ -23,13 +26,13 @@ function lost() {
   notice("connection", "The service does not answer. Trying again…");
   const probe = () =>
     fetch("/static/icon.svg", { method: "HEAD" }).then(
-      ({ ok }) => ok && found(),
+      ({ ok }) => ok && regained(),
       () => {},
     );
   retrying = setInterval(probe, RETRY_MS);
 }
 
-function found() {
+function regained() {
   if (retrying === null) return;
   clearInterval(retrying);
   retrying = null;
@@ -37,7 +40,10 @@ function found() {
   connection.dispatchEvent(new Event("back"));
 }
 
-/** A refusal is thrown with its `status`. An `offline` error is shown, and "back" will follow. */
+/**
+ * Send a request, and throw a refusal with its `status`. An error that is marked `offline` has been
+ * shown to the person already, and "back" follows when requests can go on.
+ */
 export async function request(method, route, query = {}, init = {}) {
   const fields = Object.entries({ reviewer: me.name, tab, ...query });
   const search = new URLSearchParams(

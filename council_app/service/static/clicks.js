@@ -1,4 +1,4 @@
-// Double clicks. The second half of one must not act on whatever the first half uncovered.
+// The second half of a double click must not act on whatever the first half uncovered.
 
 import { hint } from "./notices.js";
 
@@ -9,7 +9,7 @@ const VANISHING = "dialog, .notice, #empty";
 
 let last = { at: -Infinity, doubled: false, cover: null };
 
-/** Whether the click under way came too soon after the one before to be meant. */
+/** Say whether the click under way came too soon after the one before to be meant. */
 export const isDoubled = () => last.doubled;
 
 export const sayDoubled = () => hint("A double click counts once.");

@@ -1,4 +1,4 @@
-// Dialogs: a line of text, a few buttons, one choice out of many, and the list of keys.
+// These dialogs ask for a line of text, a button or one choice out of many, or list the keys.
 // Esc or a click outside dismisses each of them.
 
 import { el, fill, kbd } from "./dom.js";
@@ -7,7 +7,7 @@ import { sentence } from "./notices.js";
 const MOST_SHOWN = 200;
 const GAP = 12;
 
-/** `build(close)` gives the content. Resolves to what `close` is called with, or null. */
+/** Show what `build(close)` returns, and resolve to what `close` is called with, or null. */
 function modal(id, build, { required = false, beside } = {}) {
   return new Promise((resolve) => {
     const dialog = el("dialog", { id });
@@ -20,8 +20,8 @@ function modal(id, build, { required = false, beside } = {}) {
     const dismiss = () => (required ? dialog.showModal() : close(null));
     dialog.onclose = dismiss;
     dialog.oncancel = (event) => (event.preventDefault(), dismiss());
-    // The press, and not the release: the drag that opened a dialog ends outside it.
-    // Nor the second press of a double click on the button that opened it.
+    // A press outside dismisses it, but no release, since the drag that opened it ends outside.
+    // Nor does the second press of a double click on the button that opened it.
     dialog.onmousedown = ({ target, detail }) => {
       if (target === dialog && detail < 2 && !required) close(null);
     };
@@ -51,7 +51,9 @@ const form = (title, why, onSubmit, ...children) =>
 
 const cancel = (close) => el("button", { type: "button", onclick: () => close(null) }, "Cancel");
 
-/** Resolves to the text, or to null if it is dismissed. A `required` one cannot be. */
+/**
+ * Ask for a text, and resolve to it, or to null on dismissal. A `required` one cannot be dismissed.
+ */
 export function ask(title, why, { type = "text", value = "", required = false } = {}) {
   const input = el("input", { type, value, ariaLabel: title, autocomplete: "off" });
   Object.assign(input, { required: true, pattern: ".*\\S.*" });
@@ -64,7 +66,10 @@ export function ask(title, why, { type = "text", value = "", required = false } 
   return modal("ask", build, { required });
 }
 
-/** Resolves to the text of the button that was chosen, or to null. Enter chooses none by a slip. */
+/**
+ * Resolve to the chosen button's text, or to null. Cancel has the focus, so a stray Enter is
+ * harmless.
+ */
 export function chooseOne(title, why, choices) {
   const build = (close) => {
     const button = (text, n) =>
@@ -80,7 +85,7 @@ export function chooseOne(title, why, choices) {
 
 export const confirm = async (title, why, yes) => (await chooseOne(title, why, [yes])) === yes;
 
-/** An exact match first, then by where the typed text begins. */
+/** Sort an exact match first, and the others by where the typed text begins in them. */
 function matching(choices, typed) {
   const place = ({ value }) =>
     value === typed ? -1 : value.toLowerCase().indexOf(typed.toLowerCase());
@@ -91,8 +96,8 @@ function matching(choices, typed) {
 }
 
 /**
- * `choices` are `{value, note}`, or an async function from the typed text to those.
- * It leaves the window's rectangle `beside` in sight. Resolves to a value, or to null.
+ * Ask for one of `choices`: a list of `{value, note}`, or an async function of the typed text.
+ * The dialog leaves the rectangle `beside` in sight. It resolves to a value, or to null.
  */
 export function pick(placeholder, choices, { beside } = {}) {
   const build = (close) => {
@@ -138,7 +143,7 @@ export function pick(placeholder, choices, { beside } = {}) {
   return modal("picker", build, { beside });
 }
 
-/** `groups` is `{title: commands}`. */
+/** List the keys of `groups`, which is `{title: commands}`. */
 export function showHelp(groups) {
   const row = ({ keys, shown = keys, does }) => [
     el("dt", {}, ...shown.map((key) => (key === "…" ? key : kbd(key)))),

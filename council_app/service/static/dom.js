@@ -1,8 +1,11 @@
-// Building elements. Children that are strings become text, and nothing is ever parsed as HTML.
+// These helpers build elements. Strings become text, and nothing is ever parsed as HTML.
 
 export const $ = (selector) => document.querySelector(selector);
 
-/** `el("p.quiet", {title: "…"}, "text", child)`. Children that are false or null are left out. */
+/**
+ * Build an element, as in `el("p.quiet", {title: "…"}, "text", child)`. Children that are false or
+ * null are left out.
+ */
 export function el(selector, properties = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = Object.assign(document.createElement(tag), properties);
@@ -17,7 +20,7 @@ export function fill(node, ...children) {
 
 export const kbd = (key) => el("kbd", {}, key);
 
-/** A button that does what a key does. */
+/** Build a button that does what a key does. */
 export function keyButton(selector, key, ...children) {
   const button = el(`button${selector}`, {}, ...children);
   button.dataset.press = key;

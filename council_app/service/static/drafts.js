@@ -1,4 +1,4 @@
-// Reminding a reviewer of edits that they began and never saved. None of those is in the gold.
+// This reminds a reviewer of edits that they began and never saved, and that are not in the gold.
 
 import { call, inTurn } from "./api.js";
 import { counted } from "./dom.js";
@@ -9,7 +9,7 @@ let reminded = [];
 
 export const hasDraftOf = (key) => reminded.includes(key);
 
-/** Resolves to the keys of the images with a draft. */
+/** Show or withdraw the reminder, and resolve to the keys of the images with a draft. */
 export async function remindOfDrafts() {
   reminded = await inTurn(() => call("GET", "review/drafts"));
   const [key, ...others] = reminded;

@@ -1,4 +1,4 @@
-// What every page shows around its work: the header's progress, and a message in place of a picture.
+// Every page shows its progress in the header, and a message when it has no picture to show.
 
 import { call, me } from "./api.js";
 import { $, el, fill } from "./dom.js";
@@ -18,7 +18,7 @@ export function showBar(left, done, word, secondsLeft) {
   );
 }
 
-/** Resolves to the audits. While one is open, its link takes the place of the report's. */
+/** Link to an open audit in place of the report, and resolve to all the audits. */
 export async function showAuditLink() {
   const audits = await call("GET", "audits");
   const open = audits.some((audit) => audit.open);

@@ -1,4 +1,4 @@
-// Keeping the images that this tab was handed, for as long as it is open.
+// This tab holds the images that it was handed for as long as it is open.
 
 import { call, connection, inTurn, request } from "./api.js";
 
@@ -7,7 +7,7 @@ const RENEW_MS = 20_000;
 const FIRST_RENEWAL_MS = 3000;
 
 /**
- * A hold can lapse while a laptop sleeps. `inUse` lists the keys that the page relies on, and
+ * Renew the holds, which can lapse while a laptop sleeps. `inUse` lists the keys in use, and
  * `onRenewed` gets `{key: name}` for those of them that someone else now has.
  */
 export function keepHolding(inUse = () => [], onRenewed = () => {}) {

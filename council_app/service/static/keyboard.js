@@ -1,15 +1,15 @@
-// Keys and their buttons. Each page has a table of commands: `{keys, shown, does, run}`.
+// Keys and their buttons run commands. Each page has a table of them: `{keys, shown, does, run}`.
 
 import { isDoubled } from "./clicks.js";
 import { $ } from "./dom.js";
 
-/** A key as those tables name it: "Y", "⇧Y", "Space", "Enter", "/". */
+/** Name a key as those tables do: "Y", "⇧Y", "Space", "Enter", "/". */
 function keyName({ key, shiftKey }) {
   if (/^[a-z]$/i.test(key)) return (shiftKey ? "⇧" : "") + key.toUpperCase();
   return key === " " ? "Space" : key;
 }
 
-/** A command's `keys` are a list or a pattern. */
+/** Find the command for a key. A command's `keys` are a list or a pattern. */
 export const commandIn = (commands, key) =>
   commands.find(({ keys }) => keys.test?.(key) ?? keys.includes(key));
 

@@ -16,7 +16,7 @@ export function hint(text) {
 
 const shown = new Map();
 
-/** One notice for each `topic`. `action` is `[text, function]`. */
+/** Show a notice, in place of any other on this `topic`. `action` is `[text, function]`. */
 export function notice(topic, text, action) {
   withdraw(topic);
   const button = (name, act) => el("button", { onclick: () => (withdraw(topic), act?.()) }, name);
@@ -38,5 +38,5 @@ export function withdraw(topic) {
 
 export const sentence = (text) => text.replace(/\.?$/, ".");
 
-/** An outage has its own notice. */
+/** Show an error, unless it is an outage, which has its own notice. */
 export const trouble = (error) => error.offline || notice("trouble", sentence(error.message));

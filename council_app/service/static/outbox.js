@@ -1,4 +1,4 @@
-// Answers, drafts and reviews on their way to the service. The page moves on at once. Each is kept
+// The outbox sends answers, drafts and reviews while the page moves on at once. Each is kept
 // in the browser's storage until the service has it, and any of the pages sends what another left.
 
 import { call, connection, inTurn, me, tab } from "./api.js";
@@ -10,7 +10,7 @@ const RETRY_MS = 3000;
 const FINAL = [400, 403, 404, 409, 413, 422];
 
 /**
- * Fires "status" when what is unsent may have changed, "delayed" when it cannot be sent now,
+ * This fires "status" when what is unsent may have changed, "delayed" when it cannot be sent now,
  * "answered" with the service's reply to answers, and "open" with a key that the person asks for.
  */
 export const outbox = new EventTarget();
@@ -30,8 +30,9 @@ export function forget(slot) {
 }
 
 /**
- * `fields` are `{route, items, seconds}` for answers or undos, and `{route, key, body, draft, page}`
- * for an edit. A draft with no body discards the stored one. They replace whatever waits in the same `slot`.
+ * Queue an entry, in place of whatever waits in the same `slot`. `fields` are `{route, items,
+ * seconds}` for answers or undos, and `{route, key, body, draft, page}` for an edit. A draft with
+ * no body discards the stored one.
  */
 export function put(fields, slot = null) {
   const at = (latest = Math.max(Date.now(), latest + 1));
@@ -46,17 +47,17 @@ export function put(fields, slot = null) {
   announce("status");
 }
 
-/** Of all this person's tabs, oldest first. */
+/** List the unsent entries of all this person's tabs, oldest first. */
 export const unsent = () =>
   [...Object.keys(localStorage), ...overflow.keys()]
     .filter((name) => name.startsWith(prefix))
     .flatMap((name) => find(name.slice(prefix.length)) ?? [])
     .sort((a, b) => a.at - b.at);
 
-/** This tab's answers and finished reviews. */
+/** List this tab's unsent answers and finished reviews. */
 export const unsentWork = () => unsent().filter((entry) => !entry.draft && entry.tab === tab);
 
-/** Resolves once what earlier pages left behind is sent, or cannot be. */
+/** Open the outbox, and resolve once what earlier pages left behind is sent, or cannot be. */
 export function openOutbox(project) {
   prefix = JSON.stringify(["unsent", project, me.name]);
   connection.addEventListener("back", () => flush({ all: true }));
@@ -64,11 +65,14 @@ export function openOutbox(project) {
   return flush({ all: true });
 }
 
-/** Run `work(whether all was taken)` once this tab's entries are sent; with `all`, every tab's. */
+/**
+ * Send this tab's entries, or with `all` every tab's. Then call `work` with whether the service
+ * took them all.
+ */
 export const afterSaving = (work = (taken) => taken, { all = false } = {}) =>
   inTurn(async () => work(await sendAll(all)));
 
-/** Never fails, since whatever stays is shown and is tried again. */
+/** Send what waits. This never fails, since whatever stays is shown and is tried again. */
 export const flush = (options) => afterSaving(undefined, options).catch(() => false);
 
 async function sendAll(all) {
@@ -94,14 +98,14 @@ async function sendAll(all) {
   return taken;
 }
 
-/** Resolves to `{reply}`, or to `{refusal}` if sending it again would not help. */
+/** Resolve to `{reply}`, or to `{refusal}` if sending it again would not help. */
 const attempt = (...request) =>
   call(...request).then(
     (reply) => ({ reply }),
     (error) => (FINAL.includes(error.status) ? { refusal: error } : Promise.reject(error)),
   );
 
-/** The button of a notice about an image. */
+/** Return the action with which a notice opens an image. */
 export function openAction(key, page = location.pathname) {
   const query = { image: key, ...(location.pathname === "/" && page === "/editor" && { back: 1 }) };
   const there = () => location.assign(`${page}?${new URLSearchParams(query)}`);

@@ -1,12 +1,12 @@
-// Fetching and decoding pictures, whole or in part. The latest are kept.
+// This module fetches and decodes pictures, whole or in part, and keeps the latest.
 
 import { request } from "./api.js";
 import { clamp } from "./dom.js";
 
-const MOST_WHOLE = 2_000_000; // Pixels. Of a larger picture, a question fetches only what it shows.
+const MOST_WHOLE = 2_000_000; // A picture with more pixels reaches a question as crops.
 const LONGEST_CROP = 4096;
 
-/** A memory of the `most` promises that were last asked for, without those that failed. */
+/** Make a cache of the `most` promises that were last asked for, without those that failed. */
 function latest(most) {
   const kept = new Map();
   return (name, load) => {
@@ -27,13 +27,15 @@ const fetchFile = (route, { key, picture }, query) =>
     (response) => response.blob(),
   );
 
-/** Resolves to the whole picture of a task or a question. */
+/** Resolve to the whole picture of a task or a question. */
 export const pictureOf = (image) =>
   decoded(image.picture, () => fetchFile("picture", image).then(createImageBitmap));
 
 export const isLarge = ({ width, height }) => width * height > MOST_WHOLE;
 
-/** Have the service cut `[x, y, width, height]` out of a picture. Resolves to `{file, region}`. */
+/**
+ * Have the service cut `[x, y, width, height]` out of a picture, and resolve to `{file, region}`.
+ */
 export async function cropOf(image, [x, y, width, height], pixelsAcross) {
   const span = (start, length, side) => {
     const low = clamp(Math.floor(start), 0, side - 1);
@@ -47,7 +49,7 @@ export async function cropOf(image, [x, y, width, height], pixelsAcross) {
   return { file, region: [x1, y1, x2 - x1, y2 - y1] };
 }
 
-/** Resolves to a `{bitmap, region}` that covers as much of this region as the picture has. */
+/** Resolve to a `{bitmap, region}` that covers as much of this region as the picture has. */
 export async function pieceOf(image, wanted, pixelsAcross) {
   if (!isLarge(image))
     return { bitmap: await pictureOf(image), region: [0, 0, image.width, image.height] };

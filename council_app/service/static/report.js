@@ -1,4 +1,4 @@
-// Keeps the reader's place in the served report while they visit the review page.
+// This keeps the reader's place in the served report while they visit the review page.
 
 const STORED = "place in the report";
 const folds = [...document.querySelectorAll("details")];

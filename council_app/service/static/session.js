@@ -1,11 +1,11 @@
-// Signing in: the token of a link becomes a cookie, and an invited person's name comes with it.
+// Signing in turns the token of a link into a cookie. An invited person's name comes with it.
 
 import { call, connection, inTurn, me, request } from "./api.js";
 import { ask } from "./dialogs.js";
 import { $, counted, el } from "./dom.js";
 import { openOutbox, unsent } from "./outbox.js";
 
-/** People paste the whole link as often as its token. */
+/** Find the token in what was pasted, which may be the whole link. */
 function tokenIn(pasted) {
   const token = /[?&]token=([^&#\s]+)/.exec(pasted)?.[1] ?? pasted;
   return token.replace(/[^!-~]/g, "");
@@ -20,7 +20,7 @@ function takeToken() {
   return token;
 }
 
-/** Says what the service has not received, for a person who can no longer reach it. */
+/** Say what the service has not received, for a person who can no longer reach it. */
 function unsentNote() {
   const entries = unsent();
   const answers = entries.flatMap(({ items = [] }) => items).length;
@@ -31,11 +31,11 @@ function unsentNote() {
   return `Your last work is not saved: ${parts.join(", ")}. It waits in this browser.`;
 }
 
-/** Whether the cookie is still that of the person whose name this page shows. */
+/** Say whether the cookie is still that of the person whose name this page shows. */
 const isShown = ({ name, owner }) => owner === me.owner && (owner || name === me.name);
 
 /**
- * Resolves to `{name, owner}`, after asking for a link if neither it nor the cookie works.
+ * Resolve to `{name, owner}`, after asking for a link if neither it nor the cookie works.
  * A page that has signed in accepts only a link of the same person.
  */
 export async function authenticate() {
@@ -63,7 +63,7 @@ export async function authenticate() {
 
 let asking = null;
 
-/** A restarted service has a new token. The work on screen stays while the person pastes it. */
+/** Ask for a link again, as after a restart of the service. The work on screen stays meanwhile. */
 function signInAgain() {
   asking ??= authenticate()
     .then(
@@ -80,7 +80,7 @@ async function askName() {
   return name;
 }
 
-/** Sets `me`, fills in the header, sends what was left unsent, and resolves to the project. */
+/** Set `me`, fill in the header, send what was left unsent, and resolve to the project. */
 export async function signIn() {
   const { name, owner } = await authenticate();
   Object.assign(me, { owner, name: name ?? localStorage.getItem("reviewer") });

@@ -1,4 +1,4 @@
-// Stands in for a page that needs the token, and opens that page once it has one.
+// This stands in for a page that needs the token, and opens that page once it has one.
 
 import { authenticate } from "./session.js";
 

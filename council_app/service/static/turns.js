@@ -1,10 +1,10 @@
-// Changes of screen. A slow one must not replace a later one.
+// Each change of screen is a turn, so that a slow one cannot replace a later one.
 
 const LOOK_AGAIN_MS = 4000;
 
 let turn = 0;
 
-/** Returns a function that says whether no change of screen has begun since. */
+/** Return a function that says whether no change of screen has begun since. */
 export function thisTurn() {
   const mine = turn;
   return () => mine === turn;
@@ -15,7 +15,10 @@ export function nextTurn() {
   return thisTurn();
 }
 
-/** With nothing to show, `look` again shortly. A hidden tab waits, as it would hold work unseen. */
+/**
+ * Call `look` shortly, to see whether work has come free. A hidden tab waits, as it would hold work
+ * unseen.
+ */
 export function lookAgain(isCurrent, look) {
   const mustWait = () => document.hidden || document.querySelector("dialog[open]");
   const later = () => isCurrent() && (mustWait() ? lookAgain(isCurrent, look) : look());

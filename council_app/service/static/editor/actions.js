@@ -1,4 +1,4 @@
-// What the keys and the buttons do to the image on screen.
+// The keys and the buttons do these things to the image on screen.
 
 import { pick } from "../dialogs.js";
 import { $, clamp } from "../dom.js";
@@ -34,7 +34,9 @@ const isOpen = (item) => item.state === "open";
 
 export const stepAny = (by) => step(state.edit.visible, state.edit.selected, by);
 
-/** Through the boxes still undecided; with none, through the disputed ones; with none, all. */
+/**
+ * Step through the undecided boxes. If there are none, step through the disputed ones, or else all.
+ */
 export function stepDisputed(by) {
   const { edit } = state;
   if (!edit.disputed.length) stepAny(by);
@@ -42,7 +44,7 @@ export function stepDisputed(by) {
   else step(edit.disputed, edit.place, by, edit.open.length ? isOpen : undefined);
 }
 
-/** Deciding an open box goes on to the next. */
+/** Decide the selected box, and go on to the next if it was open. */
 function decide(act) {
   const { edit } = state;
   const item = edit.selection;
@@ -72,7 +74,7 @@ export function addBox() {
   return finishSketch();
 }
 
-/** A drawn box joins the edit only once it has a label that the person chose. */
+/** Add the drawn box to the edit, once it has a label that the person chose. */
 export async function finishSketch() {
   const { edit, sketch: xyxy } = state;
   if (!xyxy) return;
@@ -84,7 +86,7 @@ export async function finishSketch() {
   changed();
 }
 
-/** The last one chosen comes first, and then those that are on this image. */
+/** List the labels, with the last one chosen first, and then those that are on this image. */
 function labelChoices() {
   const here = new Set(state.edit?.now.items.map((item) => item.box.label));
   const rank = ({ value }) => 2 * (value === state.lastLabel) + here.has(value);
@@ -146,7 +148,7 @@ export function nextRating() {
   $("#ratings")?.scrollIntoView({ block: "nearest" });
 }
 
-/** A key while a rating is being set. Says whether the key was for the rating. */
+/** Handle a key while a rating is being set, and say whether the key was for the rating. */
 export function typeRating(key) {
   const { edit, rating } = state;
   const [low, high] = edit.task.scales[rating.scale];

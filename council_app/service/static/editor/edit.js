@@ -1,4 +1,4 @@
-// A reviewer's edit of one image, with undo. It knows nothing of the screen or the network.
+// An Edit is a reviewer's work on one image, with undo. It knows nothing of screen or network.
 //
 // Each of the task's proposals is an item that is "in", "out" or still "open". A proposal never
 // changes: moving or relabelling one puts it out, and puts in a copy that is the reviewer's `own`.
@@ -9,9 +9,9 @@ import { likeness, signature } from "./shapes.js";
 const LEAST_LIKENESS = 0.2;
 
 export class Edit {
-  /** The last proposal that was selected, from which stepping goes on. */
+  /** This is the last proposal that was selected, from which stepping goes on. */
   place = null;
-  /** The box that was just drawn, until the person selects a box themselves. */
+  /** This is the box that was just drawn, until the person selects a box themselves. */
   justDrawn = null;
   #selected = null;
   #past = [];
@@ -52,7 +52,7 @@ export class Edit {
     return this.now.items.filter((item) => item.state === "in");
   }
 
-  /** What is worth drawing: of a settled object, only what stands for it. */
+  /** List the items to draw. A settled object shows only the boxes that stand for it. */
   get visible() {
     const standing = new Set(this.kept.map((item) => item.object));
     return this.now.items.filter(
@@ -60,7 +60,7 @@ export class Edit {
     );
   }
 
-  /** The proposals that were left to a person, in the task's order. */
+  /** List the proposals that were left to a person, in the task's order. */
   get disputed() {
     return this.now.items.filter(
       (item) => item.offered && (!item.settled_by || item.state === "open"),
@@ -71,12 +71,15 @@ export class Edit {
     return this.disputed.filter((item) => item.state === "open");
   }
 
-  /** Whether the boxes are someone else's as they stand, which the person may only be looking at. */
+  /**
+   * Say whether the boxes are someone else's as they stand, which the person may only be looking
+   * at.
+   */
   get isBorrowed() {
     return Boolean(this.now.borrowed);
   }
 
-  /** Why it cannot be completed yet, or null. */
+  /** Say why the edit cannot be completed yet, or return null. */
   get obstacle() {
     const { basis, unusable, mayBeEmpty } = this.now;
     if (unusable) return null;
@@ -117,14 +120,18 @@ export class Edit {
     this.now.borrowed = false;
   }
 
-  /** Start again, with each proposal as `stateOf` says. Ratings stay, unless they were a rater's. */
+  /**
+   * Start again, with each proposal as `stateOf` says. Ratings stay, unless they were a rater's.
+   */
   takeProposals(basis, stateOf, mayBeEmpty = true) {
     const fresh = this.#fresh(stateOf);
     const ratings = this.now.rater ? fresh.ratings : this.now.ratings;
     this.#start({ ...fresh, basis, mayBeEmpty, ratings });
   }
 
-  /** The other forms of a box: a proposal's moved copies, or the proposals behind such a copy. */
+  /**
+   * List the other forms of a box: a proposal's moved copies, or the proposals behind such a copy.
+   */
   formsOf(item) {
     return this.now.items.filter(
       (other) => item.object && other.object === item.object && item.offered !== other.offered,
@@ -232,7 +239,7 @@ export class Edit {
     return { basis: null, rater: null, unusable: false, mayBeEmpty: false, ratings, items };
   }
 
-  /** The state for a draft, a revision or a rater, whose boxes are matched by value. */
+  /** Build the state for a draft, a revision or a rater, whose boxes are matched by value. */
   #resumed({ basis, rater, boxes, ratings, unusable, undecided }) {
     if (unusable && !boxes.length && !undecided?.length)
       return { ...this.#fresh(), unusable, ...(rater && { basis, rater }) };
@@ -257,7 +264,7 @@ export class Edit {
     };
   }
 
-  /** Whose each box is that is no proposal: the gold's, or a rater's. */
+  /** Map the boxes that are no proposals to where they come from: the gold, or a rater. */
   #origins() {
     const { standing, raters } = this.task;
     const gold = raters && standing ? standing.boxes.map((box) => [signature(box), {}]) : [];
@@ -284,7 +291,9 @@ export class Edit {
   }
 }
 
-/** A stored box does not say which proposal it was made from. Give each the likeliest dropped one. */
+/**
+ * A stored box does not say which proposal it was made from. Give each the likeliest dropped one.
+ */
 function findOriginals(items) {
   const dropped = items.filter((item) => item.offered && item.state === "out");
   const pairs = items

@@ -1,4 +1,4 @@
-// What shows when no image does: why, and what to do next.
+// When there is no image to show, these messages say why, and what to do next.
 
 import { call, me } from "../api.js";
 import { confirm } from "../dialogs.js";
@@ -15,7 +15,7 @@ const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
 const browse = () => keyButton("", "/", auditing ? "Check my answers" : "Open an image");
 
-/** An image could not be fetched. */
+/** Say why an image could not be fetched. */
 export function showMessage(error) {
   if (!error.offline)
     return say(

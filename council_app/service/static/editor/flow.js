@@ -1,4 +1,4 @@
-// From one image to the next. The next two are always fetched and decoded ahead of the key.
+// This moves from one image to the next. The next two are always fetched and decoded ahead.
 
 import { call, connection } from "../api.js";
 import { chooseOne, confirm, pick } from "../dialogs.js";
@@ -24,7 +24,7 @@ const AHEAD = visiting ? 0 : 2;
 const SHORTEST_LOOK_MS = 600;
 
 let ahead = [];
-let arriving = null; // taken from `ahead`, and perhaps not yet on screen
+let arriving = null; // This task was taken from `ahead`, and may not be on screen yet.
 let saver = null;
 let onScreen = "";
 let completedAt = -Infinity;
@@ -35,12 +35,15 @@ addEventListener("pagehide", () =>
   sessionStorage.setItem(VISITED, JSON.stringify(visited.slice(-200))),
 );
 
-/** Whether the image on screen differs from what was last completed. */
+/** Say whether the image on screen differs from what was last completed. */
 export const hasDraft = () => Boolean(state.edit?.task.draft || saver?.edited);
 
 export const isOnlyLooking = () => saver.isOnlyLooking;
 
-/** Show the linked image, with the object of a `question` selected. With no link, show the first. */
+/**
+ * Show the linked image, with the object of a `question` selected. If none is linked, show the
+ * first.
+ */
 export async function start(linked, question) {
   events.addEventListener("changed", () => state.edit && saver.touch());
   outbox.addEventListener("open", ({ detail }) => open(detail));
@@ -50,7 +53,7 @@ export async function start(linked, question) {
   if (question && state.edit) (selectAsked(question), changed());
 }
 
-/** A copied link, or a duplicated tab, does not put two people on one image. */
+/** Fetch a linked task, or the next if someone holds it, as after copying a link or a tab. */
 async function linkedTask(key) {
   const task = await fetchTask(key);
   if (!task.held_by || visiting) return task;
@@ -129,7 +132,10 @@ function show(task, picture) {
   changed();
 }
 
-/** The next key may move to any of `ahead`, and a review that is not yet sent must stay ours. */
+/**
+ * List the keys to hold: those that the next key may move to, and the reviews that are not yet
+ * sent.
+ */
 const inUse = () =>
   [arriving, ...ahead, ...unsentWork()].flatMap((task) => task?.key ?? []).slice(0, 20);
 
@@ -164,7 +170,7 @@ export function open(key, options) {
   return go(() => fetchTask(key), options);
 }
 
-/** From the top of the queue, as after a change of filter. */
+/** Start from the top of the queue, as after a change of filter. */
 export function restart() {
   if (visiting) return toQuestions();
   if (onScreen) visited.push(onScreen);
@@ -186,7 +192,7 @@ export async function leaveFor(address) {
 
 const toQuestions = () => leaveFor("/");
 
-/** If the review was refused, its image shows again. */
+/** Go to this address once the review is saved. If it is refused, resolve to its task again. */
 async function leaveIfSaved(address) {
   const key = onScreen;
   if (!(await afterSaving())) return fetchTask(key);
@@ -202,7 +208,7 @@ export async function skip() {
   if (onScreen === key) hint("No other image is free.");
 }
 
-/** An auditor can go back through all their answers, whenever they gave them. */
+/** Find the auditor's answer before the one on screen, whenever they gave it. */
 async function earlierAnswer() {
   const keys = (await myAnswers()).map(({ key }) => key);
   return keys[(keys.includes(onScreen) ? keys.indexOf(onScreen) : keys.length) - 1];
@@ -245,7 +251,8 @@ export async function discardDraft() {
   if (!(await confirm("Discard your draft?", `${key} goes back to how it stands.`, "Discard")))
     return;
   await forgetDraft(key);
-  // Its boxes leave the screen in any case. The draft may have been all that let an invitee open it.
+  // Its boxes leave the screen in any case. The draft may have been all that let an invitee open
+  // it.
   const moveOn = (error) => {
     if (error.status !== 403) throw error;
     notice(key, `Your draft of ${key} is discarded, and its gold stands.`);

@@ -1,4 +1,4 @@
-// The filters and the progress.
+// The header shows the filters and the progress.
 
 import { call } from "../api.js";
 import { pick } from "../dialogs.js";
@@ -13,7 +13,7 @@ export const filters = Object.fromEntries(
   [...new URLSearchParams(location.search)].filter(([name]) => Object.hasOwn(FILTERS, name)),
 );
 
-/** Each filter's values, with their words. Only what the project has is offered. */
+/** Map the words of a filter's choices to their values. Only what the project has is offered. */
 async function choicesOf(name) {
   const { labels, populations, reasons } = state.project;
   if (name === "label") return new Map(Object.keys(labels).map((label) => [label, label]));
@@ -64,14 +64,14 @@ export function showFilters(onChange) {
   fill($("#filters"), Object.entries(FILTERS).map(button));
 }
 
-/** Of the open audits, or else of the latest. */
+/** Sum up the progress of the open audits, or else that of the latest. */
 function auditProgress(audits) {
   const open = audits.filter((audit) => audit.open);
   const sum = (field) => (open.length ? open : audits.slice(-1)).reduce((n, a) => n + a[field], 0);
   return { left: open.length && sum("images") - sum("labelled"), reviewed: sum("labelled") };
 }
 
-/** Resolves to the progress, with the `audits`. */
+/** Show the progress, and resolve to it, with the `audits`. */
 export async function showProgress() {
   const [audits, queue] = await Promise.all([
     showAuditLink(),

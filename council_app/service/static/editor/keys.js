@@ -1,4 +1,4 @@
-// Every key, once: this table drives the keyboard, the buttons and the help.
+// This table defines each key once, for the keyboard, the buttons and the help.
 
 import { sayDoubled } from "../clicks.js";
 import { showHelp } from "../dialogs.js";
@@ -30,7 +30,8 @@ function takeStanding() {
   start((edit) => edit.takeStanding());
 }
 
-// `review`: not for an auditor. `always`: works with no image on screen. `repeats`: may be held down.
+// A `review` command is not for an auditor. An `always` command works with no image on screen.
+// The key of a command that `repeats` may be held down.
 const GROUPS = {
   "Start from": [
     { keys: /^[1-9]\d*$/, shown: ["1", "…", "9"], does: "one rater", run: takeRater, review: true },
@@ -147,7 +148,7 @@ const GROUPS = {
 const offered = (commands) => commands.filter((command) => !(auditing && command.review));
 const COMMANDS = offered(Object.values(GROUPS).flat());
 
-/** Says whether the key meant anything. */
+/** Run a key's command, and say whether the key meant anything. */
 function press(key, event) {
   if (event.clicked) state.rating = null;
   const rated = state.edit && state.rating && act.typeRating(key);

@@ -1,4 +1,4 @@
-// Wiring the page together.
+// This signs in, and wires together the parts of the editor.
 
 import { $ } from "../dom.js";
 import { trouble } from "../notices.js";

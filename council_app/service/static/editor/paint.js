@@ -1,10 +1,10 @@
-// Drawing the picture and its boxes. Colour is never the only cue: dashes and tags say the same.
+// This draws the picture and its boxes. Colour is never the only cue: dashes and tags say the same.
 
 import { visiting } from "./routes.js";
 import { hasShape, ringsOf } from "./shapes.js";
 import { ratersByName } from "./wording.js";
 
-// Okabe and Ito's palette, which people with any common colour blindness can tell apart.
+// This is Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 const RATERS = ["#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#0072b2"];
 const MORE_RATERS = ["#b39dff", "#a8d96c", "#ff9d9d"];
 const OWN = "#f0e442";
@@ -16,18 +16,23 @@ const MOST_TAGS = 300;
 const TAG = 18;
 const SMALL = 64;
 
-/** By the rater's place among the image's names, so that no two on an image look alike. */
+/**
+ * Choose a colour by the rater's place among the image's names, so that no two on it look alike.
+ */
 export function raterColour(task, number) {
   const colours = [...RATERS, ...MORE_RATERS];
   return colours[ratersByName(task).findIndex((rater) => rater.number === number) % colours.length];
 }
 
-/** Gold, or settled before the reviewer came. */
+/** Say whether an item is gold, or was settled before the reviewer came. */
 export const isSettled = (item) =>
   (item.settled_by && item.state !== "open") || !(item.own || item.offered || item.raters.length);
 
-/** On a visit from the questions, who drew a box would tell a spot check from the other questions. */
-const isAnonymous = (item) => visiting && item.offered && !item.settled_by && item.raters.length > 0;
+/**
+ * On a visit from the questions, who drew a box would tell a spot check from the other questions.
+ */
+const isAnonymous = (item) =>
+  visiting && item.offered && !item.settled_by && item.raters.length > 0;
 
 export function colourOf(task, item) {
   if (item.own) return OWN;
@@ -36,7 +41,7 @@ export function colourOf(task, item) {
   return item.raters.length === 1 ? raterColour(task, item.raters[0]) : SEVERAL;
 }
 
-/** Who drew it, in a few letters: the number in a rater's name, or how many raters. */
+/** Say who drew a box in a few letters: the number in a rater's name, or how many raters. */
 export function markOf(task, item) {
   if (item.own || isSettled(item)) return "";
   if (isAnonymous(item)) return "?";
@@ -106,7 +111,7 @@ function spotlight(pen, frame, [x1, y1, x2, y2]) {
   pen.fill("evenodd");
 }
 
-/** Over a black line, so that it shows on pale pictures as well as on dark ones. */
+/** Stroke a path over a black line, so that it shows on pale pictures as well as on dark ones. */
 function stroke(pen, path, colour, width, dashes, faint = false) {
   pen.setLineDash(faint ? dashes : []);
   Object.assign(pen, {
@@ -131,7 +136,7 @@ function handles(pen, [x1, y1, x2, y2]) {
   }
 }
 
-/** Outside the box, at the first corner where it hides no other tag and no small box. */
+/** Draw a tag outside the box, at the first corner where it hides no other tag and no small box. */
 function tag(pen, [x1, y1, x2, y2], text, colour, taken) {
   pen.font = "600 12px system-ui, sans-serif";
   const width = Math.min(pen.measureText(text).width, 240) + 10;

@@ -1,4 +1,4 @@
-// The column beside the picture: why the image is here, where to start, its boxes and its ratings.
+// The panel beside the picture says why the image is here, and lists its starts, boxes and ratings.
 
 import { $, el, fill, kbd, keyButton } from "../dom.js";
 import { select } from "./actions.js";
@@ -147,7 +147,9 @@ function boxes(edit) {
   );
 }
 
-/** Of the selected box's label first, then of the others in dispute. An auditor gets them all. */
+/**
+ * Define the selected box's label first, and then the others in dispute. An auditor gets them all.
+ */
 function definitions(edit) {
   const { labels } = state.project;
   const items = [edit.selection, ...edit.disputed, ...edit.visible];

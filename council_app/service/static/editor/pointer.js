@@ -1,4 +1,4 @@
-// The mouse: click to select, drag to draw, move or resize, and the wheel to zoom.
+// A click selects, a drag draws, moves or resizes, and the wheel zooms.
 // On a touch screen, two fingers zoom and pan.
 
 import { hint } from "../notices.js";
@@ -7,7 +7,7 @@ import { hasShape, ringsOf } from "./shapes.js";
 import { changed, redraw, state } from "./state.js";
 
 const REACH = 7;
-// In pixels on the screen. A click may slip this far, and a drawn box has at least these sides.
+// A click may slip this many screen pixels, and a drawn box has at least these sides on screen.
 const SLIP = 8;
 const [SHORT_SIDE, LONG_SIDE] = [4, 12];
 const CURSORS = {
@@ -114,7 +114,10 @@ function gripped({ grip: [across, down], xyxy }, dx, dy) {
   return state.view.box(...xyxy.map((value, i) => value + pulled[i]));
 }
 
-/** Which edges of the selected box are under the pointer: -1, 0 or 1 each way. Null if it is off. */
+/**
+ * Return which edges of the selected box are under the pointer, as -1, 0 or 1 for each axis. Return
+ * null if the pointer is off the box.
+ */
 function grip(x, y) {
   const item = state.edit?.selection;
   if (!item || state.bare) return null;
@@ -134,7 +137,7 @@ function grip(x, y) {
 const cursor = (edges) =>
   !edges ? "" : edges.some(Boolean) ? `${CURSORS[edges] ?? "ns"}-resize` : "move";
 
-/** The box whose edge is under the pointer, or else the smallest around it. */
+/** Return the box whose edge is under the pointer, or else the smallest around it. */
 function itemAt(x, y) {
   const { edit, view } = state;
   const pen = view.canvas.getContext("2d");

@@ -1,4 +1,4 @@
-// Putting the edit on screen in the outbox, as a draft or as a finished review.
+// This puts the edit on screen in the outbox, as a draft or as a finished review.
 
 import { clamp } from "../dom.js";
 import { find, flush, put } from "../outbox.js";
@@ -9,15 +9,16 @@ const LONGEST_LOOK_MS = 60_000;
 
 export const slotOf = (key) => `${location.pathname} ${key}`;
 
-/** The task, with any later draft that the service has not taken yet. */
+/** Return the task, with any later draft that the service has not taken yet. */
 export function withUnsent(task) {
   const entry = find(slotOf(task.key));
   return entry ? { ...task, draft: entry.body } : task;
 }
 
 /**
- * On a visit from a question, only what the person changed is saved, as answers, and the rest of the
- * image stays open. Ratings, "unusable" and another start are about the whole image, and make a review.
+ * On a visit from a question, only what the person changed is saved, as answers, and the rest of
+ * the image stays open. Ratings, "unusable" and another start are about the whole image, and make a
+ * review.
  */
 export function savesAsAnswers({ task, now }) {
   const rated = Object.entries(now.ratings).some(([name, n]) => n !== (task.ratings[name] ?? null));
@@ -25,7 +26,10 @@ export function savesAsAnswers({ task, now }) {
   return visiting && Boolean(task.takes_answers) && !whole;
 }
 
-/** Why the edit cannot be saved yet, or null. An answer is about all of one object's boxes. */
+/**
+ * Say why the edit cannot be saved yet, or return null. An answer is about all of one object's
+ * boxes.
+ */
 export function obstacleTo(edit) {
   if (!savesAsAnswers(edit)) return edit.obstacle;
   const begun = new Set(edit.now.items.flatMap((x) => (x.state === "open" ? [] : x.object)));
@@ -35,7 +39,7 @@ export function obstacleTo(edit) {
 }
 
 export class Saver {
-  /** Whether anything that the person did since the image came on screen is in a draft. */
+  /** It is true if anything that the person did since the image came on screen is in a draft. */
   edited = false;
   #edit;
   #first;
@@ -52,7 +56,9 @@ export class Saver {
     this.#seconds = edit.task.draft?.seconds ?? 0;
   }
 
-  /** Whether the screen shows someone else's boxes, while the person's own stay in the draft. */
+  /**
+   * Say whether the screen shows someone else's boxes, while the person's own stay in the draft.
+   */
   get isOnlyLooking() {
     return this.#draftIsOwnWork && this.#edit.isBorrowed;
   }
@@ -61,7 +67,7 @@ export class Saver {
     return this.#edit.now === this.#first;
   }
 
-  /** Call on every action. A longer pause than a long look is a break, and is not counted. */
+  /** Call this on every action. A longer pause than a long look is a break, and is not counted. */
   touch() {
     const now = performance.now();
     this.#seconds += clamp(now - this.#lastActive, 0, LONGEST_LOOK_MS) / 1000;
@@ -76,7 +82,7 @@ export class Saver {
     this.#timer = setTimeout(flush, PAUSE_MS);
   }
 
-  /** It goes out before the next request. */
+  /** Queue the finished edit, which goes out before the next request. */
   complete() {
     this.touch();
     this.#stash(savesAsAnswers(this.#edit) ? ROUTES.correct : ROUTES.complete, this.#body());

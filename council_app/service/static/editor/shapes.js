@@ -1,11 +1,11 @@
-// A box's polygon, rotated box or mask: what to draw for it, and moving it as a whole.
+// These functions outline a box's polygon, rotated box or mask, and move it as a whole.
 
 export const hasShape = (box) => Boolean(box.polygon || box.rotated || box.mask);
 
 const shifted = (rings, dx, dy) =>
   rings.map((ring) => ring.map(([x, y]) => [rounded(x + dx), rounded(y + dy)]));
 
-/** Without the noise that adding fractions leaves. */
+/** Round away the noise that adding fractions leaves. */
 export const rounded = (value) => Math.round(value * 1e6) / 1e6;
 
 const rectangle = ([x1, y1, x2, y2]) => [
@@ -15,7 +15,10 @@ const rectangle = ([x1, y1, x2, y2]) => [
   [x1, y2],
 ];
 
-/** Rings of points. `masks` has each mask's outline, measured from its top left corner. */
+/**
+ * Return a box's outline as rings of points. `masks` has each mask's outline, measured from its top
+ * left corner.
+ */
 export function ringsOf({ xyxy, polygon, rotated, mask }, masks) {
   if (polygon) return polygon;
   if (mask && masks?.[mask.counts]) return shifted(masks[mask.counts], xyxy[0], xyxy[1]);
@@ -26,7 +29,9 @@ export function ringsOf({ xyxy, polygon, rotated, mask }, masks) {
   return [corners.map(([x, y]) => turn.transformPoint({ x, y })).map(({ x, y }) => [x, y])];
 }
 
-/** The box at `xyxy`. Its shape goes along; a mask's pixels are moved by the service. */
+/**
+ * Return the box moved to `xyxy`. Its shape goes along; a mask's pixels are moved by the service.
+ */
 export function placed(box, xyxy) {
   const [dx, dy] = [xyxy[0] - box.xyxy[0], xyxy[1] - box.xyxy[1]];
   const [x, y, ...rest] = box.rotated ?? [];
@@ -41,13 +46,15 @@ export function placed(box, xyxy) {
 
 const areaOf = ([x1, y1, x2, y2]) => Math.max(x2 - x1, 0) * Math.max(y2 - y1, 0);
 
-/** How surely one box is the other after an edit: their IoU, plus 1 if they are of one size. */
+/**
+ * Score how surely one box is the other after an edit: their IoU, plus 1 if they are of one size.
+ */
 export function likeness({ xyxy: a }, { xyxy: b }) {
   const shared = areaOf(a.map((side, n) => (n < 2 ? Math.max : Math.min)(side, b[n])));
   const oneSize = [0, 1].every((n) => rounded(a[n + 2] - a[n]) === rounded(b[n + 2] - b[n]));
   return shared / (areaOf(a) + areaOf(b) - shared) + oneSize;
 }
 
-/** Equal for two boxes that were drawn the same. */
+/** Return a text that is equal for two boxes that were drawn the same. */
 export const signature = ({ label, xyxy, crowd, polygon, rotated, mask }) =>
   JSON.stringify([label, xyxy, Boolean(crowd), polygon, rotated, mask?.counts]);

@@ -1,4 +1,4 @@
-// The buttons above the picture and under the panel. Each keeps its place and its meaning, and is
+// Buttons stand above the picture and under the panel. Each keeps its place and meaning, and is
 // only greyed when it does not apply, so a repeated click never lands on another action.
 
 import { $, el, fill, kbd, keyButton } from "../dom.js";
@@ -11,7 +11,7 @@ import { contents } from "./wording.js";
 
 const buttons = [];
 
-/** `name` is a text, or a function of the edit. */
+/** Build a button. Its `name` is a text, or a function of the edit. */
 function button(key, name, applies = () => true, style = "") {
   const [text, shown] = [el("span"), { Enter: "↵", "-": "−" }[key] ?? key];
   const node = keyButton(style, key, kbd(shown), name !== "" && text);

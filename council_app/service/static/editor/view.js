@@ -1,4 +1,4 @@
-// Zoom and pan: the one mapping between the picture's pixels and the canvas's.
+// A View zooms and pans. It is the one mapping between the picture's pixels and the canvas's.
 
 import { clamp } from "../dom.js";
 import { rounded } from "./shapes.js";
@@ -26,7 +26,7 @@ export class View {
     return Math.min((across - 2 * MARGIN) / this.width, (down - 2 * MARGIN) / this.height);
   }
 
-  /** The middle of what is on screen, in the picture's pixels. */
+  /** Return the middle of what is on screen, in the picture's pixels. */
   get middle() {
     return this.toPicture(...this.#room.map((side) => side / 2));
   }
@@ -35,7 +35,7 @@ export class View {
     return xyxy.map((value, i) => value * this.scale + (i % 2 ? this.y : this.x));
   }
 
-  /** Rings of the picture's points, as a path on the canvas. */
+  /** Turn rings of the picture's points into a path on the canvas. */
   path(rings) {
     const path = new Path2D();
     for (const ring of rings) {
@@ -49,7 +49,10 @@ export class View {
     return [(x - this.x) / this.scale, (y - this.y) / this.scale];
   }
 
-  /** Ordered, inside the picture and to a hundredth of a pixel; null if nothing is left of it. */
+  /**
+   * Return the box between two points, clipped to the picture and rounded to a hundredth of a
+   * pixel. Return null if nothing is left of it.
+   */
   box(xa, ya, xb, yb) {
     const span = (a, b, side) =>
       [Math.min(a, b), Math.max(a, b)].map(
@@ -59,7 +62,7 @@ export class View {
     return x2 - x1 >= 1 && y2 - y1 >= 1 ? [x1, y1, x2, y2] : null;
   }
 
-  /** Moved as far as the picture allows, at the same size. */
+  /** Return the box moved as far as the picture allows, at the same size. */
   moved(xyxy, dx, dy) {
     const by = [dx, dy].map((step, n) => {
       const room = [this.width, this.height][n] - xyxy[n + 2];
@@ -87,7 +90,7 @@ export class View {
     this.y = within(this.y + dy, down, this.height * this.scale);
   }
 
-  /** The point of the picture at `x`, `y` on the canvas stays there. */
+  /** Zoom so that the point of the picture at `x`, `y` on the canvas stays there. */
   zoom(factor, x = this.#room[0] / 2, y = this.#room[1] / 2) {
     const [px, py] = this.toPicture(x, y);
     this.scale = clamp(this.scale * factor, this.#fitted, Math.max(this.#fitted, 40));

@@ -1,4 +1,4 @@
-// The judges' votes. They reach the browser only when the reviewer asks, and the service notes that.
+// The judges' votes reach the browser only when the reviewer asks, and the service notes that.
 
 import { call } from "../api.js";
 import { $, el, words } from "../dom.js";
@@ -8,7 +8,7 @@ import { changed, state } from "./state.js";
 
 const SIGNS = { keep: "✓", reject_absent: "✕", redundant: "=", inadequate: "≈", uncertain: "?" };
 
-/** Resolves to whether the votes on the image on screen are at hand. */
+/** Fetch the votes on the image on screen, and resolve to whether they are at hand. */
 async function fetchVotes() {
   const { edit } = state;
   if (!edit.task.has_votes) hint("No judge has voted on this image.");
@@ -26,7 +26,10 @@ export async function toggleVotes() {
   if (state.votes) $("#judges").scrollIntoView({ block: "nearest" });
 }
 
-/** Where images are settled whole, the judges' decisions are in place only once asked for. */
+/**
+ * Map proposals to the states that the judges gave them. Where images are settled object by object,
+ * the task has those states already, and the map is empty.
+ */
 async function judgesStates() {
   if (state.project.agreement === "objects") return new Map();
   if (!(await fetchVotes())) return null;
@@ -45,10 +48,12 @@ export async function takeJudges() {
   changed();
 }
 
-/** One sign for each judge, in seat order. `said` picks a word from a ballot that was cast. */
-const signs = (ballots, said) =>
+/**
+ * Draw one sign for each judge, in seat order. `wordOf` picks a word from a ballot that was cast.
+ */
+const signs = (ballots, wordOf) =>
   ballots.map((ballot) => {
-    const word = ballot.status === "voted" ? said(ballot) : ballot.status;
+    const word = ballot.status === "voted" ? wordOf(ballot) : ballot.status;
     const title = `${state.votes.judges[ballot.judge].model}: ${words(word)}`;
     return el(
       `span.vote.${word}`,

@@ -1,4 +1,4 @@
-// The words for raters, images and answers that several parts of the page share.
+// Several parts of the page share these words for raters, images and answers.
 
 import { me } from "../api.js";
 import { boxCount } from "../dom.js";
@@ -17,7 +17,7 @@ export const imageNote = ({ method_id, reasons }) =>
   reasons.map((reason) => state.project.reasons[reason]).join(" ") ||
   state.project.methods[method_id];
 
-/** The task's raters in the order of their names, so that key 2 is usually rater-2. */
+/** List the task's raters in the order of their names, so that key 2 is usually rater-2. */
 export const ratersByName = ({ raters }) =>
   raters
     .map((rater, n) => ({ ...rater, number: n + 1 }))

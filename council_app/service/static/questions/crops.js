@@ -1,12 +1,12 @@
-// Crops of a picture, with outlines drawn on top.
+// These functions crop a picture, and draw outlines on top.
 
 import { clamp, el } from "../dom.js";
 
-const SMALLEST_VIEW = 40; // In the picture's pixels. Any less is a blur.
-const TAG = 12; // On screen.
+const SMALLEST_VIEW = 40; // Fewer of the picture's pixels than this would be a blur.
+const TAG = 12; // A label's text is this many pixels high on screen.
 const SVG = "http://www.w3.org/2000/svg";
 
-/** Around all the boxes in question. */
+/** Return the corners around all the boxes in question. */
 export function boundsOf({ options, width, height }) {
   if (!options.length) return [0, 0, width, height];
   const side = (n) => (n < 2 ? Math.min : Math.max)(...options.flat().map(({ xyxy }) => xyxy[n]));
@@ -14,7 +14,7 @@ export function boundsOf({ options, width, height }) {
 }
 
 /**
- * The `[x, y, width, height]` to show in a frame of this `aspect`: the question's boxes, and
+ * Return the `[x, y, width, height]` to show in a frame of this `aspect`: the question's boxes, and
  * `context` times their size around them. To show more of the picture near its edge, they may lie
  * off centre by `slack`, as a share of the frame.
  */
@@ -32,7 +32,7 @@ export function regionOf(question, aspect, context, slack = 0) {
   return [x, start((y1 + y2) / 2, height, question.height), width, height];
 }
 
-/** That region on a canvas of its own, `across` screen pixels wide. Later `pieces` lie on top. */
+/** Draw a region on a canvas of its own, `across` screen pixels wide. Later `pieces` lie on top. */
 export function cutOut(pieces, region, across) {
   const width = Math.max(Math.round(across * devicePixelRatio), 1);
   const canvas = el("canvas", { width, height: Math.ceil((width * region[3]) / region[2]) });
@@ -69,8 +69,8 @@ function tag({ label, xyxy: [x, y] }, size) {
 }
 
 /**
- * A cut-out with the boxes in question, over `nearby` boxes, which are `{box, open}`. Of those, the
- * ones under another label say so. The first `settled` of `boxes` are not in question.
+ * Draw the boxes in question on a cut-out, over the `nearby` ones, each `{box, open}`. Of those,
+ * the ones under another label say so. The first `settled` of `boxes` are not in question.
  */
 export function crop({ canvas, region }, boxes, nearby = [], settled = 0) {
   const others = nearby.map(({ box }) => box).filter(({ label }) => label !== boxes[0]?.label);

@@ -1,4 +1,4 @@
-// What stopping now would leave, in the header, and the owner's way to stop.
+// The header says what stopping now would leave wrong, and lets the owner stop.
 
 import { call, me } from "../api.js";
 import { chooseOne } from "../dialogs.js";
@@ -21,7 +21,10 @@ const estimate = el("span", { id: "estimate" });
 const button = el("button", { id: "finish", onclick: () => finish().catch(trouble) }, "Finish…");
 let askingAgain, checksBefore;
 
-/** Return the header's `[text, tooltip]`. The figure comes first, since a narrow header cuts the end. */
+/**
+ * Return the header's `[text, tooltip]`. The figure comes first, since a narrow header cuts the
+ * end.
+ */
 function outlookInWords({ expected_wrong, answers_needed, checks_first }) {
   const more = counted(answers_needed, "more answer");
   if (checks_first)

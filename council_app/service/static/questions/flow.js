@@ -1,4 +1,4 @@
-// From one screen to the next. Questions and pictures are fetched ahead, so that none is waited for.
+// This moves from one screen to the next. It fetches ahead, so that the reviewer never waits.
 
 import { call, inTurn } from "../api.js";
 import { $, kbd, keyButton } from "../dom.js";
@@ -14,11 +14,11 @@ import { among, choose, nameOf, referenceTo, settledIn, state, unsentAnswers } f
 import * as usable from "./usable.js";
 
 const AHEAD = 3;
-const REMEMBERED = 30; // Steps. The service can undo further back.
+const REMEMBERED = 30; // Z remembers this many steps. The service can undo further back.
 const SLOW_MS = 300;
 // Nobody has judged a screen so soon after answering the one before: the key was doubled.
 const TOO_SOON_MS = { single: 250, sheet: 600 };
-const LONGEST_SECONDS = 300; // Any longer on one screen was a break.
+const LONGEST_SECONDS = 300; // A longer time on one screen was a break.
 
 const inHand = () => [...(state.screen?.questions ?? []), ...state.first, ...state.ahead];
 
@@ -37,7 +37,9 @@ const singleQuery = () => ({
 
 const sheetQuery = (group) => ({ ...singleQuery(), sheet: true, ...group });
 
-/** The group that a sheet opens on from this question. With none, the service takes the largest. */
+/**
+ * Return the group that G opens from this question, or null to have the service take the largest.
+ */
 export const sheetGroupOf = (question) =>
   question.options.length === 1 ? groupOf(question) : null;
 
@@ -86,7 +88,7 @@ function take(questions) {
   }
 }
 
-/** What is on screen goes back to the front of the list that it came from. */
+/** Put what is on screen back at the front of the list that it came from. */
 function putBack() {
   const { screen, sheets, first, ahead } = state;
   if (!screen || usable.isAboutUse(screen.questions[0])) return;
@@ -100,7 +102,7 @@ function passOver({ question, error }) {
   state.skipped.push(question);
 }
 
-/** The next screen, with its pictures ready, or null if there is nothing to ask. */
+/** Resolve to the next screen, with its pictures ready, or to null if there is nothing to ask. */
 async function nextScreen(isCurrent, most) {
   while (isCurrent()) {
     if (!state.first.length && !state.ahead.length) await fetchAhead();
@@ -152,7 +154,7 @@ function present(screen, answered) {
   preload().catch(() => {}); // It is tried again, and reported, when it is needed.
 }
 
-/** Show whatever comes next. With nothing to show, look again every few seconds. */
+/** Show whatever comes next. If there is nothing, look again every few seconds. */
 export async function advance({ answered = false, most = Infinity } = {}) {
   const isCurrent = nextTurn();
   state.screen = null;
@@ -185,7 +187,9 @@ export function restart(choices, group = null) {
   return advance();
 }
 
-/** Leave what is on screen alone, and go on with single questions as the service now orders them. */
+/**
+ * Leave what is on screen alone, and go on with single questions as the service now orders them.
+ */
 export function continueWithSingles() {
   choose({ sheets: false, group: null });
   state.ahead = [];
@@ -221,7 +225,9 @@ export function send(route, items, seconds) {
   flush();
 }
 
-/** The seconds that the reviewer took over this screen, or null if nobody could be so quick. */
+/**
+ * Return the seconds that the reviewer took over this screen, or null if nobody could be so quick.
+ */
 function secondsTaken() {
   const elapsed = performance.now() - state.screen.since;
   if (elapsed >= state.screen.wait) return Math.min(elapsed / 1000, LONGEST_SECONDS);
@@ -238,7 +244,10 @@ export function callUnusable() {
   return advance({ answered: true });
 }
 
-/** `decisions` are `{question, option, label}`. Options count from 1, and 0 drops it. */
+/**
+ * Send the `decisions`, each `{question, option, label}`, and move on. Options count from 1, and 0
+ * drops the object. The questions in `later` are then asked alone.
+ */
 export function answer(decisions, later = []) {
   const [{ screen }, seconds] = [state, secondsTaken()];
   if (seconds === null) return;
@@ -285,7 +294,7 @@ export async function showAgain(takeBack) {
   return advance({ most: questions.length });
 }
 
-/** `lost` is `{key: name}` for the images that went to another tab while this one slept. */
+/** Give up the images that went to another tab while this one slept. `lost` is `{key: name}`. */
 export function giveUp(lost) {
   const isLost = ({ key }) => Object.hasOwn(lost, key);
   if (state.heldToo) return;

@@ -1,4 +1,4 @@
-// Every key, once: these tables drive the keyboard, the buttons and the help.
+// These tables define each key once, for the keyboard, the buttons and the help.
 
 import { sayDoubled } from "../clicks.js";
 import { pick, showHelp } from "../dialogs.js";

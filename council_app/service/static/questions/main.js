@@ -1,4 +1,4 @@
-// The page of questions: signing in, and wiring its parts together.
+// This signs in, and wires together the parts of the page of questions.
 
 import { call, connection } from "../api.js";
 import { $, counted } from "../dom.js";

@@ -1,11 +1,14 @@
-// What each tile of a sheet will be answered. A tile keeps that until it is answered, on whichever
+// A mark says how a tile will be answered. A tile keeps it until it is answered, on whichever
 // sheet it comes to lie, and through a reload.
 
 import { nameOf, state } from "./state.js";
 
 const stored = JSON.parse(sessionStorage.getItem("marks")) ?? { tiles: [], steps: [] };
 
-/** `{answer, rest}` for each tile of a sheet that was touched: its own, and that of its sheet. */
+/**
+ * Each tile of a sheet that was touched has `{answer, rest}`: its own answer, and its sheet's
+ * default.
+ */
 const tiles = new Map(stored.tiles);
 state.history.push(...stored.steps);
 
@@ -19,13 +22,13 @@ function remember() {
 
 export const opposite = (answer) => ({ keep: "drop", drop: "keep" })[answer] ?? answer;
 
-/** The answer for each tile that is no exception. */
+/** Return the sheet's default, which answers each tile that is no exception. */
 export const restOf = ({ questions }) =>
   questions.map((question) => tiles.get(tileName(question))).find(Boolean)?.rest ??
   questions[0].lean ??
   "keep";
 
-/** "keep", "drop" or "unsure". */
+/** Return "keep", "drop" or "unsure". */
 export const answerTo = (screen, question) =>
   tiles.get(tileName(question))?.answer ?? restOf(screen);
 
@@ -35,14 +38,14 @@ const marksOn = (screen, answerOf, rest) =>
 export const marksOf = (screen) =>
   marksOn(screen, (question) => answerTo(screen, question), restOf(screen));
 
-/** The marks of a sheet that was given these answers, in its order. */
+/** Return the marks of a sheet that was given these answers, in its order. */
 export function marksFor(questions, answers) {
   const kept = answers.filter((answer) => answer === "keep").length;
   const rest = 2 * kept >= answers.length ? "keep" : "drop";
   return marksOn({ questions }, (question) => answers[questions.indexOf(question)], rest);
 }
 
-/** `marks` are pairs of a tile's name and its mark, which is null for none. */
+/** Store `marks`, which pair a tile's name with its mark, or with null to remove it. */
 export function setMarks(marks) {
   for (const [name, mark] of marks) mark ? tiles.set(name, mark) : tiles.delete(name);
   remember();
@@ -60,12 +63,14 @@ export function markTile(screen, tile) {
   change(marksOn(screen, (one) => (one === tile ? next : answerTo(screen, one)), rest));
 }
 
-/** The exceptions stay exceptions. */
+/** Swap the answer of every tile, so that the exceptions stay exceptions. */
 export function swapKeepAndDrop(screen) {
   change(marksOn(screen, (one) => opposite(answerTo(screen, one)), opposite(restOf(screen))));
 }
 
-/** Call on leaving a screen. Its marks can no longer be undone, and those of the `answered` go. */
+/**
+ * Call this on leaving a screen. Its marks can no longer be undone, and those of the `answered` go.
+ */
 export function leaveMarks(answered = []) {
   state.history = state.history.filter((step) => !step.before);
   setMarks(answered.map((question) => [tileName(question), null]));

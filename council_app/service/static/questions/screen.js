@@ -1,4 +1,4 @@
-// What the question and the sheet share, the header's progress, and the screen with nothing to ask.
+// This draws what questions and sheets share, the progress, and the screen with nothing to ask.
 
 import { call } from "../api.js";
 import { $, counted, el, fill, kbd, keyButton } from "../dom.js";
@@ -6,11 +6,13 @@ import { remindOfDrafts } from "../drafts.js";
 import { allDone, code, say, showAuditLink, showBar } from "../frame.js";
 import { state } from "./state.js";
 
-export const GAP = 4; // Between the stage's cells, as in questions.css.
+export const GAP = 4; // This lies between the stage's cells, as in questions.css.
 
 export const isPhone = () => matchMedia("(width < 600px), (height < 500px)").matches;
 
-/** The number of columns, up to `most`, in which `count` things of this aspect are largest. */
+/**
+ * Return the number of columns, up to `most`, in which `count` things of this aspect are largest.
+ */
 export function bestColumns(count, aspect, across, down, most = count) {
   const height = (columns) =>
     Math.min(across / columns / aspect, down / Math.ceil(count / columns));
@@ -68,7 +70,7 @@ export function showMessage(...message) {
   say(...message);
 }
 
-/** Why nothing is asked, and where work is left: `[title, text, button]`. */
+/** Say why nothing is asked, and where work is left, as `[title, text, button]`. */
 export async function ending() {
   const [progress, images, audits, drafts] = await Promise.all([
     call("GET", "questions/progress"),

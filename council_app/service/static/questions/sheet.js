@@ -1,4 +1,4 @@
-// Many questions of one label at once. The tiles lie as their keys do on the keyboard.
+// A sheet shows many questions of one label. Its tiles lie as their keys do on the keyboard.
 
 import { $, clamp, el, fill, kbd, keyButton } from "../dom.js";
 import { cropOf, isLarge, pieceOf } from "../pictures.js";
@@ -19,15 +19,15 @@ export const KEYS = ["123456789", "QWERTYUIO", "ASDFGHJKL", "XCVBNM,./"]; // Z i
 export const SMALLEST_TILES = [130, 175, 260];
 const LARGEST_TILE = 420;
 const CONTEXT = 1.5;
-// The room that the title and the actions take, across and down, as in questions.css.
+// The title and the actions take this much room, across and down, as in questions.css.
 const BARS = { desk: [20, 102], upright: [8, 140], sideways: [150, 34] };
-const FETCHED_SIDES = [256, 512, 1024]; // Few, so that a crop that was fetched ahead is the right one.
+const FETCHED_SIDES = [256, 512, 1024]; // They are few, so that a crop fetched ahead fits.
 const LOADERS = 3;
 const MARKS = { keep: "Keep", drop: "Drop", unsure: "Ask alone" };
 
 const cutOuts = new WeakMap();
 
-/** As many tiles as fit without scrolling, none of them smaller than the chosen size. */
+/** Return the grid of as many tiles as fit without scrolling, none smaller than the chosen size. */
 export function grid() {
   const fitting = (room, most) =>
     clamp(Math.floor((room + GAP) / (SMALLEST_TILES[state.tileSize] + GAP)), 1, most);
@@ -37,7 +37,7 @@ export function grid() {
   return { columns, size: columns * rows, across, down };
 }
 
-/** A sheet that is not full has larger tiles. */
+/** Choose the columns and the side of a tile. A sheet that is not full has larger tiles. */
 function layoutFor(count) {
   const { columns: most, across, down } = grid();
   const best = bestColumns(count, 1, across, down, most);
@@ -56,7 +56,7 @@ export const fetchTile = (question) =>
   isLarge(question) &&
   cropOf(question, tileRegion(question), pixelsFor(layoutFor(grid().size).side));
 
-/** Cut out the tiles, a few pictures at a time. Resolves to `{question, error}` for each failure. */
+/** Cut out the tiles, a few pictures at a time. Resolve to `{question, error}` for each failure. */
 export async function cutTiles(questions) {
   if (!questions.length) return [];
   const { side } = layoutFor(questions.length);
@@ -88,7 +88,7 @@ const keyAt = ({ columns }, n) => KEYS[Math.floor(n / columns)][n % columns];
 export const questionAt = (screen, key) =>
   screen.questions.find((_, n) => keyAt(screen, n) === key);
 
-/** An open neighbour only if it could be the same object: any other is clutter on a tile. */
+/** Say whether two boxes could be one object. Any other open neighbour is clutter on a tile. */
 function mayRepeat({ xyxy: a }, { xyxy: b }) {
   const area = ([x1, y1, x2, y2]) => Math.max(x2 - x1, 0) * Math.max(y2 - y1, 0);
   const shared = a.map((side, n) => (n < 2 ? Math.max : Math.min)(side, b[n]));

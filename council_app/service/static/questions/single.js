@@ -1,4 +1,4 @@
-// One question on the whole screen: the object in its context, and each rival beside it.
+// A single question fills the screen with its object in context, and each rival beside it.
 
 import { $, counted, el, fill, kbd, keyButton } from "../dom.js";
 import { isLarge, pieceOf } from "../pictures.js";
@@ -16,21 +16,21 @@ import { nearbyOf, settledIn, state } from "./state.js";
 
 const CONTEXT = { alone: 2.6, rivals: 1.6 };
 const ON_A_PHONE = { alone: 1.7, rivals: 1.25 };
-const MOST_BUTTONS = 5; // With more options, their pictures are the buttons.
-const LEAST_SHOWN = 120; // Pixels of the picture, so that a tiny object has surroundings.
-const CAPTION = 32; // Its height, as in questions.css.
+const MOST_BUTTONS = 5; // If there are more options, their pictures are the buttons.
+const LEAST_SHOWN = 120; // Even a tiny object is shown among this many of the picture's pixels.
+const CAPTION = 32; // This is a caption's height, as in questions.css.
 const SLACK = 0.12;
 const WHOLE = [240, 180];
-const OVERVIEW = 640; // Pixels across. It shows beneath a large picture's crops.
-const MARGIN = 0.1; // Around a crop that is fetched ahead, for a stage of a slightly other shape.
+const OVERVIEW = 640; // A copy this many pixels wide lies beneath a large picture's crops.
+const MARGIN = 0.1; // A crop fetched ahead has this margin, in case the stage changes shape.
 const BLURRED = 0.7; // A crop with less than this share of the pixels that it needs is fetched again.
 
 const prepared = new WeakMap();
-let stage = null; // Its size when it last showed a single question.
+let stage = null; // The stage had this size when it last showed a single question.
 
 const labelsOf = (boxes) => [...new Set(boxes.map((box) => box.label))];
 
-/** Resolves to the question's screen, with the `pieces` of its picture that it shows. */
+/** Resolve to the question's screen, with the `pieces` of its picture that it shows. */
 export async function prepare(question) {
   const [x1, y1, x2, y2] = boundsOf(question);
   const usual = (isPhone() ? ON_A_PHONE : CONTEXT)[
@@ -43,7 +43,7 @@ export async function prepare(question) {
   return { ...screen, pieces: prepared.get(question) };
 }
 
-/** Call when a question leaves the screen, since the history would keep its bitmaps alive. */
+/** Call this when a question leaves the screen, since the history would keep its bitmaps alive. */
 export const release = (question) => prepared.delete(question);
 
 async function firstPieces(screen) {
@@ -71,7 +71,7 @@ function isSharp(screen) {
   return sharp && covers(0, question.width) && covers(1, question.height);
 }
 
-/** After a zoom or a resize, fetch a crop that suits. Resolves to whether to draw again. */
+/** After a zoom or a resize, fetch a crop that suits. Resolve to whether to draw again. */
 export async function sharpen(screen) {
   const wanted = JSON.stringify(layoutOf(screen));
   if (screen.fetching || screen.fetched === wanted || isSharp(screen)) return false;
@@ -94,7 +94,7 @@ function title({ kind, options, repeats }) {
   return ["Which outline of ", label, " is right?"];
 }
 
-/** Why it is asked, where the picture does not show that. */
+/** Say why it is asked, where the picture does not show that. */
 function noteOn({ from_detector, options, repeats, second_look }) {
   if (second_look) {
     const { reviewer, kept, of_review } = second_look;
@@ -107,7 +107,7 @@ function noteOn({ from_detector, options, repeats, second_look }) {
   return null;
 }
 
-/** The words under the option at `place`, counted from 0. */
+/** Return the words under the option at `place`, counted from 0. */
 function caption(question, place, relabelled) {
   const boxes = panelsOf(question)[place];
   if (question.repeats && !place) return "One: the settled box alone";
@@ -124,7 +124,9 @@ function caption(question, place, relabelled) {
 /** A question about the whole picture has no option, and one bare panel. */
 const panelsOf = ({ options }) => (options.length ? options : [[]]);
 
-/** The grid of the options' panels, and the `region` of the picture that each of them shows. */
+/**
+ * Return the grid of the options' panels, and the `region` of the picture that each of them shows.
+ */
 function layoutOf({ questions: [question], context }) {
   const options = panelsOf(question);
   const { clientWidth, clientHeight } = stage ?? $("main");

@@ -1,4 +1,4 @@
-// What the reviewer has chosen, what is on screen, and what comes next.
+// The state holds what the reviewer has chosen, what is on screen, and what comes next.
 
 import { unsent } from "../outbox.js";
 
@@ -7,19 +7,19 @@ const remembered = JSON.parse(sessionStorage.getItem("questions")) ?? {};
 export const state = {
   project: null,
   progress: null,
-  label: "", // Only questions about this label.
+  label: "", // If set, only this label is asked about.
   sheets: false,
-  tileSize: 0, // An index into the sheet's sizes.
-  group: null, // The `{label, lean}` that sheets are being drawn from.
+  tileSize: 0, // This is an index into the sheet's sizes.
+  group: null, // Sheets are being drawn from this `{label, lean}`.
   ...remembered,
   heldToo: false, // Also ask what is open in other tabs.
-  screen: null, // Null between two screens, so that no key answers what is not yet shown.
-  first: [], // To be asked one at a time before anything else.
+  screen: null, // It is null between two screens, so that no key answers what is not yet shown.
+  first: [], // These are asked one at a time before anything else.
   ahead: [],
   skipped: [],
-  history: [], // What Z takes back: see undo.js.
-  conflicts: 0, // Pictures that some raters call unusable.
-  kept: new Map(), // For each question answered here, its boxes, which its neighbours then show.
+  history: [], // Z takes back these steps: see undo.js.
+  conflicts: 0, // This counts the pictures that only some raters call unusable.
+  kept: new Map(), // It has the boxes of each answer given here, for its neighbours to show.
   status: "",
 };
 
@@ -38,12 +38,16 @@ export const among = (questions) => {
   return (question) => names.has(nameOf(question));
 };
 
-/** How many boxes at the start of each option are those of a settled object, which always stays. */
+/**
+ * Count the boxes at the start of each option that belong to a settled object, which always stays.
+ */
 export const settledIn = ({ repeats, options }) => (repeats ? options[0].length : 0);
 
 export const unsentAnswers = () => unsent().flatMap(({ items = [] }) => items);
 
-/** The other boxes around a question, as `{box, open}`, with this page's own answers applied. */
+/**
+ * List the other boxes around a question, as `{box, open}`, with this page's own answers applied.
+ */
 export const nearbyOf = ({ key, nearby }) =>
   nearby.flatMap(({ id, boxes, open }) => {
     const kept = state.kept.get(nameOf({ key, id }));

@@ -19,14 +19,14 @@ import { takeBackUnusable } from "./usable.js";
 
 let underWay = Promise.resolve();
 
-/** Each Z waits for the one before it. */
+/** Take back the last step. Each Z waits for the one before it. */
 export function undo() {
   const done = underWay.then(undoLastStep);
   underWay = done.catch(() => {});
   return done;
 }
 
-/** The service did not take these replies, so there is nothing of them to take back. */
+/** Forget replies that the service refused, since there is nothing of them to take back. */
 export function noteRefused(replies) {
   for (const reply of replies) {
     const step = state.history.findLast((step) => step.replies?.some(among([reply])));
@@ -61,7 +61,9 @@ async function undoUnusable(key) {
   return { questions: [question] };
 }
 
-/** Resolves to the `{questions, marks}` to show again, or to null. */
+/**
+ * Take back a step's answers, and resolve to the `{questions, marks}` to show again, or to null.
+ */
 async function undoAnswers(step) {
   await flush(); // Only then is it known which of the answers were refused.
   if (step?.refused && !step.replies.length) {

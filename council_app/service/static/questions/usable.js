@@ -1,4 +1,4 @@
-// The one question that is about a whole picture: some of its raters call it unusable. Is it?
+// One question is about a whole picture. It asks whether raters are right to call it unusable.
 
 import { call, me } from "../api.js";
 import { $, el, fill, kbd, keyButton } from "../dom.js";
@@ -17,7 +17,7 @@ export async function countConflicts() {
   state.conflicts = (await call("GET", "queue/progress", { reason: REASON })).left;
 }
 
-/** Resolves to the next such question that is free and was not skipped, or to null. */
+/** Resolve to the next such question that is free and was not skipped, or to null. */
 export async function nextConflict() {
   if (!state.conflicts || state.label) return null;
   const after = state.skipped.findLast(isAboutUse)?.key;
