@@ -1,4 +1,4 @@
-"""One object on an image: who drew it, what could be gold for it, and who settled that."""
+"""An object on an image has the raters who drew it, the boxes that could be gold, and who chose."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,31 +10,35 @@ from council.identity import Size, identity
 from council.objects.attributes import Dissent, is_difficult
 
 Kind = Literal["object", "label", "flag", "outline", "split", "difficult"]
-"""Is it an object, which label, is it a crowd, which outline, one object or two, is it difficult?"""
+"""These are the kinds of question.
+
+In order, they ask whether something is an object, which label it has, whether it is a crowd, which
+outline is right, whether it is one object or two, and whether it is difficult.
+"""
 Choice = tuple[int, ...]
-"""Positions among an object's candidates. With none, nothing is there."""
+"""A choice lists the positions of the candidates that are kept. If it is empty, nothing is there."""
 Scores = tuple[float, ...]
-"""One seat's score for each of an object's candidates, from 0 to 1."""
+"""A seat gives each of an object's candidates a score from 0 to 1."""
 
 
 class QuestionAnswer(Model):
-    """A person's word on one place in a picture. It wins over the raters' and the judges'."""
+    """A person's answer is about one place in a picture, and outranks the raters and the judges."""
 
     question: Name
-    """The `id` that the object had when it was asked about."""
+    """The object had this `id` when it was asked about."""
     boxes: tuple[Box, ...] = ()
-    """The candidates that were kept, under the labels that the person chose."""
+    """The person kept these boxes, under the labels that they chose."""
     shown: tuple[Box, ...] = ()
-    """The boxes that the person chose among. Answers of rules version 2 stored none."""
+    """The person chose among these boxes. Answers of rules version 2 stored none."""
     beside: tuple[Box, ...] = ()
-    """The boxes of other objects that overlapped those. The answer is never about them."""
+    """These boxes of other objects overlapped those shown. The answer is never about them."""
     replaces: tuple[str, ...] = ()
-    """The names of the earlier marks that stood on the object when this answer was given."""
+    """This names the earlier marks that stood on the object when the answer was given."""
     on_difficult: bool = False
     """The person also chose whether the kept box is `difficult`."""
     size: Size = (None, None)
     revision: int | None = None
-    """Set on a second look at a reviewed image: the revision of the review that it adds to."""
+    """A second look at a reviewed image adds to the review with this revision."""
     votes_seen: bool = False
     """The person had been shown how the judges voted on this object."""
 
@@ -47,52 +51,61 @@ def outline_only(box: Box) -> Box:
 
 @dataclass(slots=True)
 class ImageObject:
-    """While nobody has settled it, it is a question. It may then stand for one object or two."""
+    """An object is a question until somebody settles it.
+
+    A question may prove to hold two objects.
+    """
 
     members: list[tuple[int, Box]]
-    """Each box that a rater drew of it, with the rater's position in `case.raters`."""
+    """These are the boxes that raters drew of it, each with the rater's position in `case.raters`."""
     candidates: list[Box]
-    """The boxes that could be gold: one for each rival label or outline."""
+    """These boxes could be gold. There is one for each rival label or outline."""
     supporters: list[list[int]]
-    """For each candidate, the raters who drew it so."""
+    """This lists, for each candidate, the raters who drew the object that way."""
     decided_by: Literal["raters", "judges", "suggestion"] | None = None
     decided: Choice = ()
-    """These two hold what stands without a person."""
+    """This and `decided_by` are the outcome before any person's answer."""
     narrow: bool = False
     """The raters settled it by one vote, or with loose boxes."""
     kind: Kind = "object"
     options: Sequence[Choice] = ((0,),)
-    """The ways to keep something, likeliest first. Beside `repeats`, the first keeps nothing."""
+    """These are the choices that keep something, likeliest first.
+
+    If the object `repeats` another, the first choice keeps nothing.
+    """
     repeats: Sequence["ImageObject"] = field(default=(), repr=False)
-    """The settled objects that it nearly coincides with. It is one of those, or a second object."""
+    """It nearly coincides with these settled objects, and is one of them or a second object."""
     rivals: Sequence[tuple[int, int]] = ()
-    """Pairs of candidates of which the judges may keep one at most."""
+    """The judges may keep at most one candidate of each of these pairs."""
     answer: QuestionAnswer | None = None
     second_look: bool = False
-    """Raters who came later contradict its answer. That stands, and a person may look again."""
+    """Later raters contradict its answer. The answer stands, and a person may look again."""
     reason: str | None = None
-    """Why it is open."""
+    """This says why it is open."""
     outvoted: Sequence[tuple[Kind, list[int]]] = ()
-    """Where the raters settled it: on what some were outvoted, and who."""
+    """If the raters settled it, this says on what some of them were outvoted, and who."""
     dissent: Sequence[Dissent] = ()
-    """Where the raters settled it: the attributes on which its majority differed."""
+    """If the raters settled it, its majority differed on these attributes."""
     proposals: Sequence[str] = ()
-    """The candidates' IDs on the docket, if they are on it."""
+    """The candidates have these IDs on the docket, if they are on it."""
     votes: Sequence[Choice | None] = ()
-    """What each seat would keep. None where it was unsure, abstained or has not answered."""
+    """This holds each seat's choice, or None if it was unsure, abstained or has not answered."""
     scores: Sequence[Scores | None] = ()
-    """Each seat's scores, in the order of `votes`. None where it gave none."""
+    """This holds each seat's scores in the order of `votes`, or None where it gave none."""
     likelihood: float | None = None
-    """For a detector's doubt: the chance that the annotation is wrong here."""
+    """If it is a detector's doubt, this is the chance that the annotation is wrong here."""
     score: float | None = None
-    """For a detector's doubt: the score of its detection, if it has one."""
+    """If it is a detector's doubt, this is the score of the detection, where there is one."""
     chance: float | None = None
-    """Where it took its suggestion: the chance that the model gave that."""
+    """If it took its suggestion, the model gave that suggestion this chance of being right."""
     _id: str | None = None
 
     @property
     def id(self) -> str:
-        """It follows from the raters' boxes of this object, and from nothing else on the image."""
+        """Return a digest of the raters' boxes of this object.
+
+        No other box on the image changes it.
+        """
         if self._id is None:
             machine = [box for box in self.candidates if box.support == 0]
             self._id = boxes_digest([box for _, box in self.members] + machine)[:20]
@@ -108,7 +121,7 @@ class ImageObject:
 
     @property
     def kept(self) -> list[Box]:
-        """Its gold boxes."""
+        """Return the object's gold boxes."""
         if self.answer:
             return [self._as_answered(box) for box in self.answer.boxes]
         if (by := self.decided_by) in ("judges", "suggestion"):
@@ -145,8 +158,11 @@ class ImageObject:
 
     @property
     def choices(self) -> list[list[Box]]:
-        """Return the boxes that each option keeps. A second look also offers what stands now, and
-        that beside the raters' box where the two may be different objects."""
+        """Return the boxes that each option keeps.
+
+        A second look also offers what stands now. Where that and the raters' box may be different
+        objects, it offers both together too.
+        """
         choices = [[self.candidates[n] for n in option] for option in self.options]
         if self.second_look and (kept := self.kept):
             apart = not any(pairing.fits(kept, choices[0]))
@@ -156,7 +172,11 @@ class ImageObject:
     @property
     def repeated_boxes(self) -> list[Box]:
         """Return the boxes of the objects that it repeats, without any that a person dropped."""
-        return [b for x in self.repeats for b in (x.kept if x.settled_by else x.candidates[:1])]
+        return [
+            box
+            for twin in self.repeats
+            for box in (twin.kept if twin.settled_by else twin.candidates[:1])
+        ]
 
     @property
     def asks_difficult(self) -> bool:

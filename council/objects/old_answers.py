@@ -49,11 +49,8 @@ def with_places(
             Team(positions) for size in everyone for positions in combinations(everyone, size + 1)
         )
         teams = chain(likely, islice(small_first, MOST_TRIED))
-        if (
-            team := next(
-                (candidate for candidate in teams if answer.question in objects_of(candidate)), None
-            )
-        ) is None:
+        team = next((tried for tried in teams if answer.question in objects_of(tried)), None)
+        if team is None:
             return answer
         # The more raters it can have had, the more is known of what stood beside it.
         for n in () if team in likely else everyone:

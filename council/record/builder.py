@@ -1,4 +1,4 @@
-"""From a verdict that is gold to its record. The order of the fields is part of a release."""
+"""This module builds the record of a gold verdict. The order of the fields is part of a release."""
 
 from collections.abc import Mapping, Sequence
 from operator import attrgetter
@@ -36,7 +36,9 @@ def box_fields(box: Box) -> BoxFields:
     if box.crowd:
         fields["crowd"] = True
     if (rare := _rare_fields(box)) != _ALL_UNSET:
-        fields |= {name: x for name, x in zip(_RARE, rare, strict=True) if x is not None}
+        fields |= {
+            name: value for name, value in zip(_RARE, rare, strict=True) if value is not None
+        }
     if box.settled_by is not None:
         fields["settled_by"] = box.settled_by
     if box.support is not None:
@@ -146,10 +148,12 @@ def _of_whole_image(
     evidence: Evidence, verdict: Verdict, policy: Policy, sources: Sequence[RaterFields]
 ) -> EditSummary:
     agreed = verdict.method_id == Method.AGREED
-    how: EditSummary = {"rating_policy": "rounded_midpoint" if agreed else "minimum_all_annotators"}
+    summary: EditSummary = {
+        "rating_policy": "rounded_midpoint" if agreed else "minimum_all_annotators"
+    }
     if verdict.method_id == Method.COUNCIL:
-        return how | _of_vote(evidence, verdict, sources)
-    return how | {"same_objects": policy.same_objects}
+        return summary | _of_vote(evidence, verdict, sources)
+    return summary | {"same_objects": policy.same_objects}
 
 
 def _of_vote(evidence: Evidence, verdict: Verdict, sources: Sequence[RaterFields]) -> EditSummary:
@@ -160,29 +164,29 @@ def _of_vote(evidence: Evidence, verdict: Verdict, sources: Sequence[RaterFields
 def _of_objects(
     evidence: Evidence, verdict: Verdict, policy: Policy, sources: Sequence[RaterFields]
 ) -> EditSummary:
-    how: EditSummary = {"rating_policy": "rounded_median_else_minimum", "agreement": "objects"}
-    by_raters = [found for found in verdict.objects if found.outvoted and not found.answer]
+    summary: EditSummary = {"rating_policy": "rounded_median_else_minimum", "agreement": "objects"}
+    by_raters = [obj for obj in verdict.objects if obj.outvoted and not obj.answer]
     if by_raters or any(obj.dissent for obj in verdict.objects):
-        how |= _of_outvoted(verdict, sources, evidence.rules, listed=bool(by_raters))
-    if dropped := [found for found in by_raters if not found.decided]:
-        how["drop_below"] = policy.objects.drop_below
-        how["dropped_unasked"] = [box_fields(box) for found in dropped for box in found.candidates]
+        summary |= _of_outvoted(verdict, sources, evidence.rules, listed=bool(by_raters))
+    if dropped := [obj for obj in by_raters if not obj.decided]:
+        summary["drop_below"] = policy.objects.drop_below
+        summary["dropped_unasked"] = [box_fields(box) for obj in dropped for box in obj.candidates]
     if any(verdict.ballots):
-        how |= _of_vote(evidence, verdict, sources)
-    how |= _of_answers(verdict)
+        summary |= _of_vote(evidence, verdict, sources)
+    summary |= _of_answers(verdict)
     if verdict.method_id == Method.SUGGESTED and (accepted := _suggestions(verdict)):
-        how["suggestions"] = accepted
+        summary["suggestions"] = accepted
     if evidence.case.gold:
-        how["rating_policy"] = "as_supplied"
-    return how
+        summary["rating_policy"] = "as_supplied"
+    return summary
 
 
 def _of_outvoted(
     verdict: Verdict, sources: Sequence[RaterFields], rules: Rules, *, listed: bool
 ) -> EditSummary:
     """Say who was outvoted on what. With `listed`, `outvoted` is there even if it is empty."""
-    drawn = identity_under(rules, {})
-    place = {drawn(box): n for n, box in enumerate(verdict.boxes)}
+    identity = identity_under(rules, {})
+    place = {identity(box): n for n, box in enumerate(verdict.boxes)}
     outvoted: list[Outvoted] = []
     disputed: list[Outvoted] = []
 
@@ -191,13 +195,13 @@ def _of_outvoted(
 
     for obj in verdict.objects:
         for box in obj.kept if (obj.outvoted or obj.dissent) and not obj.answer else ():
-            n = place[drawn(box)]
+            n = place[identity(box)]
             outvoted += [Outvoted(box=n, on=on, annotations=ids(who)) for on, who in obj.outvoted]
             for name, who, tied in obj.dissent:
                 lost = Outvoted(box=n, on="attribute", annotations=ids(who), attribute=name)
                 (disputed if tied else outvoted).append(lost)
-    how: EditSummary = {"outvoted": outvoted} if outvoted or listed else {}
-    return how | {"disputed": disputed} if disputed else how
+    summary: EditSummary = {"outvoted": outvoted} if outvoted or listed else {}
+    return summary | {"disputed": disputed} if disputed else summary
 
 
 def _of_answers(verdict: Verdict) -> EditSummary:
@@ -222,33 +226,33 @@ def _of_answers(verdict: Verdict) -> EditSummary:
 def _suggestions(verdict: Verdict) -> list[SuggestionFields]:
     return [
         {
-            "question": one.id,
-            "asked": one.kind,
-            "candidates": [_brief(box) for box in one.candidates],
-            "kept": [_brief(box) for box in one.kept],
-            "chance": one.chance or 0.0,
+            "question": obj.id,
+            "asked": obj.kind,
+            "candidates": [_brief(box) for box in obj.candidates],
+            "kept": [_brief(box) for box in obj.kept],
+            "chance": obj.chance or 0.0,
         }
-        for one in verdict.objects
-        if one.settled_by == "suggestion"
+        for obj in verdict.objects
+        if obj.settled_by == "suggestion"
     ]
 
 
 def _add_detector(summary: EditSummary, evidence: Evidence, verdict: Verdict) -> None:
     """Name the detector that was held against the image, or whose box the gold keeps."""
-    if held := verdict.challenge or verdict.lapsed_challenge:
-        summary.update(_of_challenge(evidence.case, held, verdict.boxes))
+    if challenge := verdict.challenge or verdict.lapsed_challenge:
+        summary.update(_of_challenge(evidence.case, challenge, verdict.boxes))
         if evidence.rules.version >= 3:
             _add_open_doubts(summary, verdict)
 
 
-def _of_challenge(case: Case, held: Challenge, gold: Sequence[Box]) -> EditSummary:
-    proposed = any(doubt.asked and doubt.kind != "spurious" for doubt in held.doubts)
+def _of_challenge(case: Case, challenge: Challenge, gold: Sequence[Box]) -> EditSummary:
+    proposed = any(doubt.asked and doubt.kind != "spurious" for doubt in challenge.doubts)
     return {
         "scope": MACHINE_SCOPE if proposed else SCOPE,
         "detector": {
-            "model": held.model,
+            "model": challenge.model,
             "checked": "imported_gold" if case.gold else "annotation",
-            "doubts": sum(doubt.asked or not doubt.faint for doubt in held.doubts),
+            "doubts": sum(doubt.asked or not doubt.faint for doubt in challenge.doubts),
             "machine_boxes": sum(box.source == "machine" and not box.support for box in gold),
             "unchecked_boxes": sum(box.unchecked for box in gold),
         },
@@ -256,7 +260,7 @@ def _of_challenge(case: Case, held: Challenge, gold: Sequence[Box]) -> EditSumma
 
 
 def _add_open_doubts(summary: EditSummary, verdict: Verdict) -> None:
-    if open_doubts := sum(not one.settled_by for one in verdict.objects):
+    if open_doubts := sum(not obj.settled_by for obj in verdict.objects):
         summary["detector"]["open_doubts"] = open_doubts
     # A person may have kept a detection that lay beyond the limit at first.
     if summary["detector"]["machine_boxes"]:

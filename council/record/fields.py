@@ -1,4 +1,4 @@
-"""The fields of a gold record. It is a plain dict, and one line of `council export`."""
+"""These are the fields of a gold record, which is a plain dict and one line of `council export`."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, NotRequired
@@ -17,7 +17,7 @@ class MaskFields(TypedDict):
 
 
 class BoxFields(TypedDict):
-    """A `Box`, without the fields that it does not use."""
+    """A record holds a `Box` without the fields that it does not use."""
 
     label: str
     xyxy: XYXY
@@ -37,7 +37,7 @@ class BoxFields(TypedDict):
 
 
 def as_box(fields: BoxFields) -> Box:
-    """From a record that was read as JSON, with lists where a `Box` has tuples."""
+    """Make a `Box` of the fields of a record that was read as JSON, which has lists for tuples."""
     given: dict[str, Any] = dict(fields)
     if "rotated" in fields:
         given["rotated"] = tuple(fields["rotated"])
@@ -54,7 +54,7 @@ class Resolution(TypedDict):
 
 
 class RaterFields(TypedDict):
-    """A rater, by a public annotation ID and, as a rule, a pseudonym."""
+    """A record names a rater by a public annotation ID and, as a rule, a pseudonym."""
 
     annotation_id: str
     annotator: str | None
@@ -123,7 +123,10 @@ class LabelDecisions(TypedDict):
 
 
 class Proceedings(TypedDict, total=False):
-    """What the judges were asked, how each voted and what followed. Labels are as they saw them."""
+    """This says what the judges were asked, how each voted and what followed.
+
+    The labels are those that the judges saw.
+    """
 
     judges: list[JudgeFields]
     source_proposals: list[SourceProposal]
@@ -134,7 +137,7 @@ class Proceedings(TypedDict, total=False):
 
 class Outvoted(TypedDict):
     box: int
-    """A position in the record's `boxes`."""
+    """This is a position in the record's `boxes`."""
     on: Kind | Literal["attribute"]
     annotations: list[str]
     attribute: NotRequired[str]
@@ -146,7 +149,7 @@ class AnswerFields(TypedDict):
     candidates: list[BoxFields]
     kept: list[BoxFields]
     instead_of: Literal["raters", "judges", "suggestion"] | None
-    """Who had settled it already, as in a spot check."""
+    """This says who had already settled the object, as in a spot check."""
     votes_seen: NotRequired[bool]
     """It is there, and true, if the person had been shown how the judges voted."""
 
@@ -156,7 +159,7 @@ class SuggestionFields(TypedDict):
     asked: Kind
     candidates: list[BoxFields]
     kept: list[BoxFields]
-    """Empty where the object was dropped."""
+    """It is empty if the object was dropped."""
     chance: float
 
 
@@ -166,13 +169,13 @@ class DetectorCheck(TypedDict):
     doubts: int
     machine_boxes: int
     unchecked_boxes: int
-    """These two are counted among the gold boxes."""
+    """This and `machine_boxes` are counted among the gold boxes."""
     open_doubts: NotRequired[int]
-    """The doubts that nobody has settled, asked or not. It is left out where there is none."""
+    """This counts the doubts that nobody has settled, asked or not. It is left out if it is 0."""
 
 
 class EditSummary(Proceedings, total=False):
-    """Imported gold keeps its own, which may hold anything beside `resolution`."""
+    """This says how the gold was reached. Imported gold keeps its own, which may hold anything."""
 
     resolution: Resolution
     source_annotations: list[RaterFields]
@@ -193,7 +196,7 @@ class EditSummary(Proceedings, total=False):
     agreement: Literal["objects"]
     outvoted: list[Outvoted]
     disputed: list[Outvoted]
-    """The attributes on which the raters tied, so that the most central box decided."""
+    """The raters tied on these attributes, so the most central box decided."""
     drop_below: int
     dropped_unasked: list[BoxFields]
     answers: list[AnswerFields]
@@ -213,7 +216,7 @@ class GoldRecord(TypedDict):
     boxes: list[BoxFields]
     ratings: Ratings
     agreement_at_gold: Any
-    """The first two raters' `council.agreement.Snapshot`; for imported gold, whatever it gave."""
+    """This is the first two raters' `agreement.Snapshot`, or whatever imported gold came with."""
     edit_summary: EditSummary
     sequence: NotRequired[str]
     frame: NotRequired[int]
