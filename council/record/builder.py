@@ -168,7 +168,7 @@ def _of_objects(
     by_raters = [obj for obj in verdict.objects if obj.outvoted and not obj.answer]
     if by_raters or any(obj.dissent for obj in verdict.objects):
         summary |= _of_outvoted(verdict, sources, evidence.rules, listed=bool(by_raters))
-    if dropped := [obj for obj in by_raters if not obj.decided]:
+    if dropped := [obj for obj in by_raters if obj.decided_by == "raters" and not obj.decided]:
         summary["drop_below"] = policy.objects.drop_below
         summary["dropped_unasked"] = [box_fields(box) for obj in dropped for box in obj.candidates]
     if any(verdict.ballots):

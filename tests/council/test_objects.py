@@ -4,6 +4,7 @@ import pytest
 
 from council import Box, Policy, QuestionAnswer, Review, resolve
 from council.evidence import Evidence
+from council.objects.suggestions import AcceptedSuggestion, candidates_digest
 from council.record import build
 from tests.factories import AWAY, HALF, HERE, NEARLY, ballot, case, entry
 
@@ -174,6 +175,17 @@ def test_decisions_stand_box_by_box():
 )
 def test_the_guards_send_it_to_a_person(raters, votes, reason):
     assert settle(*raters, ballots=[votes] * 3).reasons == [reason]
+
+
+def test_a_settled_box_that_a_suggestion_drops_is_not_recorded_as_dropped_unasked():
+    image = case([HERE, AWAY], [HERE], [])
+    votes = [ballot("absent", p2="reject_absent")] * 3
+    (doubted,) = resolve(image, votes, OBJECTS).questions
+    drop = AcceptedSuggestion(question=doubted.id, among=candidates_digest(doubted), chance=0.9)
+    verdict = resolve(image, votes, OBJECTS, suggestions=[drop])
+    summary = build(Evidence(image), verdict, OBJECTS)["edit_summary"]
+    assert [suggestion["kept"] for suggestion in summary["suggestions"]] == [[]]
+    assert not summary.keys() & {"dropped_unasked", "drop_below"}
 
 
 def test_a_removal_stands_only_while_its_replacement_does():
