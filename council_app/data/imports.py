@@ -162,7 +162,7 @@ def _read(
         raise InputError(images, None, "there is no such folder of images")
     settings, ledger = project.settings, intake.ledger
     named = [] if images is None else [Finder(Path(images).resolve())]
-    contexts = []
+    contexts, project_labels = [], {*intake.stored_label, *intake.renames.values()}
     for source in given:
         format_name, files = recognise(source, format, settings.imports.csv, ledger)
         ledger.sources.append({"path": str(source.path), "format": format_name})
@@ -170,6 +170,7 @@ def _read(
         context = ReadContext(
             source, format_name, files, finders, settings.imports, settings.ratings, ledger
         )
+        context.project_labels = () if intake.options.ignore_stored else project_labels
         contexts.append(context)
         if format_name != "jsonl":
             read_entries(context)

@@ -17,8 +17,10 @@ Tie = list[int]
 
 _VARIANT = re.compile(r"([^/]+)\.rf\.[0-9a-zA-Z]{16,}\.\w+$")
 """Roboflow names each augmented copy in this way, after its original."""
-_FRAME = re.compile(r"(.*(?:frames?|[_.](?:mp4|mov|avi|mkv|webm)))[ _./#-]?\d", re.IGNORECASE)
-"""It matches `match0_frame_000012.jpg` and `clip_mp4-12.jpg`, and captures the video."""
+_FRAME = re.compile(
+    r"(.*(?:frames?|[_.-](?:frm|mp4|mov|avi|mkv|webm)))(?:#t=|[ _./#-])?\d", re.IGNORECASE
+)
+"""It matches `match0_frame_000012.jpg`, `clip_mp4-12.jpg` and `a.mp4#t=1.5`, and captures the video."""
 _LAST_NUMBER = re.compile(r"\d+(?=\D*$)")
 BATCH = 500
 """This many pictures are read before each short transaction."""

@@ -108,7 +108,8 @@ def _ask_about_dummies(context: ReadContext, works: _Works) -> None:
             else:
                 real.add(shape.label)
     if not real - {""}:
-        return  # If every class covers its whole image, none stands out.
+        # If every class covers its whole image, only one that is new to the project stands out.
+        real.update(context.project_labels or suspects)
     real |= {"", *_among(context.settings.real_labels, set(suspects))}
     for label, entries in suspects.items():
         if label not in real:

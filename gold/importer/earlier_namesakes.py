@@ -3,12 +3,14 @@
 `gold.formats.namesakes` does the same within one PATH.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 
+from council.cases import Box
 from gold.formats import names, namesakes
 from gold.formats.readers.base import ImageEntry, ReadContext
-from gold.store import Store, pictures, sources
+from gold.formats.shapes import Shape
+from gold.store import Store, cases, pictures, sources
 
 FORMATS_WITH_IDS = {"zooniverse", "labelbox", "via", "csv"}
 """Other formats give only a host, which may differ between two raters of one picture."""
@@ -32,7 +34,31 @@ def keep_apart(store: Store, contexts: Sequence[ReadContext]) -> None:
     for (format_, name), entries in by_name.items():
         keys = sources.keys_by_tool_id(store, format_, name) if has_images else {}
         if len(keys.keys() | {entry.origin for _, entry in entries}) > 1:
-            _separate(store, name, entries, keys)
+            _separate(store, name, entries, keys or _unrecorded(store, name, entries))
+
+
+def _unrecorded(store: Store, name: str, entries: _Entries) -> dict[str, str]:
+    """Find the ID of an image that an earlier release imported under this name, by its boxes.
+
+    Without that, the image would stay in the gold beside the one that is now named after its ID.
+    """
+    if (case := cases.find(store, name, with_excluded=True)) is None:
+        return {}
+    stored = [(one.annotator, _corners(one.boxes)) for one in case.annotations]
+    stored += [(None, _corners(case.gold.boxes))] if case.gold else []
+    repeats = Counter(
+        entry.origin
+        for _, entry in entries
+        for work in entry.works
+        for annotator, corners in stored
+        if work.annotator in (None, annotator) and _corners(work.shapes) == corners
+    )
+    return {origin: name for origin, _ in repeats.most_common(1)}
+
+
+def _corners(boxes: Iterable[Box | Shape]) -> list[tuple[int, int]]:
+    """Return the top left corners in whole pixels, as they are once clipped to the image."""
+    return sorted((round(max(box.xyxy[0], 0)), round(max(box.xyxy[1], 0))) for box in boxes)
 
 
 def _separate(store: Store, name: str, entries: _Entries, keys: dict[str, str]) -> None:

@@ -1,6 +1,7 @@
 """The readers' entries become cases, with one key, one size and one picture for each image."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 from pydantic import ValidationError
@@ -25,7 +26,6 @@ from gold.importer.join_by_name import (
 )
 from gold.importer.join_copies import join_copies
 from gold.importer.merge import CaseOrigin
-from gold.importer.other_images import is_any_frame
 from gold.importer.rework_returns import leave_out_untouched
 from gold.store import outgoing, sources
 from gold.store.staging import StagedImage
@@ -101,6 +101,11 @@ def _count_for_checks(
     # Label Studio keeps predictions apart, and their scores on boxes that a person accepted.
     if context.format != "label-studio":
         author.scores.add(work.annotator or "", boxes)
+
+
+def _boxes_by_owner(case: Case) -> dict[str, tuple[Box, ...]]:
+    drawn = {owner(annotation): annotation.boxes for annotation in case.annotations}
+    return drawn | {GOLD: case.gold.boxes} if case.gold else drawn
 
 
 class _CaseBuilder:
@@ -184,7 +189,6 @@ class _CaseBuilder:
             if work.token is not None or not work.annotator:
                 unproven[who] = work.token or None
             annotations.append(Annotation(work.id or who, boxes, who, report, work.ratings))
-        self._compare_images(image, entry, author, annotations)
         for gold in golds or [None]:
             try:
                 case = Case(
@@ -192,6 +196,7 @@ class _CaseBuilder:
                 )
             except ValidationError as error:
                 raise entry.at.error(describe(error)) from error
+            self._compare_images(image, entry, author, case)
             self.intake.add(image, case, CaseOrigin(entry.at, author, unproven))
             annotations = []
         if entry.coco_id is not None:
@@ -201,33 +206,25 @@ class _CaseBuilder:
             self.intake.tool_ids.append(row)
 
     def _compare_images(
-        self, image: StagedImage, entry: ImageEntry, author: Author, new: list[Annotation]
+        self, image: StagedImage, entry: ImageEntry, author: Author, new: Case
     ) -> None:
-        """Compare an entry's annotations with some that other files gave an image of its name."""
+        """Compare an entry's boxes with some that other files gave an image of its name."""
         case, sequence = image.case, entry.fields.get("sequence")
-        if (
-            not case
-            or image.key in self.sent_for_rework
-            or (sequence and sequence == case.sequence)
-        ):
+        if not case or (sequence and sequence == case.sequence):
             return
-        people = {annotation.annotator for annotation in new}
-        own = [other for other in case.annotations if other.annotator in people]
-        if own and (self.intake.options.replace or not is_any_frame(entry.name)):
-            return  # A person's correction need not resemble what it corrects.
-        origins = image.read
-        if own:
+        ours, theirs, origins = _boxes_by_owner(new), _boxes_by_owner(case), image.read
+        is_rework = image.key in self.sent_for_rework
+        if pairs := [(name, name) for name in ours if name in theirs]:
+            if is_rework or self.intake.options.replace:
+                return  # A correction need not resemble what it corrects.
             origins = sources.origins(self.intake.store, image.key) | origins
         # A file with many raters is judged as a whole, since any one of them may be careless.
         is_named = any(work.annotator for work in entry.works)
-        for other in (own or case.annotations)[:3]:
-            origin = origins.get(owner(other))
-            if origin and author.has_same_files(origin.path):
-                continue
-            whose = None if is_named else other.annotator or other.id
-            theirs = [one for one in new if one.annotator == other.annotator]
-            for annotation in theirs or new[:3]:
-                author.other_images.add(entry.name, annotation.boxes, whose, other.boxes)
+        for own, other in pairs[:3] or product(list(ours)[:3], list(theirs)[:3]):
+            is_own_file = other in origins and author.has_same_files(origins[other].path)
+            if not is_own_file and (not is_rework or (ours[own] and theirs[other])):
+                whose = None if is_named else other
+                author.other_images.add(entry.name, ours[own], whose, theirs[other])
 
     def _is_sole_gold(self, works: list[Work], at: Place) -> bool:
         """Say whether --as-gold makes an image's one work its gold. Several works are an error."""

@@ -127,7 +127,7 @@ class Merge:
             raise at.error(
                 f"this import has two different {whose} for {key!r}. If one is a newer version, "
                 "import only that; if they are two people's, give each a PATH of its own, and a "
-                "name with --annotator"
+                "name with --annotator; if they are two images, see `folders` under [import]"
             )
         self.ledger.leave_out_annotation("listed twice", str(at), boxes)
         return False

@@ -27,11 +27,6 @@ SAMPLE = 500
 """The first images with this many boxes settle the question."""
 
 
-def is_any_frame(name: str) -> bool:
-    """Say whether a name is that of a frame, and tells nothing of its video."""
-    return _FRAME.fullmatch(name) is not None
-
-
 @dataclass(slots=True)
 class _Shared:
     example: str = ""
@@ -54,7 +49,7 @@ class OtherImagesCheck:
         if min(shared.ours, shared.theirs) >= SAMPLE or len(ours) + len(theirs) > 4 * SAMPLE:
             return
         shared.example = shared.example or name
-        shared.names_no_video &= is_any_frame(name)
+        shared.names_no_video &= _FRAME.fullmatch(name) is not None
         shared.only_frames &= _FRAME.fullmatch(name.rpartition("/")[2]) is not None
         shared.ours, shared.theirs = shared.ours + len(ours), shared.theirs + len(theirs)
         near = sweep.overlaps_among([box.xyxy for box in ours], [box.xyxy for box in theirs])

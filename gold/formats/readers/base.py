@@ -1,6 +1,6 @@
 """A reader takes a `ReadContext`, and gives entries with the file's own names and units."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from posixpath import dirname, join, normpath
@@ -123,6 +123,8 @@ class ReadContext:
     settings: ImportSettings
     scales: Mapping[str, tuple[int, int]]
     ledger: Ledger
+    project_labels: Collection[str] = ()
+    """The project had these labels before this import."""
     entries: list[ImageEntry] = field(default_factory=list)
     labels: dict[str, str | None] = field(default_factory=dict)
     """The files declare these labels, in this order, with any definitions."""

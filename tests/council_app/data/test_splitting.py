@@ -263,6 +263,13 @@ def test_names_of_frames_need_a_grouping_which_holds_for_later_images(project, g
     assert len({(key.split("/")[0], name) for key, name in exported(project).items()}) == 10
 
 
+@pytest.mark.parametrize("name", ["a_frm{:05d}.jpg", "a.mp4#t={}.5.jpg", "a-mp4-{}.jpg"])
+def test_other_tools_names_for_frames_are_known(project, name):
+    import_cases(project, [labelled(name.format(n)) for n in range(3)])
+    with pytest.raises(CouncilError, match="look like frames of videos"):
+        split(project)
+
+
 def test_later_frames_that_nothing_groups_stop_an_export(project):
     import_cases(project, many(range(10)))
     split(project)

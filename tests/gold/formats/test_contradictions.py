@@ -382,3 +382,28 @@ def test_two_videos_are_told_apart_whoever_labelled_them(inputs, rater, boxes):
 def test_a_rater_may_correct_every_box_of_a_video(inputs, name, replace):
     inputs.read("gate.csv", frames("ada", "cat,5,5,9,9"))
     assert inputs.read(name, frames("ada", "cat,50,50,90,90"), replace=replace)["changed"] == 1
+
+
+def test_a_subject_that_an_earlier_release_imported_is_not_added_again(inputs):
+    inputs.read("may.csv", table(subject("1", RECTANGLE)))
+    inputs.project.store.db.execute("DELETE FROM tool_ids")
+    assert inputs.read("june.csv", SUBJECTS)["unchanged"] == 1
+    assert list(inputs.cases) == ["2/a.jpg", "a.jpg"]
+
+
+def test_one_videos_gold_does_not_replace_anothers(inputs):
+    inputs.read("gate.json", video(4, {}), as_gold=True)
+    with pytest.raises(InputError, match="none of their boxes coincide"):
+        inputs.read("yard.json", video(6, {"image_id": 2}), as_gold=True)
+
+
+def test_one_raters_second_camera_does_not_replace_the_first(inputs):
+    def camera(y):
+        return "\n".join(
+            [f"{HEADER},rater", *(f"{n}.jpg,cat,5,{y},9,{y + 9},ada" for n in range(30))]
+        )
+
+    inputs.read("north.csv", camera(5))
+    with pytest.raises(InputError, match="none of their boxes coincide"):
+        inputs.read("south.csv", camera(50))
+    assert inputs.read("north-corrected.csv", camera(6))["changed"] == 30

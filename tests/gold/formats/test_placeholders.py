@@ -130,3 +130,11 @@ def test_every_format_has_them(inputs, files):
 )
 def test_a_class_is_not_taken_for_one(inputs, rows):
     assert inputs.read("a.csv", "\n".join([HEADER, *rows]))["boxes"] == 2
+
+
+def test_a_later_file_with_nothing_but_a_dummy_label_is_asked_about(inputs):
+    inputs.read("may.csv", f"{HEADER},rater\na.jpg,cat,5,5,9,9,ada")
+    inputs.picture("b.jpg")
+    with pytest.raises(InputError, match="'normal' never marks a part"):
+        inputs.read("june.csv", f"{HEADER},rater\nb.jpg,normal,0,0,400,200,ada")
+    assert inputs.read("june.csv", f"{HEADER},rater\nb.jpg,cat,0,0,400,200,ada")["new"] == 1
