@@ -45,7 +45,7 @@ def answer_about(
         boxes=tuple(boxes),
         shown=tuple(map(outline_only, shown or boxes)),
         beside=_beside(shown + boxes, [obj for obj in objects if obj is not about]),
-        replaces=tuple(name_of(earlier, box) for box in earlier.shown) if earlier else (),
+        replaces=tuple(name_of(earlier, mark) for mark in marks_of(earlier)) if earlier else (),
         on_difficult=bool(about and about.asks_difficult),
         size=(case.width, case.height),
         revision=review.revision if review else None,

@@ -48,6 +48,41 @@ def _is_go_between(drawing: Drawing, k: int, i: int, j: int) -> bool:
     return min(overlap.share_inside(a, between), overlap.share_inside(b, between)) >= least
 
 
+def around_two_raters(
+    drawing: Drawing, groups: Sequence[list[int]], needed: int
+) -> dict[int, list[int]]:
+    """Return each box that makes a majority with one rater's object while it also holds another
+    rater's beside that, with those two boxes. The second fits it too loosely to be in its group."""
+    spans: dict[int, list[int]] = {}
+    for members in groups:
+        if not needed <= len(members) < min(drawing.raters, 2 * needed - 1):
+            continue
+        drew = {drawing.owner[i] for i in members}
+        wide = {
+            k: [i, j]
+            for k in members
+            for j, value in drawing.near[k].items()
+            if value >= JOIN_IOU and drawing.owner[j] not in drew
+            for i in members
+            if i != k and _holds_both(drawing, k, i, j)
+        }
+        if max(len(wide), len(members) - len(wide)) < needed:
+            spans |= wide
+    return spans
+
+
+def _holds_both(drawing: Drawing, k: int, i: int, j: int) -> bool:
+    """Say whether box `k` is around two separate boxes of its label, rather than around `i` alone."""
+    whole, a, b = (drawing.places[n] for n in (k, i, j))
+    return (
+        geometry.iou(whole, a) < geometry.MATCH_FLOOR <= geometry.iou(whole, geometry.hull([a, b]))
+        and geometry.iou(a, b) < JOIN_IOU
+        and drawing.same_label(k, i)
+        and drawing.same_label(k, j)
+        and _is_go_between(drawing, k, i, j)
+    )
+
+
 def take_apart(
     drawing: Drawing, members: list[int], cluster: Sequence[int]
 ) -> tuple[list[list[int]], dict[int, list[int]]]:

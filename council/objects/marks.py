@@ -1,5 +1,6 @@
 """What an answer says of each box that was shown, and which of that a later answer replaces."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -32,9 +33,37 @@ def marks_of(answer: QuestionAnswer) -> list[Mark]:
     return kept + [Mark(box) for box in dropped]
 
 
-def name_of(answer: QuestionAnswer, box: Box) -> str:
-    """Return the name by which a later answer cites this one's mark on a box."""
-    return digest([answer.question, place_of(box)])[:12]
+def name_of(answer: QuestionAnswer, mark: Mark) -> str:
+    """Return the name by which a later answer cites one of this answer's marks."""
+    return digest([answer.question, place_of(mark.box), bool(mark.kept)])[:12]
+
+
+def _cited(
+    answers: Sequence[QuestionAnswer],
+    marks: Sequence[tuple[int, Mark]],
+    distinct: Collection[int],
+    policy: Policy,
+) -> set[Mark]:
+    """Return the marks that later answers cite as replaced.
+
+    A box that was shown twice has two marks of one name, and each citation takes one of them.
+    """
+    cited: set[Mark] = set()
+    if not any(answer.replaces for answer in answers):
+        return cited
+    named = defaultdict(list)
+    for n, mark in marks:
+        named[name_of(answers[n], mark)].append((n, mark))
+    for m, later in enumerate(answers):
+        for name in later.replaces:
+            free = {
+                mark: any(policy.alike(mark.box, box) for box in later.shown)
+                for n, mark in named[name]
+                if n < m and mark not in cited and not (n in distinct and m in distinct)
+            }
+            if free:
+                cited.add(max(free, key=free.__getitem__))
+    return cited
 
 
 def marks_in_force(
@@ -46,10 +75,11 @@ def marks_in_force(
     """
     every = [(n, mark) for n, answer in enumerate(answers) for mark in marks_of(answer)]
     boxes = [mark.box for _, mark in every]
+    cited = _cited(answers, every, distinct, policy)
     in_force: list[list[Mark]] = [[] for _ in answers]
     for (n, mark), close in zip(every, pairing.fits(boxes, boxes), strict=True):
         later = ((value, *every[k]) for value, k in close if every[k][0] > n)
-        if not any(
+        if mark not in cited and not any(
             _replaces(answers[m], other, answers[n], mark, value, policy)
             for value, m, other in later
             if not (n in distinct and m in distinct)
@@ -67,10 +97,6 @@ def _replaces(
     policy: Policy,
 ) -> bool:
     """Say whether two marks that overlap by `value` are of one place, and not of neighbours."""
-    # Of a box that was shown twice, only what stood beside the later answer tells which it is.
-    named = later.replaces and name_of(earlier, old.box) in later.replaces
-    if named and sum(place_of(box) == place_of(old.box) for box in earlier.shown) < 2:
-        return True
     if old.kept and not later.shown:  # Nothing tells what stood beside that answer.
         return False
     if not (new.is_about(old.box, policy) or (old.kept and new.is_about(old.kept, policy))):

@@ -39,6 +39,8 @@ def find_objects(
     spans = majority.spanning(drawing, groups) if entangled else {}
     objects, unsettled, settings = [], [], policy.objects
     needed, fewest = settings.needed(drawing.raters), min(settings.drop_below, drawing.raters)
+    if entangled and drawing.version >= 3:
+        spans = cohesion.around_two_raters(drawing, groups, needed) | spans
     made_of: list[_Groups] = []
     for members in groups:
         if len(members) < fewest:

@@ -268,3 +268,14 @@ def test_in_a_jumble_of_boxes_only_a_new_answer_changes_what_was_kept(seed):
         verdict = settle(*present, answers=backed_by(answers, left_out))
         assert kept(verdict.objects) == expected
         assert len({obj.id for obj in verdict.objects}) == len(verdict.objects)
+
+
+def test_a_second_look_replaces_a_kept_box_that_was_shown_twice():
+    part, whole = (20, 0, 60, 40), (20, 0, 80, 60)
+    shown = tuple(Box("graffiti", xyxy) for xyxy in (part, whole, whole))
+    first = QuestionAnswer(question="earlier", boxes=shown[1:2], shown=shown, beside=shown[1:2])
+    raters = [part], [part], [part]
+    objects = settle(*raters, answers=excluding([first], whole)).objects
+    (look,) = [obj for obj in objects if obj.second_look]
+    second = answer_about(objects, look, shown[:2], case(*raters))
+    assert gold(settle(*raters, answers=excluding([first, second], whole))) == [part, whole]

@@ -105,6 +105,20 @@ def test_a_box_around_two_people_joins_no_majority(more):
     assert sorted(offered(question)[:2]) == [[LEFT, RIGHT], [HERE]]
 
 
+@pytest.mark.parametrize("cut", [55, 60, 69])
+def test_a_box_around_two_people_of_unlike_widths_settles_neither(cut):
+    left, right = (0, 0, cut, 100), (cut, 0, 100, 100)
+    assert any(obj.decided for obj in settle([HERE], [left], [right], rules=SECOND).objects)
+    (question,) = settle([HERE], [left], [right]).objects
+    assert (question.settled_by, question.kind) == (None, "split")
+    assert sorted(offered(question)[:2]) == [[left, right], [HERE]]
+
+
+def test_a_part_that_one_rater_boxed_leaves_two_close_boxes_their_majority():
+    objects = settle([HERE], [(0, 0, 90, 100)], [(80, 0, 100, 100)]).objects
+    assert [obj.settled_by for obj in objects] == ["raters", None]
+
+
 def test_judges_may_keep_both_people():
     votes = [ballot(p1="keep", p2="inadequate p1 p3", p3="keep")] * 3
     assert [box.xyxy for box in settle([HERE], [LEFT], [RIGHT], ballots=votes).boxes] == [
