@@ -79,6 +79,8 @@ class Explanation(TypedDict):
     excluded_raters: list[str]
     objects: list[ExplainedObject]
     """This, `comparisons` and `council` tell what came before any review of the whole image."""
+    after_review: list[ExplainedObject]
+    """These are the second looks at a reviewed image: what only raters who came later drew."""
     comparisons: list[PairComparison]
     semantic_mapping: Sequence[tuple[str, ...]]
     detector: str | None
@@ -119,6 +121,7 @@ def gather(project: Workspace, key: str) -> Explanation:
         ],
         excluded_raters=[pseudonyms[name] for name in cases.excluded(store) if name in everyone],
         objects=[_object(obj, any(before.ballots)) for obj in before.objects],
+        after_review=[_object(obj, False) for obj in verdict.objects] if review else [],
         comparisons=list(comparisons(before.compared, policy)),
         semantic_mapping=[tuple(map(policy.present, labels)) for labels in before.mapping],
         detector=before.challenge.model if before.challenge else None,

@@ -48,7 +48,16 @@ _MOST_PAIRS = 10
 
 def narrate(explanation: Explanation) -> list[str]:
     lines = [f"{explanation['key']}: {explanation['method_id']} {explanation['method']}"]
-    for part in (_result, _raters, _pairs, vote_words.judges, _objects, _review, _gold):
+    for part in (
+        _result,
+        _raters,
+        _pairs,
+        vote_words.judges,
+        _objects,
+        _review,
+        _second_looks,
+        _gold,
+    ):
         lines += part(explanation)
     return lines
 
@@ -179,6 +188,19 @@ def _review(explanation: Explanation) -> Iterator[str]:
         yield f"  the reviewer {seen} seen the judges' votes"
     without = " ".join([review["method_without_review"], *review["reasons_without_review"]])
     yield f"  without the review: {without}"
+
+
+def _second_looks(explanation: Explanation) -> Iterator[str]:
+    if explanation["after_review"]:
+        yield "Second looks, at what only later raters drew"
+    for obj in explanation["after_review"]:
+        for candidate in obj["candidates"]:
+            who = _who(explanation, candidate["raters"]) or "no present rater"
+            yield f"  {box_in_words(candidate['box'])} by {who}"
+        if obj["second_look"]:
+            yield "     => the review lacks it, and stands until a person looks again"
+        else:
+            yield f"     => a person kept {_kept(obj['kept'])}"
 
 
 def _gold(explanation: Explanation) -> Iterator[str]:

@@ -13,6 +13,8 @@ from council.cases import boxes_digest
 from council.challenge import Challenge, Doubt
 from council.errors import ConflictError
 from council_app import Project, releasing, reviewing
+from council_app.explaining.facts import gather
+from council_app.explaining.words import narrate
 from council_app.reviewing import answer_streak
 from council_app.settling import Deriver, refresh
 from gold.store import answers, cases, detectors, pictures
@@ -134,7 +136,11 @@ def test_an_added_rater_leaves_a_review_and_offers_what_it_lacks(project):
     (look,) = project.questions()
     assert look["second_look"]["of_review"]
     assert look["second_look"]["reviewer"] == "a reviewer"
+    (listed,) = gather(project, "street")["after_review"]
+    assert (listed["id"], listed["second_look"]) == (look["id"], True)
+    assert "=> the review lacks it" in "".join(narrate(gather(project, "street")))
     project.answer(look, 1, "Ada")
+    assert "=> a person kept graffiti" in "".join(narrate(gather(project, "street")))
     record = sealed(project)
     assert [tuple(box["xyxy"]) for box in record["boxes"]] == gold(project) == [HERE, AWAY]
     assert record["edit_summary"]["resolution"]["method_id"] == "GT-005"
