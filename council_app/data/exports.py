@@ -274,6 +274,7 @@ def _gold_set(project: Workspace, source: _Source, spool: Spool, kind: ExportFor
         splits=sorted(spool.splits),
         shapes=frozenset(spool.shapes),
         has_suggestions=spool.suggested > 0,
+        has_unchecked=spool.unchecked > 0,
         definitions={name: text for name in labels if (text := policy.definition(name))},
         scales={scale: controls.get(scale, scale) for scale in policy.ratings},
         image_ids=image_ids,

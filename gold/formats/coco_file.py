@@ -45,6 +45,10 @@ class CocoAnnotation(msgspec.Struct, gc=False):
     difficult: bool | float | None = False
     score: float | None = None
     attributes: Any = None
+    settled_by: Any = None
+    chance: Any = None
+    unchecked: Any = None
+    """Our export marks a box that nobody has confirmed with these three."""
 
 
 class RunLengths(msgspec.Struct):

@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 
 import msgspec
 
-from council.cases import Box
+from council.cases import Box, SettledBy
 from council.geometry import FAR, XYXY
 from council.shapes import Mask, Point, Polygon, Rotated, bounds, corners
 from gold.formats.settings import BoxLayout
@@ -25,6 +25,9 @@ class BoxExtras(TypedDict, total=False):
     area: float
     track_id: str | None
     attributes: dict[str, Any]
+    settled_by: SettledBy
+    chance: float
+    unchecked: bool
 
 
 class Shape(msgspec.Struct, gc=False):

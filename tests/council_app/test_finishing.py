@@ -2,8 +2,10 @@
 
 import pytest
 
+from council.cases import Box, ExistingGold
 from council.errors import CouncilError
 from council.outlook import ENOUGH
+from council_app import Project
 from council_app.audits import gold_audit
 from council_app.reviewing import hand_out
 from council_app.settling.run_lock import only_paid_run
@@ -197,6 +199,25 @@ def test_an_export_says_which_boxes_are_guesses(disputed, tmp_path, format):
     files = [p for p in out.rglob("*") if p.is_file() and p.suffix not in (".png", ".md")]
     text = "".join(path.read_text() for path in files)
     assert "suggestion" in text and "settled_by" in text and str(box["chance"]) in text
+
+
+@pytest.mark.parametrize("format", FORMATS[:-1])
+def test_an_export_that_is_imported_as_gold_keeps_its_marks(project, tmp_path, format):
+    guess = Box("graffiti", HERE, settled_by="suggestion", chance=0.625)
+    boxes = guess, Box("graffiti", (150, 0, 250, 100)), Box("graffiti", AWAY, unchecked=True)
+    gold = ExistingGold(kind="accepted", boxes=boxes)
+    fill(project, case(key="street.png", width=500, height=500, gold=gold))
+    (out := tmp_path / "out").mkdir()
+    project.export(out / "gold", format=format)
+    with Project.init(tmp_path / "again") as again:
+        again.import_paths([out / "gold"], as_gold=True)
+        (record,) = again.gold()
+    names = "settled_by", "chance", "unchecked", "attributes"
+    assert [{name: box[name] for name in names if name in box} for box in record["boxes"]] == [
+        {"settled_by": "suggestion", "chance": 0.625},
+        {},
+        {"unchecked": True},
+    ]
 
 
 def test_a_format_with_no_place_for_the_mark_says_so(disputed, tmp_path):

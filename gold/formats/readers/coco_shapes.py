@@ -1,5 +1,6 @@
 """This module reads the shape of one COCO annotation: its box, and its polygons, mask or rotation."""
 
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -7,6 +8,7 @@ import msgspec
 from council.geometry import FAR, XYXY, clip
 from gold.formats.coco_file import CocoAnnotation, RunLengths
 from gold.formats.json import convert, id_text
+from gold.formats.marks import read_marks
 from gold.formats.readers.base import ImageEntry, ReadContext
 from gold.formats.settings import BoxLayout
 from gold.formats.shapes import (
@@ -55,6 +57,8 @@ def shape_of(
         extras["score"] = annotation.score
     if annotation.area and abs(annotation.area - (x2 - x1) * (y2 - y1)) > 1e-3 and not rotation:
         extras["area"] = annotation.area
+    if annotation.settled_by or annotation.unchecked:
+        extras |= read_marks(partial(getattr, annotation))
     shape.extras, shape.rotation = extras or None, rotation
     return shape
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from gold.formats import label_fields
 from gold.formats.file_head import FileHead
+from gold.formats.marks import MARKS, read_marks
 from gold.formats.names import person
 from gold.formats.readers.base import CaseFields, ImageEntry, Place, ReadContext, Work, size_of
 from gold.formats.readers.crowd import DEFAULT_LABEL
@@ -14,7 +15,7 @@ from gold.formats.tables import HEADERS, Table, has_rows_of_boxes, is_blank, is_
 from gold.formats.writers.base import safe_name
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([., \xa0\u202f'’]\d{3})+")
-_EXTRAS = ("score", "crowd", "difficult", "source", "track_id")
+_EXTRAS = ("score", "crowd", "difficult", "source", "track_id", *MARKS)
 # Open Images writes -1 where it does not know.
 _YES = {"-1": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 
@@ -165,7 +166,7 @@ def _flag(row: Mapping[str, str], column: str) -> bool:
 
 
 def _extras(table: Table, row: Mapping[str, str]) -> BoxExtras:
-    extras = BoxExtras()
+    extras = read_marks(row.get) if "settled_by" in row or "unchecked" in row else BoxExtras()
     if (score := _number(table, row.get("score"), "score")) is not None:
         extras["score"] = score
     if _flag(row, "crowd"):

@@ -3,6 +3,7 @@
 import re
 
 from gold.formats import masks, xml
+from gold.formats.marks import read_marks
 from gold.formats.readers.base import ImageEntry, ReadContext
 from gold.formats.shapes import Shape, ellipse, masked, polygon, rectangle, with_attributes
 
@@ -29,11 +30,14 @@ def shape_of(
             return None
         if (turn := get("rotation")) and kind in ("box", "ellipse"):
             shape.rotation = xml.decimal(turn, "rotation")
+        marks = read_marks(get) if get("settled_by") or get("unchecked") else None
     except (ValueError, OverflowError) as error:
         raise xml.place(entry.at.file, element).error(str(error)) from error
     if (occluded := get("occluded") == "1") or len(element):
         attributes = {child.get("name", ""): xml.typed(child.text) for child in element}
         shape.extras = with_attributes(attributes | ({"occluded": True} if occluded else {}))
+    if marks:
+        shape.extras = {**(shape.extras or {}), **marks}
     if source := _SOURCES.get(owner.get("source", "")):
         shape.extras = {**(shape.extras or {}), "source": source}
     if owner is not element:

@@ -6,6 +6,7 @@ import msgspec
 
 from gold.formats import masks
 from gold.formats.delimited import plain
+from gold.formats.marks import read_marks
 from gold.formats.readers.base import Place, ReadContext, Work, size_of
 from gold.formats.readers.label_studio_tasks import StudioResult
 from gold.formats.shapes import Shape, ellipse, masked, polygon, rectangle, with_attributes
@@ -27,12 +28,20 @@ def add_region(context: ReadContext, work: Work, region: list[StudioResult], at:
     answers = {r.from_name or r.type: r for r in region if r.value.answer is not None}
     labels = labels or _take_labels_from(context, region, answers, at)
     shape.extras = with_attributes({name: result.value.answer for name, result in answers.items()})
+    if notes := _notes(region[0]):
+        shape.extras |= read_marks(notes.get)
     if source := _SOURCES.get(region[0].origin or ""):
         shape.extras["source"] = source
     if len(labels := list(dict.fromkeys(labels))) > 1:
         context.ledger.note("regions with several labels: a box for each", str(at))
     for label in labels or [""]:
         work.shapes.append(msgspec.structs.replace(shape, label=label.strip()))
+
+
+def _notes(result: StudioResult) -> dict[str, str]:
+    """Return a region's notes of the form `name: value`, in which our export marks a box."""
+    lines = result.meta.get("text") if isinstance(result.meta, dict) else None
+    return dict(str(line).partition(": ")[::2] for line in lines) if isinstance(lines, list) else {}
 
 
 def _take_labels_from(

@@ -79,6 +79,7 @@ class StudioResult(msgspec.Struct, gc=False):
     to_name: str = ""
     item_index: int | None = None
     origin: str | None = None
+    meta: Any = None
     original_width: float | None = None
     original_height: float | None = None
 

@@ -1,5 +1,6 @@
 """LabelMe, and the tools that grew from it, write a JSON file for each image, in pixels."""
 
+from functools import partial
 from math import dist
 from posixpath import basename
 from typing import Any
@@ -8,6 +9,7 @@ import msgspec
 
 from gold.formats import json, masks, names
 from gold.formats.file_head import FileHead
+from gold.formats.marks import read_marks
 from gold.formats.readers.base import ImageEntry, Place, ReadContext, Work, size_of
 from gold.formats.readers.file_per_image import Stated, reconcile
 from gold.formats.shapes import (
@@ -35,6 +37,10 @@ class _LabelMeShape(msgspec.Struct, gc=False):
     difficult: bool | None = None
     score: float | None = None
     mask: str | None = None
+    settled_by: Any = None
+    chance: Any = None
+    unchecked: Any = None
+    """Our export marks a box that nobody has confirmed with these three."""
 
 
 class _LabelMeFile(msgspec.Struct):
@@ -97,6 +103,8 @@ def _shape(
     given |= marked.flags or {}
     given = {name: value for name, value in given.items() if value}
     shape.extras = with_attributes(given | (marked.attributes or {}))
+    if marked.settled_by or marked.unchecked:
+        shape.extras |= read_marks(partial(getattr, marked))
     if marked.score is not None:
         shape.extras["score"] = marked.score
     return shape

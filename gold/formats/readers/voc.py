@@ -6,6 +6,7 @@ from typing import Any
 
 from gold.formats import names, xml
 from gold.formats.file_head import FileHead
+from gold.formats.marks import MARKS, read_marks
 from gold.formats.readers.base import ImageEntry, Place, ReadContext, Work, size_of
 from gold.formats.readers.file_per_image import Stated, reconcile, voc_picture
 from gold.formats.shapes import (
@@ -19,7 +20,7 @@ from gold.formats.shapes import (
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _FLAGS = ("difficult", "truncated", "occluded")
-_ATTRIBUTES = (*_FLAGS, "Difficult", "score", "confidence", "attributes")
+_ATTRIBUTES = (*_FLAGS, "Difficult", "score", "confidence", "attributes", *MARKS)
 _SHAPES = ("bndbox", "robndbox", "polygon", "point", "line", "segm")
 
 
@@ -109,7 +110,8 @@ def _extras(attributes: dict[str, Any]) -> tuple[BoxExtras, float]:
     """Return an object's extras and its rotation, which CVAT writes among the attributes."""
     rotation = xml.decimal(str(attributes.pop("rotation", None) or 0), "rotation")
     track = attributes.pop("track_id", None)
-    extras = with_attributes(attributes)
+    marks = read_marks(attributes.get)
+    extras = with_attributes({k: v for k, v in attributes.items() if k not in marks}) | marks
     if track is not None:
         extras["track_id"] = str(track)
     if extras.get("crowd") and "attributes" in extras:

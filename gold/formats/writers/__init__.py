@@ -30,7 +30,7 @@ class ExportFormat(NamedTuple):
     has_card: bool = False
     """This is true if the export holds a release's card, so that the gold must be sealed first."""
     marks_suggestions: bool = True
-    """This is true if the format can say of a box that a suggestion settled it."""
+    """This is true if the format can say of a box that it is a suggestion, or unchecked."""
     needs_splits: bool = False
     """This is true if a trainer reads it, and fails without images to train and to validate on."""
 

@@ -67,6 +67,8 @@ class GoldSet:
     """This says which of `polygon`, `mask` and `rotated` occur."""
     has_suggestions: bool = False
     """This says whether a suggestion settled any box. A table then has columns to say which."""
+    has_unchecked: bool = False
+    """This says the same of boxes that are `unchecked`."""
     definitions: Mapping[str, str] = field(default_factory=dict)
     scales: Mapping[str, str] = field(default_factory=dict)
     """This maps each rating scale to the name of its control in Label Studio."""
@@ -147,12 +149,6 @@ def to_json(value: object) -> str:
 def xywh(box: Box) -> tuple[float, float, float, float]:
     x1, y1, x2, y2 = box.xyxy
     return x1, y1, round((x2 - x1) * 1e9) / 1e9, round((y2 - y1) * 1e9) / 1e9
-
-
-def suggestion_of(box: Box) -> dict[str, object]:
-    """Return the fields that mark a box as a guess. Any other box has none."""
-    is_suggested = box.settled_by == "suggestion"
-    return {"settled_by": box.settled_by, "chance": box.chance} if is_suggested else {}
 
 
 def is_flagged(box: Box, flag: str) -> bool:

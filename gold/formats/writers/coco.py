@@ -4,12 +4,12 @@ from typing import IO
 
 from council.cases import Box
 from council.overlap import area
+from gold.formats.marks import marks_of
 from gold.formats.writers.base import (
     AS_MASK,
     ExportImage,
     GoldSet,
     is_flagged,
-    suggestion_of,
     to_json,
     xywh,
 )
@@ -76,4 +76,4 @@ def _annotation(gold: GoldSet, id_: int, image: ExportImage, box: Box) -> dict[s
     if box.attributes or box.track_id:
         track = {"track_id": box.track_id} if box.track_id else {}
         annotation["attributes"] = (box.attributes or {}) | track
-    return annotation if box.chance is None else annotation | suggestion_of(box)
+    return annotation | marks_of(box) if box.chance is not None or box.unchecked else annotation

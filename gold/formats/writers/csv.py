@@ -12,7 +12,7 @@ def write(gold: GoldSet, stream: IO[str]) -> None:
 
 
 def _rows(gold: GoldSet) -> Iterator[list[object]]:
-    marks = ("settled_by", "chance") if gold.has_suggestions else ()
+    marks = ["settled_by", "chance"] * gold.has_suggestions + ["unchecked"] * gold.has_unchecked
     yield [
         *("image", "width", "height", "label", "xmin", "ymin", "xmax", "ymax", "iscrowd"),
         *("key", "population", "split", "method_id", *map(cell, gold.scales)),
@@ -23,7 +23,8 @@ def _rows(gold: GoldSet) -> Iterator[list[object]]:
         ratings = map(image.ratings.get, gold.scales)
         end = cell(image.key), image.population, cell(image.split), image.method_id, *ratings
         for box in image.boxes:
-            own = (box.settled_by, box.chance) if marks else ()
+            own: list[object] = [box.settled_by, box.chance] if gold.has_suggestions else []
+            own += [int(box.unchecked)] if gold.has_unchecked else []
             yield [*start, cell(box.label), *map(number, box.xyxy), int(box.crowd), *end, *own]
         if not image.boxes:
             yield [*start, *[None] * 6, *end, *[None] * len(marks)]

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import IO
 
 from council.cases import Box
+from gold.formats.marks import marks_as_text
 from gold.formats.writers import markup
 from gold.formats.writers.base import (
     AS_MASK,
@@ -17,7 +18,6 @@ from gold.formats.writers.base import (
     GoldSet,
     is_flagged,
     number,
-    suggestion_of,
 )
 
 NO_FRAME = 10**9
@@ -99,8 +99,8 @@ def _shape(gold: GoldSet, box: Box, group: int) -> str:
         f'label="{markup.text(box.label)}" source="{_SOURCES.get(box.source or "", "file")}" '
         f'occluded="{is_flagged(box, "occluded"):d}"'
     )
-    if box.chance is not None:
-        common += "".join(f' {name}="{value}"' for name, value in suggestion_of(box).items())
+    if box.chance is not None or box.unchecked:
+        common += "".join(f' {name}="{value}"' for name, value in marks_as_text(box).items())
     if box.polygon or box.mask:
         tag, places = _outline(gold, box, group)
         return "".join(f"    <{tag} {common} {place}>{inner}</{tag}>\n" for place in places)

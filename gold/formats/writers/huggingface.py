@@ -74,6 +74,8 @@ def _row(gold: GoldSet, image: ExportImage) -> dict[str, object]:
         # With no null, the types that `datasets` learns from the first rows hold for them all.
         objects["settled_by"] = [box.settled_by or "" for box in boxes]
         objects["chance"] = [-1.0 if box.chance is None else box.chance for box in boxes]
+    if gold.has_unchecked:
+        objects["unchecked"] = [box.unchecked for box in boxes]
     if gold.shapes:
         objects["segmentation"] = [_polygons(gold, box) for box in boxes]
     return {
@@ -106,6 +108,8 @@ def _features(gold: GoldSet) -> list[dict[str, object]]:
     ]
     if gold.has_suggestions:
         objects += [{"name": "settled_by", "list": "string"}, {"name": "chance", "list": "float64"}]
+    if gold.has_unchecked:
+        objects.append({"name": "unchecked", "list": "bool"})
     if gold.shapes:
         objects.append({"name": "segmentation", "list": {"list": {"list": "float64"}}})
     columns = {"image": "image" if gold.picture else "string", "key": "string"}

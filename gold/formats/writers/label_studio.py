@@ -6,8 +6,9 @@ from urllib.parse import quote
 
 from council.cases import Box
 from council.shapes import corners
+from gold.formats.marks import marks_as_text
 from gold.formats.writers import markup
-from gold.formats.writers.base import AS_MASK, JOINED, ExportImage, GoldSet, suggestion_of, to_json
+from gold.formats.writers.base import AS_MASK, JOINED, ExportImage, GoldSet, to_json
 
 Region = tuple[str, str, dict[str, object]]
 """A region is the control's name, its type, and the value."""
@@ -62,7 +63,7 @@ def _results(gold: GoldSet, image: ExportImage) -> Iterator[dict[str, object]]:
             control, kind, value = _outline(gold, box, width, height)
         else:
             control, kind, value = _rectangle(box, width, height)
-        notes = [f"{name}: {mark}" for name, mark in suggestion_of(box).items()]
+        notes = [f"{name}: {mark}" for name, mark in marks_as_text(box).items()]
         yield {
             "id": f"box{n}",
             "type": kind,

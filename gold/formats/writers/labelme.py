@@ -9,6 +9,7 @@ from pathlib import Path
 from PIL import Image
 
 from council.cases import Box
+from gold.formats.marks import marks_of
 from gold.formats.writers import outlines
 from gold.formats.writers.base import (
     AS_MASK,
@@ -16,7 +17,6 @@ from gold.formats.writers.base import (
     Folder,
     GoldSet,
     split_folder,
-    suggestion_of,
 )
 
 
@@ -53,7 +53,7 @@ def _shapes(gold: GoldSet, box: Box, group: int) -> Iterator[dict[str, object]]:
         "description": "",
         "flags": flags,
     }
-    common |= suggestion_of(box)
+    common |= marks_of(box)
     if not box.has_shape:
         yield common | {"shape_type": "rectangle", "points": [box.xyxy[:2], box.xyxy[2:]]}
     elif outlines.needs_mask(box):

@@ -24,6 +24,7 @@ _NO_PLACE = {
 }
 
 _UNMARKED = "boxes that a suggestion settled, written like any other"
+_UNMARKED_UNCHECKED = "unchecked boxes, written like any other"
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(ExportImage).decode
@@ -43,7 +44,7 @@ class Spool:
         self.shapes: set[str] = set()
         self.changed: Counter[str] = Counter()
         """This counts what the format has no place for."""
-        self.boxes = self.no_size = self.suggested = 0
+        self.boxes = self.no_size = self.suggested = self.unchecked = 0
 
     def add(self, image: ExportImage) -> None:
         """Add an image. If the format needs a size that the image lacks, it is only counted."""
@@ -63,6 +64,9 @@ class Spool:
             if box.chance is not None:
                 self.suggested += 1
                 self.changed[_UNMARKED] += not self._export.marks_suggestions
+            if box.unchecked:
+                self.unchecked += 1
+                self.changed[_UNMARKED_UNCHECKED] += not self._export.marks_suggestions
             shaped = box.has_shape
             if shaped:
                 self.shapes.update(shape for shape in _SHAPES if getattr(box, shape))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from council.cases import Box
+from gold.formats.marks import marks_as_text
 from gold.formats.writers import markup
 from gold.formats.writers.base import (
     Folder,
@@ -12,7 +13,6 @@ from gold.formats.writers.base import (
     is_flagged,
     number,
     split_folder,
-    suggestion_of,
 )
 
 _FLAGS = ("truncated", "occluded", "difficult")
@@ -41,7 +41,7 @@ def _object(box: Box, offset: int) -> str:
     x1, y1, x2, y2 = box.xyxy
     # VOC has no crowds. Its scorers ignore a difficult box, as COCO's do a crowd.
     difficult = box.crowd or is_flagged(box, "difficult")
-    marks = "".join(f"    <{tag}>{value}</{tag}>\n" for tag, value in suggestion_of(box).items())
+    marks = "".join(f"    <{tag}>{value}</{tag}>\n" for tag, value in marks_as_text(box).items())
     return (
         f"  <object>\n    <name>{markup.text(box.label)}</name>\n"
         f"    <truncated>{is_flagged(box, 'truncated'):d}</truncated>"
