@@ -49,7 +49,7 @@ class Painter:
         marks = [mark.within(window) for mark in marks]
         return data_url(draw_marks(cropped, marks, zoom * pixels / side))
 
-    def atomic_write(self, key: str, marks: Sequence[Mark]) -> str | None:
+    def whole(self, key: str, marks: Sequence[Mark]) -> str | None:
         if not (loaded := self._photo(key)):
             return None
         photo, zoom = loaded
