@@ -1,7 +1,7 @@
-"""Rule 6: a person answers what is still open, and an answer is about a place in the pixels.
+"""Under rule 6, a person answers what is still open, and an answer is about a place in the pixels.
 
-marks   what an answer says of each box, and what a later answer replaces
-claims  which of the present boxes each answer is about
+`marks` works out what an answer says of each box, and what a later answer replaces. `claims` works
+out which of the present boxes each answer is about.
 """
 
 from collections import Counter
@@ -61,7 +61,7 @@ def _beside(ours: Sequence[Box], others: Sequence[ImageObject]) -> tuple[Box, ..
         identity(box): outline_only(box)
         for box in boxes
         if geometry.intersection(around, box.xyxy)
-        and any(pairing.fit(box, one, BESIDE_IOU) for one in ours)
+        and any(pairing.fit(box, own, BESIDE_IOU) for own in ours)
     }
     return tuple(beside.values())
 
@@ -92,14 +92,15 @@ def give_ids(objects: Sequence[ImageObject]) -> None:
 
 @dataclass(slots=True)
 class Placed:
-    """An image's objects, with each answer on those that it is about."""
+    """This holds an image's objects, with each answer on the objects that it is about."""
 
     objects: list[ImageObject]
     answers: list[QuestionAnswer]
-    """Those that count."""
+    """These answers count on the image as it is now."""
     undrawn: list[ImageObject] = field(default_factory=list)
-    """Boxes that a person kept, and that no rater's object holds. The judges never see them."""
+    """These hold the boxes that a person kept and no rater's object has. Judges never see them."""
     unclear: list[ImageObject] = field(default_factory=list)
+    """An answer may or may not be about these objects, so a person is asked."""
 
     def after_the_judges(self) -> list[ImageObject]:
         """Return every object, and open those for a person that an answer may or may not be about.
@@ -151,28 +152,31 @@ def _match(
     position: dict[str, int],
     policy: Policy,
 ) -> Placed:
+    """Place the answers when some of the objects that were asked about have changed or gone."""
     unchanged = {n for n, answer in enumerate(answers) if answer.question in position}
     marks = marks_in_force(answers, unchanged, policy)
     claims = [Claim(*pair) for pair in zip(answers, marks, strict=True)]
-    board, moved = Claims(objects, claims, policy), []
+    matcher, moved = Claims(objects, claims, policy), []
     for n, claim in enumerate(claims):
         if n in unchanged and len(claim.marks) == len(marks_of(claim.answer)):
-            board.take_whole(claim, position[claim.answer.question])
+            matcher.take_object(claim, position[claim.answer.question])
         else:
             moved.append(claim)
-    for step in (board.add, board.spread):
+    for step in (matcher.add, matcher.spread):
         for claim in reversed(moved):
             step(claim)
-    counted = [c.answer for c in claims if (c.marks or c.on_object) and not c.withdrawn]
+    counted = [
+        claim.answer for claim in claims if (claim.marks or claim.on_object) and not claim.withdrawn
+    ]
     placed = Placed([], counted)
     for n, obj in enumerate(objects):
-        shares = board.shares(n)
+        shares = matcher.shares(n)
         for owner, candidates in shares.items():
             part = obj if len(shares) == 1 else _part(obj, candidates)
             placed.objects.append(part)
             if owner:
                 _note_marks(part, owner.answer, owner.on_object[n], policy)
-            elif n in board.unclear:
+            elif n in matcher.unclear:
                 placed.unclear.append(part)
     for claim in claims:
         placed.undrawn += [_undrawn(claim, mark, policy) for mark in claim.alone + claim.withdrawn]
@@ -193,7 +197,7 @@ def _keep_ids_apart(objects: Sequence[ImageObject]) -> None:
 def _part(obj: ImageObject, positions: list[int]) -> ImageObject:
     """Cut some of a question's candidates out of it, since an answer covers only those or the rest."""
     renumbered = {k: n for n, k in enumerate(positions)}
-    options = (tuple(renumbered[k] for k in one if k in renumbered) for one in obj.options)
+    options = (tuple(renumbered[k] for k in option if k in renumbered) for option in obj.options)
     keeping = dict.fromkeys([*filter(None, options), (0,)])
     return replace(
         obj,
@@ -223,7 +227,9 @@ def _note_marks(
     obj: ImageObject, answer: QuestionAnswer, marks: Sequence[Mark], policy: Policy
 ) -> None:
     share = answer.model_copy(update={"shown": tuple(mark.box for mark in marks)})
-    _note(obj, share if answer.shown else answer, [m.kept for m in marks if m.kept], policy)
+    _note(
+        obj, share if answer.shown else answer, [mark.kept for mark in marks if mark.kept], policy
+    )
 
 
 def _note(obj: ImageObject, answer: QuestionAnswer, kept: Sequence[Box], policy: Policy) -> None:
@@ -247,7 +253,11 @@ def _as_gold(obj: ImageObject, answer: QuestionAnswer, kept: Box, policy: Policy
     same = [box for box in obj.candidates if place_of(box) == place]
     if same:
         box = max(
-            same, key=lambda c: (policy.alike(c, kept), is_difficult(c) == is_difficult(kept))
+            same,
+            key=lambda candidate: (
+                policy.alike(candidate, kept),
+                is_difficult(candidate) == is_difficult(kept),
+            ),
         )
     else:
         labelled = [kept, *(box for box in answer.shown if place_of(box) == place)]
@@ -255,7 +265,7 @@ def _as_gold(obj: ImageObject, answer: QuestionAnswer, kept: Box, policy: Policy
             rater
             for rater, drawn in obj.members
             if pairing.fit(kept, drawn, policy.objects.overlap)
-            and any(policy.alike(drawn, one) for one in labelled)
+            and any(policy.alike(drawn, version) for version in labelled)
         }
         # A detector's outline stays the detector's, however close to the one person's it lies.
         is_a_machines = kept.source == "machine" and not kept.support and len(obj.members) == 1

@@ -1,4 +1,4 @@
-"""Rule 6: finding the boxes that a person's answer is about, among those that are there now."""
+"""Under rule 6, each answer claims those of the present boxes that it is about."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,31 +16,31 @@ CLEARLY_CLOSER = 0.15
 """An answer goes to one of two objects only if it fits that one better by this much IoU."""
 
 Slot = tuple[int, int]
-"""The position of an object, and that of one of its candidates."""
+"""A slot is the position of an object, and the position of one of its candidates."""
 
 
 @dataclass(slots=True, eq=False)
 class Claim:
-    """An answer, with the marks of it that no later answer has replaced."""
+    """A claim is an answer, with those of its marks that no later answer has replaced."""
 
     answer: QuestionAnswer
     marks: list[Mark]
     on_object: dict[int, list[Mark]] = field(default_factory=dict)
-    """The marks that are about each object, by the object's position."""
+    """These marks are about each object, by the object's position."""
     alone: list[Mark] = field(default_factory=list)
-    """The kept boxes that belong to no object."""
+    """These kept boxes belong to no object."""
     withdrawn: list[Mark] = field(default_factory=list)
-    """The kept boxes that rested on raters' boxes, none of which is there any more."""
+    """These kept boxes rested on raters' boxes, none of which is there any more."""
 
 
 class Claims:
-    """Gives each of an image's candidates to one answer at most. Add the latest answer first."""
+    """It gives each of an image's candidates to one answer at most. Add the latest answer first."""
 
     def __init__(self, objects: Sequence[ImageObject], claims: Sequence[Claim], policy: Policy):
         self.objects, self.policy = objects, policy
         self.owner: dict[Slot, Claim] = {}
         self.unclear: set[int] = set()
-        """The objects that an answer may or may not be about."""
+        """An answer may or may not be about the objects at these positions."""
         slots = [(n, k) for n, obj in enumerate(objects) for k in range(len(obj.candidates))]
         self._slots = slots
         drawn = [(n, box) for n, obj in enumerate(objects) for _, box in obj.members]
@@ -56,7 +56,7 @@ class Claims:
             id(box): [drawn[i] for _, i in row] for box, row in zip(boxes, near_drawn, strict=True)
         }
 
-    def take_whole(self, claim: Claim, n: int) -> None:
+    def take_object(self, claim: Claim, n: int) -> None:
         """Give an object to the answer that was given on those very boxes."""
         claim.on_object[n] = claim.marks
         self.owner |= {(n, k): claim for k in range(len(self.objects[n].candidates))}
@@ -100,27 +100,27 @@ class Claims:
                 if covered and not self._stood_beside(claim, (n, k), value):
                     self.owner.setdefault((n, k), claim)
         for n, marks in list(claim.on_object.items()):
-            for whole in (mark for mark in marks if mark.kept):
-                for slot in self._other_parts(claim, whole, self.objects[n]):
+            for kept_mark in (mark for mark in marks if mark.kept):
+                for slot in self._other_parts(claim, kept_mark, self.objects[n]):
                     self.owner[slot] = claim
                     claim.on_object.setdefault(slot[0], [])
 
-    def _other_parts(self, claim: Claim, whole: Mark, obj: ImageObject) -> list[Slot]:
+    def _other_parts(self, claim: Claim, mark: Mark, obj: ImageObject) -> list[Slot]:
         """Return the rest of a kept box's parts, if raters have since drawn it as several objects."""
-        part = max(obj.candidates, key=lambda box: overlap.iou(whole.box, box))
-        alone = overlap.iou(whole.box, part)
-        if alone >= geometry.MATCH_FLOOR or overlap.share_inside(part, whole.box) < INSIDE:
+        part = max(obj.candidates, key=lambda box: overlap.iou(mark.box, box))
+        alone = overlap.iou(mark.box, part)
+        if alone >= geometry.MATCH_FLOOR or overlap.share_inside(part, mark.box) < INSIDE:
             return []
         others = [
             slot
             for slot in self._slots
             if slot not in self.owner
-            and overlap.share_inside(self._box(slot), whole.box) >= INSIDE
-            and whole.is_about(self._box(slot), self.policy)
+            and overlap.share_inside(self._box(slot), mark.box) >= INSIDE
+            and mark.is_about(self._box(slot), self.policy)
             and not any(self._neighbours_at(claim, slot))
         ]
         together = geometry.hull([part.xyxy, *(self._box(slot).xyxy for slot in others)])
-        return others if geometry.iou(whole.box.xyxy, together) >= alone + BETTER_FIT else []
+        return others if geometry.iou(mark.box.xyxy, together) >= alone + BETTER_FIT else []
 
     def _box(self, slot: Slot) -> Box:
         return self.objects[slot[0]].candidates[slot[1]]
@@ -149,8 +149,10 @@ class Claims:
                 yield value + geometry.TOLERANCE * labelled_so, slot
 
     def _neighbours_at(self, claim: Claim, slot: Slot) -> Iterator[tuple[float, bool]]:
-        """For each box that stood beside an answer and fits this candidate, yield the IoU, and
-        whether there is another candidate that it could be."""
+        """Yield a pair for each box that stood beside an answer and that fits this candidate.
+
+        The pair holds their IoU, and whether that box fits another candidate as well.
+        """
         for box in claim.answer.beside:
             near = self._slots_near[id(box)]
             alike = {s: value for value, s in near if self.policy.alike(box, self._box(s))}
@@ -158,7 +160,10 @@ class Claims:
                 yield alike[slot], len(alike) > 1
 
     def _stood_beside(self, claim: Claim, slot: Slot, value: float) -> bool:
-        """Say whether a candidate is rather a box that stood beside the answer, than its own."""
+        """Say whether a candidate is a box that stood beside the answer, and so not the answer's own.
+
+        `value` is the candidate's IoU with the answer's own box.
+        """
         return any(
             theirs > value or (theirs == value and not elsewhere)
             for theirs, elsewhere in self._neighbours_at(claim, slot)
@@ -180,11 +185,11 @@ class Claims:
             theirs > value - CLEARLY_CLOSER for theirs, elsewhere in neighbours if not elsewhere
         ):
             return {slot[0]}
-        spoken_for = {other for one, _, other in ranked if one is not mark}
+        spoken_for = {other for other_mark, _, other in ranked if other_mark is not mark}
         rivals = {
             other[0]
-            for one, theirs, other in ranked
-            if one is mark
+            for other_mark, theirs, other in ranked
+            if other_mark is mark
             and other[0] != slot[0]
             and theirs > value - CLEARLY_CLOSER
             and other not in spoken_for
@@ -214,13 +219,13 @@ class Claims:
         claim.alone.append(mark)
 
     def _is_a_neighbour(self, claim: Claim, mark: Mark, drawn: Box) -> bool:
-        """Say whether a rater's box is rather of something that stood beside an answer."""
+        """Say whether a rater's box fits something that stood beside an answer better than this mark."""
         value = overlap.iou(mark.box, drawn)
         beside = (box for box in claim.answer.beside if self.policy.alike(box, drawn))
         return any(overlap.iou(box, drawn) > value for box in beside)
 
     def shares(self, n: int) -> dict[Claim | None, list[int]]:
-        """Return the candidates of an object that each answer covers. None has the rest."""
+        """Return the candidates of an object that each answer covers. The key None has the rest."""
         shares = defaultdict(list)
         for k in range(len(self.objects[n].candidates)):
             shares[self.owner.get((n, k))].append(k)

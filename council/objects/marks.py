@@ -1,4 +1,4 @@
-"""What an answer says of each box that was shown, and which of that a later answer replaces."""
+"""Marks record what an answer says of each box that was shown. A later answer may replace them."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -12,11 +12,11 @@ from council.policy import Policy
 
 @dataclass(slots=True, eq=False)
 class Mark:
-    """A person's word on one place: the box that they saw there, and whether they kept it."""
+    """A mark holds a box that a person saw at one place, and says whether they kept it."""
 
     box: Box
     kept: Box | None = None
-    """The same box, under the label that they chose. None if they dropped it."""
+    """This is the same box under the label that they chose, or None if they dropped it."""
 
     def is_about(self, other: Box, policy: Policy) -> bool:
         """Say whether another box has the label under which this was drawn, or was answered."""
