@@ -171,6 +171,7 @@ def _outvoted(
 def gold_box(drawing: Drawing, cluster: Cluster, settled_by: SettledBy | None = None) -> Box:
     """Make a cluster's box by rule 3: the median of the sides, or else one shape as it was drawn."""
     central = drawing.boxes[cluster[0]]
+    track_id = central.track_id
     xyxy = (
         geometry.median(itemgetter(*cluster)(drawing.places))
         if len(cluster) > 1
@@ -179,6 +180,7 @@ def gold_box(drawing: Drawing, cluster: Cluster, settled_by: SettledBy | None = 
     if drawing.shaped:
         central = _outline_to_take(drawing, cluster, xyxy)
         xyxy = central.xyxy if central.has_shape else xyxy
+        track_id = track_id if drawing.version >= 3 else central.track_id
     label = _commonest_label(drawing, cluster) if drawing.policy.pairs else central.label
     return Box(
         label,
@@ -187,7 +189,7 @@ def gold_box(drawing: Drawing, cluster: Cluster, settled_by: SettledBy | None = 
         central.score,
         central.crowd,
         central.area if xyxy == central.xyxy else None,
-        central.track_id,
+        track_id,
         vote_on_attributes(drawing, cluster)[0] if drawing.has_attributes else central.attributes,
         central.polygon,
         central.rotated,

@@ -158,6 +158,14 @@ def test_most_raters_shape_is_taken_whatever_the_median():
     assert settle([shape], [shape], [HERE]).boxes[0].polygon == shape.polygon
 
 
+def test_the_track_is_the_most_central_box_s_even_where_another_s_shape_is_taken():
+    shape = replace(polygon((0, 0), (90, 0), (90, 100), (0, 90)), track_id="shape")
+    central, wide = Box("graffiti", HERE, track_id="central"), (0, 0, 110, 100)
+    (box,) = settle([shape], [central], [wide]).boxes
+    assert (box.polygon, box.track_id) == (shape.polygon, "central")
+    assert settle([shape], [central], [wide], rules=SECOND).boxes[0].track_id == "shape"
+
+
 def test_each_attribute_takes_its_commonest_value():
     central = marked(2, colour="green", difficult=True, tags=["a", "b"])
     others = marked(0, colour="red", tags=["b", "a"]), marked(4, colour="red", tags=["a", "b"])
