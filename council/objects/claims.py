@@ -219,7 +219,7 @@ class Claims:
         claim.alone.append(mark)
 
     def _is_a_neighbour(self, claim: Claim, mark: Mark, drawn: Box) -> bool:
-        """Say whether a rater's box fits something that stood beside an answer better than this mark."""
+        """Say whether a rater's box is closer to a box beside the answer than to this mark."""
         value = overlap.iou(mark.box, drawn)
         beside = (box for box in claim.answer.beside if self.policy.alike(box, drawn))
         return any(overlap.iou(box, drawn) > value for box in beside)

@@ -51,8 +51,11 @@ def _is_go_between(drawing: Drawing, k: int, i: int, j: int) -> bool:
 def around_two_raters(
     drawing: Drawing, groups: Sequence[list[int]], needed: int
 ) -> dict[int, list[int]]:
-    """Return each box that makes a majority with one rater's object while it also holds another
-    rater's beside that, with those two boxes. The second fits it too loosely to be in its group."""
+    """Find the boxes that lie around two objects, each drawn by another rater.
+
+    Such a box would make a majority with the first object, while the second fits it too loosely to
+    be in its group. The result maps each of them to the two boxes that it holds.
+    """
     spans: dict[int, list[int]] = {}
     for members in groups:
         if not needed <= len(members) < min(drawing.raters, 2 * needed - 1):
@@ -73,9 +76,9 @@ def around_two_raters(
 
 def _holds_both(drawing: Drawing, k: int, i: int, j: int) -> bool:
     """Say whether box `k` is around two separate boxes of its label, rather than around `i` alone."""
-    whole, a, b = (drawing.places[n] for n in (k, i, j))
+    outer, a, b = (drawing.places[n] for n in (k, i, j))
     return (
-        geometry.iou(whole, a) < geometry.MATCH_FLOOR <= geometry.iou(whole, geometry.hull([a, b]))
+        geometry.iou(outer, a) < geometry.MATCH_FLOOR <= geometry.iou(outer, geometry.hull([a, b]))
         and geometry.iou(a, b) < JOIN_IOU
         and drawing.same_label(k, i)
         and drawing.same_label(k, j)
