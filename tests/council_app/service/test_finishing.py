@@ -57,7 +57,7 @@ def test_a_sheet_from_before_a_finish_answers_no_spot_check_and_they_come_next(p
     bo.has_tiles(34)
     assert project.finish()["spot_checks"] == 30
     bo.press("Enter")
-    bo.shows("30 checks of the suggestions first", "#outlook")
+    bo.shows("30 checks of the gold first", "#outlook")
     assert answers.count(project.store) == ENOUGH + 4
     bo.page.wait_for_selector("#image")
     assert spot_checks.unanswered(project, bo.page.inner_text("#image"))

@@ -29,8 +29,8 @@ function outlookInWords({ expected_wrong, answers_needed, checks_first }) {
   const more = counted(answers_needed, "more answer");
   if (checks_first)
     return [
-      [counted(checks_first, "check"), roomy(" of the suggestions first")],
-      "The suggestions were accepted. These spot checks measure how many of them are wrong.",
+      [counted(checks_first, "check"), roomy(" of the gold first")],
+      "The suggestions were accepted. These spot checks measure how wrong the gold is.",
     ];
   if (expected_wrong === null)
     return [

@@ -60,12 +60,12 @@ function change(marks) {
 export function markTile(screen, tile) {
   const [rest, now] = [restOf(screen), answerTo(screen, tile)];
   const next = now === "unsure" ? rest : now === rest ? opposite(now) : "unsure";
-  change(marksOn(screen, (one) => (one === tile ? next : answerTo(screen, one)), rest));
+  change(marksOn(screen, (other) => (other === tile ? next : answerTo(screen, other)), rest));
 }
 
 /** Swap the answer of every tile, so that the exceptions stay exceptions. */
 export function swapKeepAndDrop(screen) {
-  change(marksOn(screen, (one) => opposite(answerTo(screen, one)), opposite(restOf(screen))));
+  change(marksOn(screen, (tile) => opposite(answerTo(screen, tile)), opposite(restOf(screen))));
 }
 
 /**

@@ -116,7 +116,8 @@ function tile(screen, question, n) {
 export function show(screen) {
   const [{ questions, columns }, rest] = [screen, restOf(screen)];
   const [{ label, lean }] = questions;
-  const count = (answer) => questions.filter((one) => answerTo(screen, one) === answer).length;
+  const count = (answer) =>
+    questions.filter((question) => answerTo(screen, question) === answer).length;
   const verb = rest === "keep" ? "Mark what is not " : "Mark what is truly ";
   const title = el("h1", {}, lean === rest && `Likely ${lean}s. `, verb, el("b", {}, label));
   fill($("#prompt"), title, definitions([label]), el("p", { id: "tally" }, detectorTally()));

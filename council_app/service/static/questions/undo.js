@@ -101,7 +101,7 @@ async function undoAtTheService() {
     wasSheet &&
     marksFor(
       questions,
-      questions.map((one) => given.get(nameOf(one))),
+      questions.map((tile) => given.get(nameOf(tile))),
     );
   return { questions, marks };
 }

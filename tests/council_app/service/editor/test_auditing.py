@@ -118,3 +118,11 @@ def test_a_rater_is_not_asked_to_audit_their_own_images(project, visit):
     tab.is_on("other")
     tab.press("0 Enter")
     tab.shows("None is for you", "#empty")
+
+
+def test_a_phone_shows_the_answers_that_need_no_box(project, visit):
+    (key,) = audit(project, "a")
+    tab = visit(path="/audit")
+    tab.page.set_viewport_size({"width": 390, "height": 780})
+    tab.is_on(key)
+    expect(tab.page.get_by_role("button", name="Nothing is here")).to_be_in_viewport(ratio=1)
