@@ -1,9 +1,12 @@
 import json
+import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 from council.errors import CouncilError
+from council_app import Project
 from council_app.data.imports import import_paths
 from council_app.data.rework import export_rework
 from gold.store import cases
@@ -135,3 +138,15 @@ def test_untouched_rows_are_no_votes_when_the_column_of_names_was_deleted(filled
         path.read_text("utf-8").replace("annotator,", "").replace(",,,,,,", ",,,,,"), "utf-8"
     )
     assert import_paths(filled, path)["changed"] == 0
+
+
+@pytest.mark.parametrize("saved", ["format-1", "format-2"])
+def test_tasks_that_an_earlier_release_sent_out_come_back_as_untouched(tmp_path, saved):
+    folder = shutil.copytree(Path(__file__).parents[2] / "saved" / saved, tmp_path / "old")
+    with Project(folder) as project:
+        case = cases.get(project.store, "street-36")
+        back = coco(images=[case.image], size=(case.width, case.height))
+        (tmp_path / "cleo.json").write_text(json.dumps(back))
+        ledger = import_paths(project, tmp_path / "cleo.json")
+        assert [e["count"] for e in ledger["left_out"] if "untouched" in e["cause"]] == [1]
+        assert cases.get(project.store, "street-36") == case

@@ -13,3 +13,6 @@ CREATE TABLE cases_as_imported (key TEXT PRIMARY KEY, body BLOB NOT NULL);
 
 -- These images have been exported as tasks for another rater.
 CREATE TABLE rework_tasks (key TEXT PRIMARY KEY) WITHOUT ROWID;
+-- Earlier formats kept no such record, and any image that their raters disputed may be out as a task.
+INSERT INTO rework_tasks
+SELECT key FROM verdicts WHERE method_id = 'GT-007' AND NOT instr(reasons, 'too_few_annotations');
