@@ -8,6 +8,7 @@ from council_app import (
     report,
     running,
     splitting,
+    status,
     tables,
 )
 from council_app.audits import gold_audit
@@ -34,7 +35,6 @@ from council_app.raters import comparing, ranking
 from council_app.report import feedback
 from council_app.reviewing import answers, invites, question_queue
 from council_app.running import calibration, redaction
-from council_app.settling import status
 from council_app.workspace import Workspace
 
 

@@ -66,8 +66,8 @@ def init(folder: Folder = HERE) -> None:
 @app.command()
 def status(folder: Folder = HERE, as_json: AsJson = False) -> None:
     """Say how much is gold, what is left, and what to do next."""
+    from council_app import status as feature
     from council_app.running.seats import lacks_every_key
-    from council_app.settling import status as feature
 
     with open_project(folder) as project:
         census = feature.status(project)
@@ -140,7 +140,7 @@ def _show_images(census: Census) -> None:
 def _show_standing(census: Census) -> None:
     from council import outlook
     from council.quality import judges_notice, sentences
-    from council_app.settling.status import one_more_rater
+    from council_app.status import one_more_rater
 
     if census["questions"]:
         show(f"Open questions: {census['questions']:,}.")

@@ -239,7 +239,7 @@ def _say_what_judges_cannot_decide(reasons: dict[str, int]) -> None:
 
 
 def _next_step(result: RunResult, keyless: bool) -> str:
-    from council_app.settling.status import next_step
+    from council_app.status import next_step
 
     if result["halted"] == "budget":
         return "the budget has no room for another image. Run again with a new --budget to go on."

@@ -6,6 +6,7 @@ from statistics import median
 
 from council import record
 from council.methods import GOLD_METHODS, Method
+from council_app import status
 from council_app.audits.gold_audit import audit_results
 from council_app.privacy import privacy_filter
 from council_app.raters.ranking import Ranker
@@ -14,7 +15,7 @@ from council_app.report.examples import Picker
 from council_app.report.fields import Figures, LatestRelease, ReviewTime
 from council_app.report.stages import STAGES, stage_of
 from council_app.report.summary import summarise
-from council_app.settling import Deriver, refresh, status
+from council_app.settling import Deriver, refresh
 from council_app.workspace import Workspace
 from gold import clock, releases
 from gold.store import Store, answers, cases, outgoing

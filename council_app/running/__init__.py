@@ -16,7 +16,7 @@ from council_app.running.results import CallSummary, Estimate, RunProgress, RunR
 from council_app.running.seats import list_judges, require_judges, route_of, seated
 from council_app.settling import refresh
 from council_app.settling.run_lock import only_paid_run
-from council_app.settling.status import status
+from council_app.status import status
 from council_app.workspace import Workspace
 from judges.presets import RouteName
 

@@ -15,7 +15,7 @@ from council_app.running.replays import paid_before
 from council_app.running.results import Estimate, Price, SeatEstimate
 from council_app.running.seats import adjustments_of, turns
 from council_app.settling import Deriver
-from council_app.settling.status import status
+from council_app.status import status
 from council_app.workspace import Workspace
 from gold.store import verdicts
 from gold.store.ballots import MissingBallots, latest_ballots

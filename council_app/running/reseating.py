@@ -13,7 +13,7 @@ from council.errors import CouncilError, NotFoundError, describe
 from council_app.running.results import AddedSeat, RemovedSeats
 from council_app.running.seats import list_judges
 from council_app.settings_file import editing
-from council_app.settling.status import status
+from council_app.status import status
 from council_app.workspace import Workspace
 from gold.store import ballots
 from judges.builtin import BUILTIN

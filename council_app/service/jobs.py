@@ -15,7 +15,7 @@ from pydantic import ConfigDict, Field, SkipValidation
 from council.cases import Model
 from council.errors import ConflictError, NotFoundError
 from council_app.running.results import RunProgress, RunResult
-from council_app.settling.status import status
+from council_app.status import status
 from council_app.workspace import Workspace
 from gold.store import Store, service
 

@@ -11,7 +11,7 @@ from council.errors import CouncilError
 from council_app import running
 from council_app.running.results import RunProgress
 from council_app.service import jobs
-from council_app.settling.status import status
+from council_app.status import status
 from council_app.workspace import Workspace
 
 REPORT_EVERY = 1.0

@@ -11,7 +11,7 @@ from council_app import explaining, reviewing
 from council_app.reviewing.tasks import has_judges, reason_texts, refuse_if_withheld
 from council_app.service.routes import After, Key, Limit, Only, Served
 from council_app.settling.run_lock import keep_up
-from council_app.settling.status import census
+from council_app.status import census
 from gold.store.verdicts import tallies
 from metrics.census import Census
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from council_app.data.label_pairs import BASIS, suggest
-from council_app.settling.status import status
+from council_app.status import status
 from tests.factories import AWAY, HERE, case, fill
 
 ANGLES = {"litter": 0, "trash": acos(0.81), "waste bin": -acos(0.79), "graffiti": 3, "tag": 3.1}

@@ -9,7 +9,7 @@ from council import CouncilError
 from council.cast import Seat
 from council_app.report.gathering import figures
 from council_app.settling import Deriver
-from council_app.settling.status import next_step
+from council_app.status import next_step
 from tests.council_app.running.conftest import add_images, under_both_rules
 
 ADVISES = {"advises": True}

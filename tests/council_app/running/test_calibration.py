@@ -2,7 +2,7 @@ import pytest
 from filelock import FileLock
 
 from council_app.running.calibration import calibrate
-from council_app.settling.status import status
+from council_app.status import status
 from council_app.trial_folder import erase
 from metrics.calibration.planted_faults import FAULTS
 from tests.council_app.running.conftest import under_both_rules
