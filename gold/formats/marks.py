@@ -1,6 +1,7 @@
 """A gold box that nobody has confirmed carries marks, which exports write and imports read back."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from council.cases import Box
 from gold.formats.shapes import BoxExtras
@@ -29,6 +30,13 @@ def read_marks(field: Callable[[str], object]) -> BoxExtras:
     if field("settled_by") == "suggestion":
         extras["settled_by"], extras["chance"] = "suggestion", _chance(field("chance"))
     return extras
+
+
+def without_marks(boxes: tuple[Box, ...]) -> tuple[Box, ...]:
+    """Return boxes as a rater's own. Whoever hands in an export as their work has confirmed it."""
+    if not any(box.settled_by or box.unchecked for box in boxes):
+        return boxes
+    return tuple(replace(box, settled_by=None, chance=None, unchecked=False) for box in boxes)
 
 
 def _chance(value: object) -> float:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from council.cases import Annotation, Box, Case, ExistingGold, Report
 from council.errors import describe
 from gold.formats import names
+from gold.formats.marks import without_marks
 from gold.formats.readers.base import ImageEntry, Place, ReadContext, Work
 from gold.formats.shapes import Size, to_box
 from gold.importer import earlier_namesakes
@@ -188,6 +189,7 @@ class _CaseBuilder:
             who = self._annotator(work, boxes, image, author)
             if work.token is not None or not work.annotator:
                 unproven[who] = work.token or None
+            boxes = without_marks(boxes)
             annotations.append(Annotation(work.id or who, boxes, who, report, work.ratings))
         for gold in golds or [None]:
             try:

@@ -218,6 +218,11 @@ def test_an_export_that_is_imported_as_gold_keeps_its_marks(project, tmp_path, f
         {},
         {"unchecked": True},
     ]
+    if format not in ("jsonl", "label-studio"):  # These are read as gold without --as-gold too.
+        with Project.init(tmp_path / "as work") as raters:
+            raters.import_paths([out / "gold"])
+            (work,) = raters.explain(record["key"])["raters"]
+        assert not any(name in box for box in work["boxes"] for name in names)
 
 
 def test_a_format_with_no_place_for_the_mark_says_so(disputed, tmp_path):
