@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 from council.objects.model import QuestionAnswer
 from council_app.reviewing.question_view import ImageQuestions
 from council_app.workspace import Workspace
-from gold.store import pictures
+from gold.store import pictures, questions
 
 MANY_OPEN = 100
 """An image with more open questions than this is not settled after each answer."""
@@ -41,9 +41,18 @@ def extend(project: Workspace, image: ImageQuestions, given: Sequence[QuestionAn
     """Say whether the image is far from gold. If so, keep it with these answers for the next."""
     if image.verdict.is_gold or image.open_questions - len(given) <= MANY_OPEN:
         return False
+    if any(image.is_spot_check(image.objects[one.question]) for one in given):
+        return False  # Its result may change the sample, and whether the judges decide.
     image.take(given)
+    questions.close(project.store, image.key, [one.question for one in given])
     _streaks[project] = _Streak(image, _state(project, image.key))
     return True
+
+
+def is_going(project: Workspace) -> bool:
+    """Say whether the project's last write was an answer of such a run."""
+    last = _streaks.get(project)
+    return last is not None and last.state == _state(project, last.image.key)
 
 
 def _state(project: Workspace, key: str) -> tuple[object, ...]:

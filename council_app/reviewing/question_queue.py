@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 
 from council.cases import Model
 from council.outlook import Outlook
+from council_app.reviewing import answer_streak
 from council_app.reviewing.question_view import ImageQuestions, Question
 from council_app.settling import Deriver, spot_checks, suggesting
 from council_app.settling.run_lock import keep_up
@@ -65,8 +66,9 @@ class QuestionProgress(Outlook):
 class _Queue:
     """This reads the index of questions as last ranked, without the images of open audits."""
 
-    def __init__(self, project: Workspace, *, exactly: bool = False) -> None:
-        keep_up(project)
+    def __init__(self, project: Workspace, *, exactly: bool = False, settle: bool = True) -> None:
+        if settle:
+            keep_up(project)
         suggesting.keep_up(project, exactly=exactly)
         self.store, self.policy = project.store, project.policy
         self.withheld = audits.withheld(self.store)
@@ -234,7 +236,16 @@ def next_questions(
 
 
 def question_progress(project: Workspace) -> QuestionProgress:
-    queue, store = _Queue(project), project.store
+    return _progress(project, settle=True)
+
+
+def progress_after_answer(project: Workspace) -> QuestionProgress:
+    """Count what is left, without settling an image that is in a run of answers."""
+    return _progress(project, settle=not answer_streak.is_going(project))
+
+
+def _progress(project: Workspace, *, settle: bool) -> QuestionProgress:
+    queue, store = _Queue(project, settle=settle), project.store
     labels: Counter[str] = Counter()
     for group, number in queue.sizes().items():
         labels[queue.policy.present(group.label)] += number
@@ -252,7 +263,7 @@ def question_progress(project: Workspace) -> QuestionProgress:
     return QuestionProgress(
         **suggesting.outlook(project),
         left=labels.total(),
-        refitting=suggesting.is_refitting(project),
+        refitting=not settle or suggesting.is_refitting(project),
         labels=dict(sorted(labels.items())),
         before_judges=stages[Stage.BEFORE_JUDGES],
         second_looks=stages[Stage.SECOND_LOOK],

@@ -81,6 +81,12 @@ def replace(store: Store, keys: Sequence[str], rows: Sequence[QuestionRow]) -> N
     store.db.executemany("INSERT INTO questions VALUES (?, ?, ?, ?, ?, ?, ?)", new)
 
 
+def close(store: Store, key: str, ids: Sequence[str]) -> None:
+    """Take answered questions out before their image is settled, inside `store.writing()`."""
+    rows = [(key, question) for question in ids]
+    store.db.executemany("DELETE FROM questions WHERE (key, id) = (?, ?)", rows)
+
+
 def rank(store: Store, rankings: Sequence[Ranking], stage: int) -> None:
     """Store a refit, inside `store.writing()`. A doubt that is now asked joins this `stage`."""
     store.db.executemany(

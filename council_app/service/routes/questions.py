@@ -80,7 +80,7 @@ def answer_questions(
 ) -> AnsweredWithProgress:
     """Store all the answers or none, before responding. Sending one again changes nothing."""
     answered = answering.answer_all(project, answers, reviewer, seconds=seconds)
-    return AnsweredWithProgress(**answered, progress=queue.question_progress(project))
+    return AnsweredWithProgress(**answered, progress=queue.progress_after_answer(project))
 
 
 @router.post("/undo")
