@@ -23,7 +23,7 @@ from council_app.reviewing.question_queue import QuestionName
 from council_app.reviewing.question_view import ImageQuestions, Question
 from council_app.reviewing.tasks import refuse_if_withheld
 from council_app.settling import Deriver, spot_checks
-from council_app.settling.run_lock import keep_up
+from council_app.settling.run_lock import refresh_unless_running
 from council_app.workspace import Workspace
 from gold.store import answers, reviews, verdicts
 
@@ -93,7 +93,7 @@ def answer_all(
         added = [given.answer for given in new.values()]
         if len(keys) == 1 and answer_streak.extend(project, image(keys[0]), added):
             return Answered(answered=len(new), gold=[])
-    keep_up(project)
+    refresh_unless_running(project)
     gold = [
         key
         for key in keys
@@ -135,7 +135,7 @@ def take_back(
             given = {old.question: old for old in answers.standing(store, key)}.get(question)
             if answers.undo(store, key, question, reviewer):
                 undone.append(UndoneAnswer(key=key, id=question, kept=bool(given and given.boxes)))
-    keep_up(project)
+    refresh_unless_running(project)
     image = _images(project)
     asked_again = [
         image(taken["key"]).question(obj)

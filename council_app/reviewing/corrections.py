@@ -17,7 +17,7 @@ from council_app.reviewing.revisions import desk_of
 from council_app.reviewing.tasks import refuse_if_withheld, takes_answers
 from council_app.reviewing.versions import Version
 from council_app.settling import Deriver, spot_checks
-from council_app.settling.run_lock import keep_up
+from council_app.settling.run_lock import refresh_unless_running
 from council_app.workspace import Workspace
 from gold.store import answers, cases, reviews
 
@@ -49,7 +49,7 @@ def correct(
         return len(changes)
 
     count = desk.complete(key, edit, age, save)
-    keep_up(project)
+    refresh_unless_running(project)
     return count
 
 

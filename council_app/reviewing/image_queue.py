@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from council.methods import AWAITING_BALLOTS
 from council_app.reviewing.revisions import desk_of
 from council_app.reviewing.tasks import Task, task
-from council_app.settling.run_lock import keep_up
+from council_app.settling.run_lock import refresh_unless_running
 from council_app.workspace import Workspace
 from gold.store import holds, reviews, verdicts
 from gold.store.verdicts import QUEUE, Filter, Listed
@@ -45,7 +45,7 @@ def images(
     limit: int = 100,
 ) -> Page:
     """Return a page of the queue, of the images with one method, or of all, in key order."""
-    keep_up(project)
+    refresh_unless_running(project)
     items = verdicts.page(project.store, method, only, after, limit + 1)
     return Page(items=items[:limit], next=items[limit - 1]["key"] if items[limit:] else None)
 
@@ -57,14 +57,14 @@ def search(
 
     An invitee finds the queue and the images that they have worked on, even with no text.
     """
-    keep_up(project)
+    refresh_unless_running(project)
     if not text and not invitee:
         return verdicts.page(project.store, QUEUE, EVERYTHING, "", limit)
     return verdicts.search(project.store, text, limit, open_to=invitee)
 
 
 def progress(project: Workspace, only: Filter = EVERYTHING) -> ReviewProgress:
-    run_is_going, store = not keep_up(project), project.store
+    run_is_going, store = not refresh_unless_running(project), project.store
     with store.reading():
         waiting, times = verdicts.in_queue(store, only), reviews.recent_seconds(store, PACE_OVER)
         reasons: Counter[str] = Counter()
@@ -98,7 +98,7 @@ def hand_out(
     with no picture come last. The reviewer then holds these; `after`, the one that they are on;
     and `keep`, those that they may move to at any moment. They let go of all others.
     """
-    run_is_going, store = not keep_up(project), project.store
+    run_is_going, store = not refresh_unless_running(project), project.store
     with store.writing():
         # A review that was completed a moment ago may be in `stale`, and not yet in `verdicts`.
         passed_over = set(reviews.unsettled(store))

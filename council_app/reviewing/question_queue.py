@@ -15,7 +15,7 @@ from council.outlook import Outlook
 from council_app.reviewing import answer_streak
 from council_app.reviewing.question_view import ImageQuestions, Question
 from council_app.settling import Deriver, spot_checks, suggesting
-from council_app.settling.run_lock import keep_up
+from council_app.settling.run_lock import refresh_unless_running
 from council_app.workspace import Workspace
 from gold.store import answers, audits, holds, pictures, questions, suggestions
 from gold.store.questions import QuestionGroup, QuestionRow, Stage
@@ -68,8 +68,8 @@ class _Queue:
 
     def __init__(self, project: Workspace, *, exactly: bool = False, settle: bool = True) -> None:
         if settle:
-            keep_up(project)
-        suggesting.keep_up(project, exactly=exactly)
+            refresh_unless_running(project)
+        suggesting.refit_if_due(project, exactly=exactly)
         self.store, self.policy = project.store, project.policy
         self.withheld = audits.withheld(self.store)
         self.checks = [c for c in spot_checks.waiting(project) if c.key not in self.withheld]

@@ -36,7 +36,7 @@ def rows(project: Workspace) -> Iterator[QuestionFacts]:
     Spot checks, second looks and the images of open audits are left out.
     """
     refresh(project)
-    suggesting.keep_up(project, exactly=True)
+    suggesting.refit_if_due(project, exactly=True)
     derive, withheld = lru_cache(256)(Deriver(project)), audits.withheld(project.store)
     for row in questions.in_order(project.store):
         if row.key in withheld or row.stage == questions.Stage.SECOND_LOOK:

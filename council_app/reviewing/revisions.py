@@ -18,7 +18,7 @@ from council_app.reviewing.resuming import closest_rater
 from council_app.reviewing.tasks import refuse_if_withheld
 from council_app.reviewing.versions import Version, change_since
 from council_app.settling import Deriver, Outcome
-from council_app.settling.run_lock import keep_up
+from council_app.settling.run_lock import refresh_unless_running
 from council_app.workspace import Workspace
 from gold.store import Store, audits, cases, holds, reviews
 
@@ -82,7 +82,7 @@ def complete(
         )
 
     saved = desk_of(project, reviewer, tab).complete(key, edit, age, save)
-    keep_up(project)
+    refresh_unless_running(project)
     return saved
 
 
@@ -92,14 +92,14 @@ def reopen(project: Workspace, key: str, version: str, reviewer: str) -> Saved:
         case = cases.get(project.store, key)
         _refuse_if_stale(project.store, key, version)
         saved = _append(project, case, Review(revision=1, state="reopened"), reviewer)
-    keep_up(project)
+    refresh_unless_running(project)
     return saved
 
 
 def votes(project: Workspace, key: str, reviewer: str) -> record.Proceedings:
     """Return how each judge voted. This reviewer's later work on the image says they saw it."""
     refuse_if_withheld(project.store, key)
-    keep_up(project)
+    refresh_unless_running(project)
     outcome = Deriver(project)(key, with_review=False)
     if not any(outcome.evidence.ballots):
         return {"judges": [], "label_decisions": {}}

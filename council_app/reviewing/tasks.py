@@ -9,6 +9,7 @@ from council import agreement, overlap
 from council.cases import Box, Case, Ratings
 from council.errors import ConflictError
 from council.methods import AWAITING_BALLOTS, METHODS, REASONS, Method
+from council.pictures import JudgePicture
 from council.policy import Policy
 from council.review import Basis, Review
 from council.shapes import Polygon
@@ -18,7 +19,6 @@ from council_app.reviewing.proposals import Offer, OfferedBox, offer
 from council_app.reviewing.resuming import resumed
 from council_app.reviewing.versions import Version, answered_since, change_since
 from council_app.settling import Deriver, Outcome, picture_problem, spot_checks
-from council_app.settling.judge_picture import JudgePicture
 from council_app.workspace import Workspace
 from gold.store import Store, audits, cases, holds, pictures, reviews
 

@@ -10,14 +10,6 @@ from council_app.workspace import Workspace
 from gold.images import upright_size
 from gold.store import cases, pictures, redactions
 
-__all__ = [
-    "JudgePicture",
-    "picture_for_judges",
-    "picture_problem",
-    "pictures_for_judges",
-    "size_problem",
-]
-
 
 def picture_for_judges(project: Workspace, key: str) -> JudgePicture | str:
     """Return the file to show, or else the reason for review. Nothing else ever goes to a judge."""

@@ -31,10 +31,11 @@ def only_paid_run(project: Workspace, timeout: float = 0.3) -> Iterator[None]:
         yield
 
 
-def keep_up(project: Workspace) -> bool:
-    """`refresh`, for a reader who must not wait. False if a paid run is going, and does it instead.
+def refresh_unless_running(project: Workspace) -> bool:
+    """Call `refresh` for a reader who must not wait, or return False if a paid run is going.
 
-    A run refreshes every two seconds. Readers who joined in would queue behind its ballots.
+    A run refreshes every two seconds by itself. Readers who joined in would queue behind its
+    ballots.
     """
     if is_running(project):
         return False

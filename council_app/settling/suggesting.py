@@ -89,7 +89,7 @@ def fit(project: Workspace) -> None:
     store.set(_LAST_FIT, json.dumps([changed, forecast.expected_wrong, forecast.answers_needed]))
 
 
-def keep_up(project: Workspace, *, exactly: bool = False) -> None:
+def refit_if_due(project: Workspace, *, exactly: bool = False) -> None:
     """Refit if that is due, for a caller who is about to read the order of the questions.
 
     A large project waits for several answers, unless it is wanted `exactly`. In the service, the
@@ -116,7 +116,7 @@ def outlook(project: Workspace) -> Outlook:
 def update_outlook(project: Workspace) -> None:
     """Bring `outlook` up to date. Before anybody has answered, that needs no fit."""
     if verdicts.has_reviewers_work(project.store):
-        keep_up(project, exactly=True)
+        refit_if_due(project, exactly=True)
 
 
 def is_refitting(project: Workspace) -> bool:
@@ -127,7 +127,7 @@ def is_refitting(project: Workspace) -> bool:
 @contextmanager
 def in_background(project: Workspace) -> Iterator[None]:
     """Within this block, refits run on a thread, and no reader of the questions waits for one."""
-    keep_up(project, exactly=True)
+    refit_if_due(project, exactly=True)
     waker, stop = threading.Event(), threading.Event()
     thread = threading.Thread(target=_refit_until, args=(project, waker, stop), daemon=True)
     _wakers[project] = waker

@@ -10,7 +10,7 @@ from council.policy import Agreement
 from council_app import explaining, reviewing
 from council_app.reviewing.tasks import has_judges, reason_texts, refuse_if_withheld
 from council_app.service.routes import After, Key, Limit, Only, Served
-from council_app.settling.run_lock import keep_up
+from council_app.settling.run_lock import refresh_unless_running
 from council_app.status import census
 from gold.store.verdicts import tallies
 from metrics.census import Census
@@ -34,7 +34,7 @@ class Vocabulary(TypedDict):
 @router.get("/status")
 def status(project: Served) -> Census:
     """Return what `council status --json` prints."""
-    keep_up(project)
+    refresh_unless_running(project)
     return census(project)
 
 
