@@ -69,7 +69,8 @@ def around_two_raters(
             for i in members
             if i != k and _holds_both(drawing, k, i, j)
         }
-        if max(len(wide), len(members) - len(wide)) < needed:
+        # Fewer than half leave the median alone, and a majority of them are taken at their word.
+        if len(members) / 2 <= len(wide) < needed:
             spans |= wide
     return spans
 
