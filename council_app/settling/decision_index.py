@@ -28,6 +28,7 @@ SETTLED_BY = {
     "narrow": "raters",
     "one_annotator": "raters",
     "unchecked": "raters",
+    "imported_suggestion": "suggestion",
     "whole_image_raters": "raters",
     "whole_image_judges": "judges",
 }
@@ -131,13 +132,22 @@ def of_image(outcome: Outcome, unreviewed: Outcome, policy: Policy) -> ImageDeci
 def _never_sampled(verdict: Verdict, boxes: int) -> Counter[str]:
     """Sort the gold boxes that belong to no sampled decision by where they came from."""
     if verdict.origin == "existing_gold":
-        return Counter(imported=boxes)
+        guesses = sum(box.settled_by == "suggestion" for box in verdict.boxes)
+        return +Counter(imported=boxes - guesses, imported_suggestion=guesses)
     if verdict.method_id == Method.REVIEWED or (verdict.objects and not verdict.challenge):
         return Counter(reviewer=boxes)
     if verdict.challenge:
         answered = sum(len(obj.kept) for obj in verdict.objects if obj.answer)
         in_doubt = sum(bool(obj.members) for obj in verdict.objects if not obj.settled_by)
-        return +Counter(reviewer=answered, unchecked=in_doubt, imported=boxes - answered - in_doubt)
+        undoubted = (obj for obj in verdict.objects if obj.settled_by == "raters")
+        rest = boxes - answered - in_doubt
+        guesses = min(rest, sum(obj.candidates[0].settled_by == "suggestion" for obj in undoubted))
+        return +Counter(
+            reviewer=answered,
+            unchecked=in_doubt,
+            imported=rest - guesses,
+            imported_suggestion=guesses,
+        )
     voted = min(sum(decision.outcome == "retain" for decision in verdict.decisions), boxes)
     return +Counter(whole_image_judges=voted, whole_image_raters=boxes - voted)
 

@@ -30,6 +30,7 @@ JUDGES_SHARE = 1 / 3
 _NOT_SAMPLED = {
     "unchecked": "unchecked",
     "imported": "imported",
+    "imported_suggestion": "imported",
     "whole_image_raters": "whole_image",
     "whole_image_judges": "whole_image",
 }

@@ -58,6 +58,17 @@ def test_bounds_are_rounded_outward():
     assert outward(0.03, 0.07) == "3 to 7"
 
 
+def test_a_guess_that_came_with_imported_gold_is_still_counted_as_one(project):
+    settings(project, "spot_checks = 60\n")
+    boxes = [Box("graffiti", HERE), Box("graffiti", AWAY, settled_by="suggestion", chance=0.6)]
+    fill(project, case(key="imported", gold={"kind": "accepted", "boxes": boxes}))
+    agreed(project, 1)
+    answer_checks(project)
+    assert quality(project)["boxes"] == {"reviewer": 1, "suggestion": 1, "imported": 1}
+    assert quality(project)["wrong"]["not_covered"] == {"imported": 2}
+    assert "1 accepted as suggested" in card(project)
+
+
 def test_boxes_are_counted_by_who_settled_them_and_the_rest_is_unknown(project):
     imported = case(key="imported", gold={"kind": "accepted", "boxes": [Box("graffiti", HERE)]})
     control = case([HERE], [HERE], key="control", population="control")
