@@ -26,6 +26,9 @@ def sentence(outlook: Outlook) -> str:
     """Say what stopping now would leave."""
     if (wrong := outlook["expected_wrong"]) is None:
         answers = some(outlook["answers_needed"], "more answer")
-        return f"It takes {answers} to estimate how many decisions would be wrong if you stopped."
+        return (
+            f"It takes {answers}, not counting spot checks, to estimate how many decisions would "
+            "be wrong if you stopped."
+        )
     decisions = some(round(wrong), "wrong decision")
     return f"If you stopped now, about {decisions} would be expected, by the model's own estimate."

@@ -75,7 +75,8 @@ def _show(result: FinishResult) -> None:
     if (wrong := result["expected_wrong"]) is None:
         show(
             "They follow the raters' majority. It takes "
-            f"{some(result['answers_needed'], 'more answer')} to estimate how many are wrong."
+            f"{some(result['answers_needed'], 'more answer')}, not counting spot checks, to "
+            "estimate how many are wrong."
         )
     else:
         show(f"The model's own estimate is that about {wrong:,.0f} of them are wrong.")
@@ -86,7 +87,8 @@ def _say_what_was_left(result: FinishResult, undo: bool) -> None:
     if count := why.get("tie"):
         say(
             f"Left open: {some(count, 'tie')} between two raters. It takes "
-            f"{some(result['answers_needed'], 'more answer')} to learn how to break a tie."
+            f"{some(result['answers_needed'], 'more answer')}, not counting spot checks, to learn "
+            "how to break a tie."
         )
     if count := why.get("unsure"):
         say(f"Left open: {some(count, 'question')} below --min-chance.")

@@ -35,7 +35,8 @@ function outlookInWords({ expected_wrong, answers_needed, checks_first }) {
   if (expected_wrong === null)
     return [
       roomy(`${more} for an estimate`),
-      `It takes ${more} to estimate how many decisions would be wrong if you stopped.`,
+      `It takes ${more} to estimate how many decisions would be wrong if you stopped. ` +
+        "Some questions are spot checks, which do not count.",
     ];
   return [
     [`~${rounded(expected_wrong)} wrong`, roomy(" if you stop (model's estimate)")],
