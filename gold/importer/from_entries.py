@@ -225,6 +225,7 @@ class _CaseBuilder:
         for own, other in pairs[:3] or product(list(ours)[:3], list(theirs)[:3]):
             is_own_file = other in origins and author.has_same_files(origins[other].path)
             if not is_own_file and (not is_rework or (ours[own] and theirs[other])):
+                author.other_images.would_replace |= own == other
                 whose = None if is_named else other
                 author.other_images.add(entry.name, ours[own], whose, theirs[other])
 

@@ -42,6 +42,8 @@ class OtherImagesCheck:
 
     def __init__(self) -> None:
         self._by_rater: dict[str | None, _Shared] = defaultdict(_Shared)
+        self.would_replace = False
+        """Whether any of the compared annotations would take the place of the earlier one."""
 
     def add(self, name: str, ours: Sequence[Box], rater: str | None, theirs: Sequence[Box]) -> None:
         """Compare two annotations of one name. With no `rater`, all the others count as one."""
@@ -67,6 +69,7 @@ class OtherImagesCheck:
             least = 0 if shared.names_no_video else 1 if shared.only_frames else LEAST_BOXES
             if shared.example and fewer >= least and shared.matched <= MOST_MATCHED * fewer:
                 whose = f"of {rater!r}" if rater else "in another file"
+                loss = ". The earlier boxes are then replaced" if self.would_replace else ""
                 raise InputError(
                     path,
                     None,
@@ -75,5 +78,5 @@ class OtherImagesCheck:
                     "their boxes coincide. If they are other images, such as another video's "
                     "frames, give them a folder under [import] in council.toml: "
                     f'folders = {{ "{own_name}" = "{own_name}" }}. If they are the same, '
-                    f"{SAY_ONE_IMAGE}",
+                    f"{SAY_ONE_IMAGE}{loss}",
                 )

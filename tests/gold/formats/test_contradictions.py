@@ -404,6 +404,6 @@ def test_one_raters_second_camera_does_not_replace_the_first(inputs):
         )
 
     inputs.read("north.csv", camera(5))
-    with pytest.raises(InputError, match="none of their boxes coincide"):
+    with pytest.raises(InputError, match=r"none of their boxes coincide.*then replaced"):
         inputs.read("south.csv", camera(50))
     assert inputs.read("north-corrected.csv", camera(6))["changed"] == 30
