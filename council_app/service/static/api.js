@@ -51,7 +51,7 @@ export async function request(method, route, query = {}, init = {}) {
   );
   // All of a browser's tabs share one cookie. The service refuses one that is not this page's.
   const role = route !== "session" && { "Council-Role": me.owner ? "owner" : "invitee" };
-  const options = { method, ...init, headers: { ...init.headers, ...role } };
+  const options = { method, ...init, headers: { ...init?.headers, ...role } };
   const response = await fetch(`/api/${route}?${search}`, options).catch(() => null);
   if (!response || NO_SERVICE.includes(response.status)) {
     lost();
