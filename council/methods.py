@@ -86,7 +86,7 @@ REASONS = {
     "not_redacted": "Something is in doubt, and judges may see it only after `council redact`.",
     "text_withheld": "Something is in doubt, and its text cannot be blanked for the judges.",
     AWAITING_BALLOTS: "Something is in doubt, and a judge has yet to vote.",
-    "advice_only": "Its judges can advise but not decide, since fewer than two count in the quorum.",
+    "advice_only": "Its judges only advise: fewer than two vote, or they failed their spot checks.",
     "no_judges": "Something is in doubt, and the project has no judges.",
     "docket_too_large": "It has more boxes in doubt than a model would answer well.",
     "beyond_limit": "A detector doubts it, and the question lies beyond `challenge --limit`.",
