@@ -15,10 +15,11 @@ from gold import workers
 from tests.released import every_route
 
 SCRIPT = """
-import os, sys, time
+import os, signal, sys, time
 from gold import workers
 
 workers.TRIAL_SECONDS, workers.WORTH_SECONDS, workers._cores = 0, -1, lambda: 2
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts deaf to it.
 print("started", flush=True)
 
 def work(batch):
