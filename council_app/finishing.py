@@ -13,8 +13,8 @@ from council_app.settling import failed_judges, refresh, spot_checks, suggesting
 from council_app.settling.change_lock import one_at_a_time
 from council_app.settling.run_lock import is_running
 from council_app.workspace import Workspace
-from gold.store import audits, holds, suggestions, verdicts
-from gold.store.suggestions import Accepted, Name
+from gold.store import audits, holds, questions, verdicts
+from gold.store.questions import Accepted, Name
 
 Busy = Literal["audit", "editor", "judges"]
 """An image is passed over if it is in an audit, in someone's editor, or before a judge now."""
@@ -74,7 +74,7 @@ def finish(
         offers = _offers(model, min_chance or 0, undo)
         with store.reading() if dry_run else store.writing():
             plan = _plan(project, model, offers, undo)
-            changed = not dry_run and suggestions.change_accepted(store, plan.before, plan.after)
+            changed = not dry_run and questions.change_accepted(store, plan.before, plan.after)
             if changed and plan.taken:
                 spot_checks.start_finish(store)
         refresh(project)
@@ -90,7 +90,7 @@ class _Plan(NamedTuple):
 
 
 def _plan(project: Workspace, model: suggesting.Snapshot, offers: _Offers, undo: bool) -> _Plan:
-    before, busy = suggestions.all_accepted(project.store), _busy_images(project)
+    before, busy = questions.all_accepted(project.store), _busy_images(project)
     # An answered question keeps its suggestion, which a spot check may be counting.
     answered = set() if undo else set(compress(model.names, model.forecast.is_answered))
     staying = {name: row for name, row in before.items() if name[0] in busy or name in answered}

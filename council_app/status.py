@@ -5,7 +5,7 @@ from council_app.quality import quality
 from council_app.settling import refresh, spot_checks, suggesting
 from council_app.wording import listed, some
 from council_app.workspace import Workspace
-from gold.store import ballots, splits, suggestions, verdicts
+from gold.store import ballots, questions, splits, verdicts
 from gold.store.ballots import Spending
 from gold.store.questions import second_looks
 from metrics.census import Census, take_census
@@ -22,7 +22,7 @@ def census(project: Workspace) -> Census:
     """Take the counts of `status` from the project as it was last settled."""
     store = project.store
     with store.reading():
-        accepted, promoted = suggestions.counts(store)
+        accepted, promoted = questions.suggestion_counts(store)
         taken = take_census(
             verdicts.tallies(store),
             ballots.spending(store),

@@ -32,7 +32,7 @@ from council_app.cli import main
 from council_app.data.changes import list_changes
 from council_app.data.labels import list_labels
 from gold.store import ballots as stored_ballots
-from gold.store import cases, suggestions
+from gold.store import cases, questions
 from tests import factories
 from tests.provider import Provider
 
@@ -97,7 +97,7 @@ def state(folder: Path) -> dict[str, object]:
             "splits": [(record["key"], record["split"]) for record in gold],
             "cases": list(cases.every(project.store, with_excluded=True)),
             "raters": (cases.raters(project.store), cases.excluded(project.store)),
-            "suggestions": suggestions.all_accepted(project.store),
+            "suggestions": questions.all_accepted(project.store),
             "reference": project.status()["quality"]["reference"],
             "judges": [seat.model for seat in project.seats],
             "methods": project.status()["methods"],

@@ -17,7 +17,7 @@ from council_app.reviewing.question_view import ImageQuestions, Question
 from council_app.settling import Deriver, spot_checks, suggesting
 from council_app.settling.run_lock import refresh_unless_running
 from council_app.workspace import Workspace
-from gold.store import answers, audits, holds, pictures, questions, suggestions
+from gold.store import answers, audits, holds, pictures, questions
 from gold.store.questions import QuestionGroup, QuestionRow, Stage
 from gold.store.spot_checks import Check
 
@@ -101,7 +101,7 @@ class _Queue:
         groups, present = self.of_label(label) if label else None, self.policy.present
         checks = [c for c in self.checks if not label or present(c.label) == present(label)]
         first, spread = [], list(map(_as_row, checks))
-        if suggestions.any_accepted(self.store):
+        if questions.any_accepted(self.store):
             first, spread = (
                 [_as_row(c) for c in sorted(checks, key=lambda c: c.kind != "suggestion")],
                 [],

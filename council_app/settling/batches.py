@@ -16,16 +16,7 @@ from council_app.settling.judge_picture import size_problem
 from council_app.settling.rows import Context, Settled, settle_image, settle_images
 from council_app.workspace import Workspace
 from gold import workers
-from gold.store import (
-    ballots,
-    cases,
-    evidence,
-    outgoing,
-    pictures,
-    questions,
-    suggestions,
-    verdicts,
-)
+from gold.store import ballots, cases, evidence, outgoing, pictures, questions, verdicts
 from gold.store.evidence import StoredImage
 
 TELL_EVERY = 10.0
@@ -129,9 +120,7 @@ def save(
     verdicts.save(project.store, [settled.row for settled in batch], records)
     keys = [image.key for image in images]
     questions.replace(project.store, keys, [row for settled in batch for row in settled.questions])
-    suggestions.save_facts(
-        project.store, keys, [settled.facts for settled in batch if settled.facts]
-    )
+    questions.save_facts(project.store, keys, [settled.facts for settled in batch if settled.facts])
     decision_index.save(project.store, [settled.decisions for settled in batch])
 
 

@@ -9,8 +9,7 @@ from council.objects.suggestions import candidates_digest
 from council.outcome import Outcome
 from council.policy import Policy
 from council_app.settling.decision_index import boxes_by_object
-from gold.store.questions import QuestionRow, Stage
-from gold.store.suggestions import ImageFacts
+from gold.store.questions import ImageFacts, QuestionRow, Stage
 from metrics.suggestions import facts
 
 _UNSEEN = {"image_missing", "picture_size_changed"}

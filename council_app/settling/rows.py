@@ -18,8 +18,7 @@ from gold import workers
 from gold.records import encode
 from gold.store import verdicts
 from gold.store.evidence import StoredImage
-from gold.store.questions import QuestionRow
-from gold.store.suggestions import ImageFacts
+from gold.store.questions import ImageFacts, QuestionRow
 
 
 class Context(NamedTuple):

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from council.errors import CouncilError
 from council.outlook import ENOUGH, Outlook
 from council_app.workspace import Workspace
-from gold.store import answers, questions, suggestions, verdicts
+from gold.store import answers, questions, verdicts
 
 if TYPE_CHECKING:
     from metrics.suggestions.forecast import Forecast
@@ -42,7 +42,7 @@ class Snapshot(NamedTuple):
     """
 
     forecast: "Forecast"
-    names: list[suggestions.Name]
+    names: list[questions.Name]
     among: list[str]
     """These are the digests of the candidates among which each suggestion chooses."""
     changed: int
@@ -62,8 +62,8 @@ def snapshot(project: Workspace) -> Snapshot:
 
     store, names, among, tables = project.store, [], [], []
     with store.reading():
-        changed, renames = suggestions.facts_changed(store), project.policy.renames
-        for key, text, image_tables in suggestions.all_facts(store):
+        changed, renames = questions.facts_changed(store), project.policy.renames
+        for key, text, image_tables in questions.all_facts(store):
             tables.append(image_tables)
             if words := text.split():
                 names += [(key, question) for question in words[::2]]
@@ -159,4 +159,4 @@ def _last_fit(project: Workspace) -> _LastFit:
 
 
 def _changes(project: Workspace) -> int:
-    return suggestions.facts_changed(project.store) - _last_fit(project).changed
+    return questions.facts_changed(project.store) - _last_fit(project).changed

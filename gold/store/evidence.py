@@ -9,7 +9,7 @@ from council.cases import Case
 from council.cast import CastBallot, Seat
 from council.evidence import Evidence
 from council.pictures import JudgePicture
-from gold.store import Store, answers, ballots, cases, detectors, reviews, suggestions
+from gold.store import Store, answers, ballots, cases, detectors, questions, reviews
 from gold.store.cases import wanted
 from gold.store.pictures import GONE, stamp_of
 
@@ -28,7 +28,7 @@ PIECES = (
     Piece("review", "reviews", reviews.latest),
     Piece("answers", "answers", answers.standing),
     Piece("challenge", "challenges", detectors.challenge_of),
-    Piece("suggestions", "accepted_suggestions", suggestions.accepted),
+    Piece("suggestions", "accepted_suggestions", questions.accepted_suggestions),
 )
 
 

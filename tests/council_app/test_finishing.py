@@ -9,7 +9,7 @@ from council_app import Project
 from council_app.audits import gold_audit
 from council_app.reviewing import hand_out
 from council_app.settling.run_lock import only_paid_run
-from gold.store import suggestions
+from gold.store import questions
 from tests.factories import AWAY, HERE, NEARLY, ballot, case, fill, review, vote
 
 
@@ -68,7 +68,7 @@ def test_every_image_becomes_gold_and_each_guess_is_marked_and_sealed(disputed, 
 
 def test_undo_opens_them_again_and_a_least_chance_leaves_the_unsure(disputed):
     disputed.finish()
-    chances = {key: s.chance for (key, _), s in suggestions.all_accepted(disputed.store).items()}
+    chances = {key: s.chance for (key, _), s in questions.all_accepted(disputed.store).items()}
     assert chances["half"] < chances["lone"]
     stricter = disputed.finish(min_chance=chances["lone"])
     assert (stricter["accepted"], stricter["why_open"], stricter["reopened"]) == (
@@ -158,7 +158,7 @@ def test_undo_leaves_the_images_of_an_audit_alone(disputed):
     disputed.release()
     gold_audit.audit_gold(disputed, images=3)
     assert disputed.finish(undo=True)["passed_over"] == {"audit": 2}
-    assert len(suggestions.all_accepted(disputed.store)) == 2
+    assert len(questions.all_accepted(disputed.store)) == 2
 
 
 def test_its_spot_checks_come_first_with_no_default(project, cli):
