@@ -54,7 +54,7 @@ class QuestionProgress(Outlook):
     second_looks: int
     """They are among those `left`, and come after every open question."""
     checks_first: int
-    """These spot checks of what `finish` accepted are asked before any other question."""
+    """After a `finish`, this many spot checks are asked before any other question."""
     no_picture: int
     answered: int
     seconds_left: int | None
@@ -267,7 +267,7 @@ def _progress(project: Workspace, *, settle: bool) -> QuestionProgress:
         labels=dict(sorted(labels.items())),
         before_judges=stages[Stage.BEFORE_JUDGES],
         second_looks=stages[Stage.SECOND_LOOK],
-        checks_first=sum(check.kind == "suggestion" for check in queue.checks),
+        checks_first=len(queue.checks) if questions.any_accepted(store) else 0,
         no_picture=stages[Stage.NO_PICTURE],
         answered=answers.count(store),
         seconds_left=round(labels.total() * fmean(times) / people) if times else None,
