@@ -52,20 +52,12 @@ def project(request, tmp_path):
     """An empty project as `init` makes it, which settles object by object.
 
     It draws no spot checks, so that its questions are the open ones. An empty council.toml has them.
-    A test marked `published_routes` gets those instead, and keeps them if it rewrites council.toml.
+    A test marked `published_routes` gets those routes, also if it rewrites council.toml.
     """
     with Project.init(tmp_path / "project") as opened:
         opened.settings_path.write_text("spot_checks = 0\n")
         if request.node.get_closest_marker("published_routes"):
             opened.store.set("agreement", "images")
-        yield opened
-
-
-@pytest.fixture
-def objects_project(tmp_path):
-    """An empty project as `init` makes it, which settles object by object."""
-    with Project.init(tmp_path / "objects") as opened:
-        opened.settings_path.write_text("spot_checks = 0\n" + opened.settings_path.read_text())
         yield opened
 
 

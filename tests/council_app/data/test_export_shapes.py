@@ -57,9 +57,9 @@ def target(tmp_path, format_):
 
 @pytest.mark.parametrize("kind", SHAPES)
 @pytest.mark.parametrize("format_", CHANGED)
-def test_a_shape_comes_back(objects_project, tmp_path, format_, kind):
+def test_a_shape_comes_back(project, tmp_path, format_, kind):
     drawn, path = SHAPES[kind], target(tmp_path, format_)
-    exported = export(filled(objects_project, drawn), path, format=format_)
+    exported = export(filled(project, drawn), path, format=format_)
     with Project.init(tmp_path / "again") as again:
         import_paths(again, path, as_gold=True)
         ((back,),) = [one.gold.boxes for one in cases.every(again.store)]
@@ -83,17 +83,15 @@ def test_parts_that_enclose_a_gap_have_no_hole():
 
 
 @pytest.mark.parametrize("format_", ["csv", "voc"])
-def test_a_format_of_boxes_counts_the_shapes(objects_project, tmp_path, format_):
-    exported = export(
-        filled(objects_project, SHAPES["polygon"]), target(tmp_path, format_), format=format_
-    )
+def test_a_format_of_boxes_counts_the_shapes(project, tmp_path, format_):
+    exported = export(filled(project, SHAPES["polygon"]), target(tmp_path, format_), format=format_)
     assert exported["changed"] == {"shapes, written as the boxes around them": 1}
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize(("kind", "area"), [("parts", 2500), ("hole", 7500), ("mask", 1600)])
-def test_pycocotools_fills_the_same_pixels(objects_project, tmp_path, kind, area):
-    export(filled(objects_project, SHAPES[kind]), tmp_path / "gold.json", format="coco")
+def test_pycocotools_fills_the_same_pixels(project, tmp_path, kind, area):
+    export(filled(project, SHAPES[kind]), tmp_path / "gold.json", format="coco")
     coco = COCO(tmp_path / "gold.json")
     assert coco.annToMask(coco.anns[1]).sum() == coco.anns[1]["area"] == area
 
@@ -110,9 +108,9 @@ def test_beside_shapes_a_plain_box_has_its_corners_in_coco_and_comes_back_plain(
     assert [(box.label, box.xyxy) for box in back if not box.has_shape] == [("b", plain.xyxy)]
 
 
-def test_a_rotated_box_has_its_bounds_in_coco(objects_project, tmp_path):
+def test_a_rotated_box_has_its_bounds_in_coco(project, tmp_path):
     export(
-        filled(objects_project, Box("a", rotated=(140, 50, 80, 20, 90))),
+        filled(project, Box("a", rotated=(140, 50, 80, 20, 90))),
         tmp_path / "g.json",
         format="coco",
     )
@@ -128,9 +126,9 @@ def test_a_rotated_box_has_its_bounds_in_coco(objects_project, tmp_path):
         ("mask", False, "detect", [5, 5]),
     ],
 )
-def test_yolo_has_one_kind_of_row(objects_project, tmp_path, kind, with_shapes, task, numbers):
-    filled(objects_project, SHAPES[kind], Box("b", HERE))
-    export(objects_project, tmp_path / "gold", format="yolo", with_shapes=with_shapes)
+def test_yolo_has_one_kind_of_row(project, tmp_path, kind, with_shapes, task, numbers):
+    filled(project, SHAPES[kind], Box("b", HERE))
+    export(project, tmp_path / "gold", format="yolo", with_shapes=with_shapes)
     assert yaml.safe_load((tmp_path / "gold/data.yaml").read_text())["task"] == task
     rows = (tmp_path / "gold/labels/val/a.txt").read_text().splitlines()
     assert sorted(len(row.split()) for row in rows) == numbers
@@ -146,20 +144,20 @@ def test_yolo_has_one_kind_of_row(objects_project, tmp_path, kind, with_shapes, 
         (square(-20, -20, 100), ((5, 5),)),
     ],
 )
-def test_broken_outlines_are_written_too(objects_project, tmp_path, format_, rings):
-    filled(objects_project, Box("a", polygon=rings))
-    assert export(objects_project, target(tmp_path, format_), format=format_)["boxes"] == 1
+def test_broken_outlines_are_written_too(project, tmp_path, format_, rings):
+    filled(project, Box("a", polygon=rings))
+    assert export(project, target(tmp_path, format_), format=format_)["boxes"] == 1
 
 
-def test_yolo_cuts_an_outline_at_the_pictures_edge(objects_project, tmp_path):
+def test_yolo_cuts_an_outline_at_the_pictures_edge(project, tmp_path):
     drawn = Box("a", (0, 0, 100, 100), polygon=(((-100, 0), (100, 0), (-100, 200)),))
-    export(filled(objects_project, drawn), tmp_path / "yolo", format="yolo")
+    export(filled(project, drawn), tmp_path / "yolo", format="yolo")
     row = [500 * float(n) for n in (tmp_path / "yolo/labels/val/a.txt").read_text().split()[1:]]
     assert set(zip(row[::2], row[1::2], strict=True)) == {(0, 0), (100, 0), (0, 100)}
 
 
 @pytest.mark.parametrize("name", ["gold.json", "gold.zip"])
-def test_a_change_is_counted_once_though_splits_have_files(objects_project, tmp_path, name):
+def test_a_change_is_counted_once_though_splits_have_files(project, tmp_path, name):
     raters = [{"id": rater, "boxes": [SHAPES["hole"]]} for rater in "12"]
-    fill(objects_project, *(case(key=s, split=s, annotations=raters) for s in ("train", "test")))
-    assert sum(export(objects_project, tmp_path / name, format="coco")["changed"].values()) == 2
+    fill(project, *(case(key=s, split=s, annotations=raters) for s in ("train", "test")))
+    assert sum(export(project, tmp_path / name, format="coco")["changed"].values()) == 2

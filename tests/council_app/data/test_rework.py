@@ -15,19 +15,19 @@ from tests.gold.formats.samples import coco
 
 
 @pytest.fixture
-def filled(objects_project, tmp_path):
+def filled(project, tmp_path):
     def image(key, *raters):
         return case(*raters, key=key, image=f"lot 2/{key}.png")
 
-    objects_project.import_cases(
+    project.import_cases(
         [
             image("agreed", [HERE], [HERE]),
             image("alone", [HERE]),
             image("disputed", [HERE], [HERE, AWAY]),
         ]
     )
-    fill(objects_project, *cases.every(objects_project.store))
-    return objects_project
+    fill(project, *cases.every(project.store))
+    return project
 
 
 def test_label_studios_answers_are_another_raters(filled, tmp_path):

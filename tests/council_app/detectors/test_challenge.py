@@ -30,9 +30,9 @@ FOUND = {
 
 
 @pytest.fixture
-def labelled(objects_project):
+def labelled(project):
     fill(
-        objects_project,
+        project,
         *(case([HERE, ("litter", AWAY)], key=f"ok{n}") for n in range(8)),
         case([HERE], key="missed"),
         case([HERE, AWAY], key="spurious"),
@@ -43,7 +43,7 @@ def labelled(objects_project):
         case([], key="unseen"),
         case([HERE], [HERE], key="two raters"),
     )
-    return objects_project
+    return project
 
 
 def gold(project):
@@ -142,49 +142,47 @@ def test_ballots_that_would_be_set_aside_are_counted_first(labelled, cli, tmp_pa
     assert "missed" not in without_doubt(labelled)
 
 
-def test_imported_gold_stays_gold_and_a_stored_run_can_challenge_it(objects_project, cli):
+def test_imported_gold_stays_gold_and_a_stored_run_can_challenge_it(project, cli):
     accepted = {"kind": "accepted", "boxes": [Box("graffiti", HERE)]}
-    fill(objects_project, *(case(key=key, gold=accepted) for key in "abc"))
-    objects_project.release()
-    objects_project.add_predictions(
-        {"a": seen(HERE, AWAY), "b": seen(HERE), "c": seen(HERE)}, model="m"
-    )
-    result = cli("challenge", "m", "--json", "-C", objects_project.folder).json
+    fill(project, *(case(key=key, gold=accepted) for key in "abc"))
+    project.release()
+    project.add_predictions({"a": seen(HERE, AWAY), "b": seen(HERE), "c": seen(HERE)}, model="m")
+    result = cli("challenge", "m", "--json", "-C", project.folder).json
     assert (result["model"], result["questions"]) == ("m", 1)
-    assert len(gold(objects_project)["a"]["boxes"]) == 1
-    side_with_the_detector(objects_project)
-    assert len(gold(objects_project)["a"]["boxes"]) == 2
+    assert len(gold(project)["a"]["boxes"]) == 1
+    side_with_the_detector(project)
+    assert len(gold(project)["a"]["boxes"]) == 2
 
 
-def test_two_shapes_agree_by_their_true_overlap(objects_project, cli):
+def test_two_shapes_agree_by_their_true_overlap(project, cli):
     falling, rising = [(0, 0), (9, 0), (90, 90), (81, 90)], [(0, 90), (9, 90), (90, 0), (81, 0)]
     drawn = [{"id": "1", "boxes": [Box("crack", polygon=(tuple(falling),))]}]
-    fill(objects_project, *(case(key=key, annotations=drawn) for key in ("same", "crossed")))
+    fill(project, *(case(key=key, annotations=drawn) for key in ("same", "crossed")))
     found = {
         key: [{"label": "crack", "polygon": [ring], "score": 0.9}]
         for key, ring in (("same", falling), ("crossed", rising))
     }
-    assert objects_project.challenge(found, model="m")["kinds"]["outline"] == 1
-    assert without_doubt(objects_project) == {"same"}
-    side_with_the_detector(objects_project)
-    (box,) = gold(objects_project)["crossed"]["boxes"]
+    assert project.challenge(found, model="m")["kinds"]["outline"] == 1
+    assert without_doubt(project) == {"same"}
+    side_with_the_detector(project)
+    (box,) = gold(project)["crossed"]["boxes"]
     assert (box["source"], list(map(tuple, box["polygon"][0]))) == ("machine", rising)
-    objects_project.release()
-    assert cli("verify", "-C", objects_project.folder).code == 0
+    project.release()
+    assert cli("verify", "-C", project.folder).code == 0
 
 
-def test_results_may_use_the_ids_of_the_annotator_s_file(objects_project, tmp_path):
+def test_results_may_use_the_ids_of_the_annotator_s_file(project, tmp_path):
     """An export, which numbers the images otherwise, changes nothing."""
     places = {1: [0, 0, 40, 40], 2: [50, 50, 40, 40]}
     rows = [{"image_id": n, "category_id": 7, "bbox": bbox} for n, bbox in places.items()]
     images = [{"id": 1, "file_name": "z.jpg"}, {"id": 2, "file_name": "a.jpg"}]
     coco = {"images": images, "categories": [{"id": 7, "name": "cat"}], "annotations": rows}
     (path := tmp_path / "ada.json").write_text(json.dumps(coco))
-    objects_project.import_paths(path)
+    project.import_paths(path)
     for _ in range(2):
-        result = objects_project.challenge([row | {"score": 0.9} for row in rows], model="m")
+        result = project.challenge([row | {"score": 0.9} for row in rows], model="m")
         assert (result["agreed"], result["questions"]) == (2, 0)
-        objects_project.export(tmp_path / "gold.json", format="coco")
+        project.export(tmp_path / "gold.json", format="coco")
 
 
 def test_a_corrected_annotation_is_no_longer_called_checked(labelled):
@@ -209,18 +207,18 @@ def test_the_command_says_what_it_left_unchecked(labelled, cli, tmp_path):
     assert "3 questions" in done.out and "cannot see pothole" in done.err and "1 doubt" in done.err
 
 
-def test_with_several_raters_everywhere_there_is_nothing_to_challenge(objects_project):
-    fill(objects_project, case([HERE], [HERE], key="a"))
+def test_with_several_raters_everywhere_there_is_nothing_to_challenge(project):
+    fill(project, case([HERE], [HERE], key="a"))
     with pytest.raises(CouncilError, match="one annotation"):
-        objects_project.challenge({"a": seen(HERE)}, model="m")
+        project.challenge({"a": seen(HERE)}, model="m")
 
 
-def test_a_detector_that_agrees_with_nothing_makes_no_gold(objects_project):
+def test_a_detector_that_agrees_with_nothing_makes_no_gold(project):
     keys = [f"image {n}" for n in range(30)]
-    fill(objects_project, *(case([HERE], key=key) for key in keys), with_pictures=False)
+    fill(project, *(case([HERE], key=key) for key in keys), with_pictures=False)
     with pytest.raises(CouncilError, match="hardly any box"):
-        objects_project.challenge(dict.fromkeys(keys, seen(AWAY)), model="m")
-    assert not gold(objects_project)
+        project.challenge(dict.fromkeys(keys, seen(AWAY)), model="m")
+    assert not gold(project)
 
 
 def test_every_image_is_gold_at_once_and_open_doubts_are_counted(labelled, cli):

@@ -76,16 +76,16 @@ def words(project, key="street"):
     return "\n".join(narrate(project.explain(key)))
 
 
-def test_each_object_says_who_settled_it(objects_project):
+def test_each_object_says_who_settled_it(project):
     far, corner = (400, 0, 450, 50), (0, 400, 50, 450)
-    fill(objects_project, case([HERE, AWAY], [NEARLY, corner], [("mural", HERE), far]))
+    fill(project, case([HERE, AWAY], [NEARLY, corner], [("mural", HERE), far]))
     unsure = ballot(p1="uncertain", p3="keep", p4="reject_absent")
-    vote(objects_project, "street", unsure, unsure, unsure)
-    assert "=> open (undecided_proposal)" in words(objects_project)
-    (still_open,) = objects_project.table("questions")
-    question = next(q for q in objects_project.questions() if q["id"] == still_open["id"])
-    objects_project.answer(question, 1, "ada", label="mural")
-    told = words(objects_project)
+    vote(project, "street", unsure, unsure, unsure)
+    assert "=> open (undecided_proposal)" in words(project)
+    (still_open,) = project.table("questions")
+    question = next(q for q in project.questions() if q["id"] == still_open["id"])
+    project.answer(question, 1, "ada", label="mural")
+    told = words(project)
     for part in (
         "1. graffiti [1, 1, 100, 100]: drawn alike by 2 of 3 raters",
         "rater-3 gave it another label",
@@ -95,11 +95,11 @@ def test_each_object_says_who_settled_it(objects_project):
         "=> the judges kept nothing",
     ):
         assert part in told
-    settled = [found["settled_by"] for found in objects_project.explain("street")["objects"]]
+    settled = [found["settled_by"] for found in project.explain("street")["objects"]]
     assert settled == ["raters", "reviewer", "judges", "judges"]
 
 
-@pytest.mark.parametrize("which", ["project", "objects_project"])
+@pytest.mark.parametrize("which", ["project", "project"])
 def test_a_renamed_label_is_told_under_its_present_name(request, which):
     project = request.getfixturevalue(which)
     fill(project, case([HERE], []))
@@ -108,8 +108,8 @@ def test_a_renamed_label_is_told_under_its_present_name(request, which):
     assert ("paint" in words(project), "graffiti" in words(project)) == (True, False)
 
 
-def test_a_machines_box_and_an_unchecked_one_are_marked(objects_project):
-    fill(objects_project, image := case([("mural", HERE)]))
+def test_a_machines_box_and_an_unchecked_one_are_marked(project):
+    fill(project, image := case([("mural", HERE)]))
     held = Challenge(
         model="yolo",
         checked=boxes_digest(image.annotations[0].boxes),
@@ -117,20 +117,20 @@ def test_a_machines_box_and_an_unchecked_one_are_marked(objects_project):
         doubts=(Doubt(kind="missed", detection=0, likelihood=0.8),),
         unchecked=(0,),
     )
-    detectors.save_challenges(objects_project.store, {"street": held})
-    (question,) = objects_project.questions()
-    objects_project.answer(question, 1, "ada")
-    told = words(objects_project)
+    detectors.save_challenges(project.store, {"street": held})
+    (question,) = project.questions()
+    project.answer(question, 1, "ada")
+    told = words(project)
     assert "mural [0, 0, 100, 100] (unchecked)" in told
     assert "a person kept graffiti [300, 300, 400, 400] (a machine's box)" in told
-    found = objects_project.report()
+    found = project.report()
     assert (found["machine_boxes"], found["unchecked_boxes"]) == (1, 1)
 
 
-def test_an_outline_is_drawn_in_place_of_its_bounds(objects_project):
+def test_an_outline_is_drawn_in_place_of_its_bounds(project):
     triangle = Box("crack", polygon=(((100, 100), (400, 100), (100, 400)),))
-    fill(objects_project, case(annotations=[{"id": "1", "boxes": [triangle]}]))
-    drawn = picture(objects_project, objects_project.explain("street"))
+    fill(project, case(annotations=[{"id": "1", "boxes": [triangle]}]))
+    drawn = picture(project, project.explain("street"))
 
     def is_marked(x, y):
         x, y = round(x * 1.6), round(y * 1.6) + drawn.height - 800
@@ -145,37 +145,35 @@ def test_no_two_raters_share_a_colour():
     assert all(len(set(distinct_colours(n))) == n for n in range(101))
 
 
-def test_a_notebook_shows_the_picture_of_what_is_still_a_dict(objects_project):
-    fill(objects_project, case([HERE], [NEARLY]))
-    told = objects_project.explain("street")
+def test_a_notebook_shows_the_picture_of_what_is_still_a_dict(project):
+    fill(project, case([HERE], [NEARLY]))
+    told = project.explain("street")
     assert Image.open(io.BytesIO(told._repr_png_())).width == 1608
     assert json.loads(json.dumps(told))["method_id"] == "GT-001"
 
 
-def test_its_picture_replaces_only_an_earlier_one(objects_project, cli, tmp_path):
-    fill(objects_project, case([HERE], [NEARLY]))
-    command = "explain", "street", "-C", objects_project.folder, "-o"
+def test_its_picture_replaces_only_an_earlier_one(project, cli, tmp_path):
+    fill(project, case([HERE], [NEARLY]))
+    command = "explain", "street", "-C", project.folder, "-o"
     assert [cli(*command, tmp_path / "why.png").code for _ in range(2)] == [0, 0]
     Image.new("RGB", (9, 9)).save(tmp_path / "holiday.png")
-    for theirs in (tmp_path / "holiday.png", pictures.path_of(objects_project.store, "street")):
+    for theirs in (tmp_path / "holiday.png", pictures.path_of(project.store, "street")):
         before = theirs.read_bytes()
         assert (cli(*command, theirs).code, theirs.read_bytes()) == (2, before)
 
 
 @pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
 @pytest.mark.parametrize("command", ["explain street", "raters list", "report", "labels list"])
-def test_a_terminal_that_lacks_a_letter_gets_it_escaped(
-    objects_project, monkeypatch, encoding, command
-):
+def test_a_terminal_that_lacks_a_letter_gets_it_escaped(project, monkeypatch, encoding, command):
     raters = [{"id": x, "annotator": x, "boxes": [Box("猫", HERE)]} for x in ("ada", "猫さん")]
-    fill(objects_project, case(annotations=raters), case([("猫", HERE)], [HERE], key="other"))
+    fill(project, case(annotations=raters), case([("猫", HERE)], [HERE], key="other"))
     monkeypatch.setattr(sys, "stdout", terminal := io.TextIOWrapper(io.BytesIO(), encoding))
-    assert main([*command.split(), "-C", str(objects_project.folder)]) == 0
+    assert main([*command.split(), "-C", str(project.folder)]) == 0
     terminal.flush()
     assert rb"\u732b" in terminal.buffer.getvalue()
 
 
-def test_a_key_is_found_when_an_ascii_locale_hands_it_over_as_bytes(objects_project, cli):
-    fill(objects_project, case([], [], key="猫.jpg"))
+def test_a_key_is_found_when_an_ascii_locale_hands_it_over_as_bytes(project, cli):
+    fill(project, case([], [], key="猫.jpg"))
     key = "猫.jpg".encode().decode("ascii", "surrogateescape")
-    assert cli("explain", key, "-C", objects_project.folder).out.startswith("猫.jpg: GT-001")
+    assert cli("explain", key, "-C", project.folder).out.startswith("猫.jpg: GT-001")

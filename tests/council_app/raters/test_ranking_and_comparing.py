@@ -9,16 +9,16 @@ ONE, TWO, THREE = (f"person{n}@example.com" for n in (1, 2, 3))
 
 
 @pytest.fixture
-def crowd(objects_project):
+def crowd(project):
     """The third rater misses an object, draws a stray box and mislabels one."""
     fill(
-        objects_project,
+        project,
         case([HERE], [NEARLY], [HERE], key="a"),
         case([HERE, AWAY], [NEARLY, AWAY], [HERE], key="b"),
         case([HERE], [NEARLY], [HERE, AWAY], key="c"),
         case([HERE], [NEARLY], [("litter", HERE)], key="d"),
     )
-    return objects_project
+    return project
 
 
 def reference(folder, *rows):
@@ -67,12 +67,10 @@ def test_compare_scores_the_gold_by_method_and_each_rater(crowd, cli, tmp_path):
 @pytest.mark.parametrize(
     ("format", "name"), [("jsonl", "g.jsonl"), ("coco", "g.json"), ("cvat", "g.xml"), ("yolo", "g")]
 )
-def test_the_gold_matches_its_own_export(objects_project, tmp_path, format, name):
-    fill(
-        objects_project, case([HERE, AWAY], [NEARLY, AWAY], key="a.png"), case([], [], key="b.png")
-    )
-    objects_project.export(tmp_path / name, format=format)
-    gold = objects_project.compare(tmp_path / name)["gold"]
+def test_the_gold_matches_its_own_export(project, tmp_path, format, name):
+    fill(project, case([HERE, AWAY], [NEARLY, AWAY], key="a.png"), case([], [], key="b.png"))
+    project.export(tmp_path / name, format=format)
+    gold = project.compare(tmp_path / name)["gold"]
     assert (gold["images"], gold["matched"], gold["f1_75"]) == (2, 2, 1)
 
 

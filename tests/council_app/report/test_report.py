@@ -154,7 +154,7 @@ def test_it_opens_with_sentences_whose_counts_add_up(demo):
     assert f"as of {found['written_at'][:10]}" in text
 
 
-def test_no_rater_or_label_is_left_out_for_having_little_work(objects_project):
+def test_no_rater_or_label_is_left_out_for_having_little_work(project):
     images = [
         case(
             annotations=[
@@ -166,16 +166,16 @@ def test_no_rater_or_label_is_left_out_for_having_little_work(objects_project):
         )
         for n in range(30)
     ]
-    fill(objects_project, *images, with_pictures=False)
-    text = Page(Path(objects_project.report(names=True)["path"]).read_text()).text
+    fill(project, *images, with_pictures=False)
+    text = Page(Path(project.report(names=True)["path"]).read_text()).text
     assert sorted(re.findall(r"\bw(\d+) rater-", text), key=int) == [str(n) for n in range(30)]
     assert re.search(r"Loose w29 .* for presence label29 ", text)
 
 
-def test_a_label_that_is_always_there_shows_no_alpha(objects_project):
+def test_a_label_that_is_always_there_shows_no_alpha(project):
     images = [case([HERE], [NEARLY] * (n > 0), key=str(n)) for n in range(20)]
-    fill(objects_project, *images, with_pictures=False)
-    text = Page(report.page(objects_project)).text
+    fill(project, *images, with_pictures=False)
+    text = Page(report.page(project)).text
     assert "* This label is on nearly every image" in text
     assert "On which labels an image has" not in text
 
@@ -188,16 +188,16 @@ def test_an_audit_closed_early_claims_only_what_was_labelled(project):
     assert re.search(r"Audited: the gold of GT-004, as.*Not audited: 1 image of GT-005", text)
 
 
-def test_a_replaced_judge_keeps_a_row_and_no_host_is_named(objects_project):
+def test_a_replaced_judge_keeps_a_row_and_no_host_is_named(project):
     def seat(*models):
         seats = [f'[[judges]]\nmodel = "{m}"\nbase_url = "http://127.0.0.1:9/v1"' for m in models]
-        objects_project.settings_path.write_text("\n".join(['agreement = "objects"', *seats]))
+        project.settings_path.write_text("\n".join(['agreement = "objects"', *seats]))
 
     seat("first", "second", "/home/ada/third.gguf")
-    fill(objects_project, case([HERE], []))
-    vote(objects_project, "street", *[ballot(p1="keep")] * 3, cost=0.25)
+    fill(project, case([HERE], []))
+    vote(project, "street", *[ballot(p1="keep")] * 3, cost=0.25)
     seat("first", "second", "fourth")
-    html, found = report.page(objects_project), report.figures(objects_project)
+    html, found = report.page(project), report.figures(project)
     assert re.search(
         r"third.gguf server-1 · no longer seated \$0.25 1 .* All \$0.75 3", Page(html).text
     )
@@ -205,16 +205,16 @@ def test_a_replaced_judge_keeps_a_row_and_no_host_is_named(objects_project):
     assert "Withheld from this page" in html
 
 
-def test_it_counts_how_often_people_overruled_the_council(objects_project):
+def test_it_counts_how_often_people_overruled_the_council(project):
     keys = "answered", "confirmed", "reviewed"
-    objects_project.settings_path.write_text("trust_judges = true")
-    fill(objects_project, *(case([HERE], [], key=key) for key in keys))
+    project.settings_path.write_text("trust_judges = true")
+    fill(project, *(case([HERE], [], key=key) for key in keys))
     for key in keys:
-        vote(objects_project, key, *[ballot(p1="keep")] * 3)
-    review(objects_project, "reviewed", boxes=[])
-    for question in list(objects_project.questions()):
-        objects_project.answer(question, int(question["key"] == "confirmed"), "ada")
-    found = report.figures(objects_project)
+        vote(project, key, *[ballot(p1="keep")] * 3)
+    review(project, "reviewed", boxes=[])
+    for question in list(project.questions()):
+        project.answer(question, int(question["key"] == "confirmed"), "ada")
+    found = report.figures(project)
     overruled = {"answers": 2, "by_answer": 1, "reviews": 1, "by_review": 1}
     assert (found["judges"]["settled"], found["judges"]["overruled"]) == (3, overruled)
     assert "A person has made or checked every decision." in found["summary"][1]

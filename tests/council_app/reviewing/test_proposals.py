@@ -20,7 +20,7 @@ from tests.factories import AWAY, HERE, NEARLY, ballot, case, fill, vote
 TIGHT, CORNER = (320, 320, 380, 380), (10, 400, 60, 450)
 
 
-@pytest.fixture(params=["project", "objects_project"])
+@pytest.fixture(params=["project", "project"])
 def either(request):
     return request.getfixturevalue(request.param)
 
@@ -44,36 +44,36 @@ def keys(tasks):
     return [one["key"] for one in tasks]
 
 
-def test_many_raters_give_one_proposal_for_each_object(objects_project):
-    fill(objects_project, case([HERE, AWAY], [HERE, AWAY], [NEARLY], [HERE], [HERE, CORNER]))
-    assert offered(objects_project) == {
+def test_many_raters_give_one_proposal_for_each_object(project):
+    fill(project, case([HERE, AWAY], [HERE, AWAY], [NEARLY], [HERE], [HERE, CORNER]))
+    assert offered(project) == {
         HERE: ("in", "raters"),
         AWAY: ("open", None),
         CORNER: ("open", None),
     }
-    assert {p["box"].xyxy: p["raters"] for p in task(objects_project)["proposals"]}[AWAY] == [1, 2]
+    assert {p["box"].xyxy: p["raters"] for p in task(project)["proposals"]}[AWAY] == [1, 2]
 
 
-def test_what_the_judges_settled_is_in_place_and_counts_as_seeing_their_votes(objects_project):
-    fill(objects_project, case([HERE, AWAY, CORNER], []))
+def test_what_the_judges_settled_is_in_place_and_counts_as_seeing_their_votes(project):
+    fill(project, case([HERE, AWAY, CORNER], []))
     split = ("keep", "reject_absent", "uncertain")
-    vote(objects_project, "street", *(ballot(p1="keep", p2="reject_absent", p3=v) for v in split))
-    assert offered(objects_project) == {
+    vote(project, "street", *(ballot(p1="keep", p2="reject_absent", p3=v) for v in split))
+    assert offered(project) == {
         HERE: ("in", "judges"),
         CORNER: ("out", "judges"),
         AWAY: ("open", None),
     }
-    assert task(objects_project)["votes_seen"]
+    assert task(project)["votes_seen"]
 
 
-def test_a_spot_check_is_not_given_away_by_opening_its_image(objects_project):
-    objects_project.settings_path.write_text("")
-    fill(objects_project, case([HERE], []))
-    vote(objects_project, "street", *[ballot(p1="keep")] * 3)
-    assert task(objects_project)["settled"]
-    unmarked = task(objects_project, unmarked=True)
+def test_a_spot_check_is_not_given_away_by_opening_its_image(project):
+    project.settings_path.write_text("")
+    fill(project, case([HERE], []))
+    vote(project, "street", *[ballot(p1="keep")] * 3)
+    assert task(project)["settled"]
+    unmarked = task(project, unmarked=True)
     assert (unmarked["settled"], unmarked["standing"]) == (False, None)
-    assert offered(objects_project, unmarked=True) == {HERE: ("open", None)}
+    assert offered(project, unmarked=True) == {HERE: ("open", None)}
 
 
 @pytest.mark.parametrize(
@@ -94,13 +94,13 @@ def test_the_union_has_one_box_for_each_object(either, first, second, boxes):
     assert len(gold_boxes(either)) == boxes
 
 
-def test_a_detectors_boxes_are_offered_and_are_no_part_of_the_union(objects_project):
+def test_a_detectors_boxes_are_offered_and_are_no_part_of_the_union(project):
     narrow = (0, 0, 100, 35)
-    fill(objects_project, case([narrow]), *(case([HERE], key=f"ok{n}") for n in range(8)))
+    fill(project, case([narrow]), *(case([HERE], key=f"ok{n}") for n in range(8)))
     here, away = ({"label": "graffiti", "xyxy": box, "score": 0.9} for box in (HERE, AWAY))
     found = {"street": [here, away]} | {f"ok{n}": [here] for n in range(8)}
-    objects_project.challenge(found, model="detr")
-    proposals = {p["box"].xyxy: p for p in task(objects_project)["proposals"]}
+    project.challenge(found, model="detr")
+    proposals = {p["box"].xyxy: p for p in task(project)["proposals"]}
     assert {xyxy: (p["state"], p["raters"], p["in_union"]) for xyxy, p in proposals.items()} == {
         narrow: ("open", [1], True),
         HERE: ("open", [], False),
@@ -140,12 +140,12 @@ def test_new_ids_another_order_and_a_files_notes_leave_an_edit_good(either):
     assert reviewing.complete(either, "street", edit, "Ada")["kind"] == "accepted"
 
 
-def test_an_edit_does_not_overrule_an_answer_given_meanwhile(objects_project):
-    fill(objects_project, case([HERE, AWAY], []))
-    edit = Edit(version=task(objects_project)["version"], basis="union")
-    reviewing.answer(objects_project, next(reviewing.open_questions(objects_project)), 0, "Ben")
+def test_an_edit_does_not_overrule_an_answer_given_meanwhile(project):
+    fill(project, case([HERE, AWAY], []))
+    edit = Edit(version=task(project)["version"], basis="union")
+    reviewing.answer(project, next(reviewing.open_questions(project)), 0, "Ben")
     with pytest.raises(ConflictError, match="Ben changed the answers"):
-        reviewing.complete(objects_project, "street", edit, "Ada")
+        reviewing.complete(project, "street", edit, "Ada")
 
 
 def test_a_renamed_label_goes_by_its_present_name(either):

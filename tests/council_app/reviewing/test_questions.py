@@ -20,11 +20,6 @@ from tests.factories import AWAY, HERE, ballot, case, fill, review, vote
 THIRD, SMALL = (150, 150, 250, 250), (0, 0, 60, 70)
 
 
-@pytest.fixture
-def project(objects_project):
-    return objects_project
-
-
 def gold(project):
     return {
         line["key"]: [(b["label"], *b["xyxy"]) for b in line["boxes"]] for line in project.gold()

@@ -24,11 +24,6 @@ window.fetch = (url, init) =>
 
 
 @pytest.fixture
-def project(objects_project):
-    return objects_project
-
-
-@pytest.fixture
 def arrive(visit):
     return partial(visit, path="/")
 

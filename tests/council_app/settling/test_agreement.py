@@ -34,8 +34,7 @@ def test_an_old_project_keeps_its_rules_and_is_told_once(tmp_path, cli):
     assert first.json == second.json
 
 
-def test_switching_says_what_it_sets_aside_and_switching_back_restores_it(objects_project, cli):
-    project = objects_project
+def test_switching_says_what_it_sets_aside_and_switching_back_restores_it(project, cli):
     fill(project, case([HERE], []))
     vote(project, "street", *[ballot(p1="keep")] * 3)
     project.settings_path.write_text('agreement = "images"')

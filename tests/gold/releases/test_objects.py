@@ -30,8 +30,8 @@ def keep(project, key):
 
 
 @pytest.fixture
-def filled(objects_project):
-    project, drawn = objects_project, [Box("graffiti", HERE)]
+def filled(project):
+    drawn = [Box("graffiti", HERE)]
     fill(
         project,
         case([HERE], [NEARLY], key="agreed"),
@@ -95,19 +95,19 @@ def test_the_card_tells_of_each(filled):
     assert "first human" not in text
 
 
-def test_the_card_says_what_was_not_checked_and_what_was_dropped(objects_project):
-    objects_project.settings_path.write_text('agreement = "objects"\n[objects]\ndrop_below = 2')
+def test_the_card_says_what_was_not_checked_and_what_was_dropped(project):
+    project.settings_path.write_text('agreement = "objects"\n[objects]\ndrop_below = 2')
     fill(
-        objects_project,
+        project,
         case([HERE], [NEARLY], [HERE, AWAY], key="dropped"),
         case([HERE], [HERE], [HERE, AWAY], [HERE, AWAY], key="council"),
     )
-    vote(objects_project, "council", *[ballot(p2="keep")] * 3, sight_check="failed")
-    text = card(objects_project)
+    vote(project, "council", *[ballot(p2="keep")] * 3, sight_check="failed")
+    text = card(project)
     assert "fewer than 2 raters drew were dropped unasked: 1 box." in text
     assert "not known to be independent" in text
     assert "after it failed the sight check" in text
-    assert len(objects_project.release()["caveats"]) == 3
+    assert len(project.release()["caveats"]) == 3
 
 
 @pytest.mark.parametrize(
@@ -164,8 +164,8 @@ def test_diff_names_answers_and_splits(filled):
     ]
 
 
-def test_renames_exclusions_and_removals_are_sealed_and_cited(objects_project, cli, tmp_path):
-    project, here = objects_project, ("-C", objects_project.folder)
+def test_renames_exclusions_and_removals_are_sealed_and_cited(project, cli, tmp_path):
+    here = ("-C", project.folder)
     fill(
         project,
         case([("litter", HERE)], [("litter", NEARLY)], key="renamed"),
@@ -191,8 +191,8 @@ def test_renames_exclusions_and_removals_are_sealed_and_cited(objects_project, c
     ]
 
 
-def test_a_renamed_label_keeps_its_numbers(objects_project, cli, tmp_path):
-    project, here = objects_project, ("-C", objects_project.folder)
+def test_a_renamed_label_keeps_its_numbers(project, cli, tmp_path):
+    here = ("-C", project.folder)
 
     def categories(**options):
         project.export(tmp_path / "gold.json", format="coco", **options)

@@ -79,7 +79,7 @@ def test_no_name_path_host_or_key_is_published(project, tmp_path):
     assert "the field token | 1 |" in text
 
 
-def test_the_users_own_data_is_left_alone(objects_project, tmp_path):
+def test_the_users_own_data_is_left_alone(project, tmp_path):
     attributes = {
         **{"road_user": "cyclist", "occluded_by": "bus", "instance_token": "6dd2cbf4c24b"},
         **{"token": "70aecbe9", "lighting": "night", "note": "seen at night", "owner": "council"},
@@ -87,10 +87,10 @@ def test_the_users_own_data_is_left_alone(objects_project, tmp_path):
     }
     box = Box("car", HERE, attributes=attributes, track_id="night-7")
     raters = [{"id": name, "annotator": name, "boxes": [box]} for name in ("night", "day")]
-    fill(objects_project, case(annotations=raters, image="night/0.png", sequence="night"))
+    fill(project, case(annotations=raters, image="night/0.png", sequence="night"))
     (tmp_path / "night").mkdir()
-    (tmp_path / "night/0.png").write_bytes((objects_project.folder / "images/1.png").read_bytes())
-    folder, exported = published(objects_project, tmp_path)
+    (tmp_path / "night/0.png").write_bytes((project.folder / "images/1.png").read_bytes())
+    folder, exported = published(project, tmp_path)
     record = json.loads((tmp_path / "gold.jsonl").read_text())
     assert (record["image"], record["sequence"]) == ("night/0.png", "night")
     assert (record["boxes"][0]["attributes"], record["boxes"][0]["track_id"]) == (
@@ -221,8 +221,8 @@ def test_what_marks_an_object_stays_unless_it_is_a_rater():
     }
 
 
-def test_a_judges_local_path_is_not_in_its_spot_checks(objects_project, tmp_path):
-    project, judges = objects_project, JUDGES.replace('"m', '"/home/zainab/m')
+def test_a_judges_local_path_is_not_in_its_spot_checks(project, tmp_path):
+    judges = JUDGES.replace('"m', '"/home/zainab/m')
     project.settings_path.write_text(f'agreement = "objects"\n{judges}')
     fill(project, case([HERE], [NEARLY, AWAY], key="council"))
     vote(project, "council", *[ballot(p2="keep")] * 3)

@@ -12,11 +12,6 @@ from tests.firefox import find_firefox, firefox
 
 
 @pytest.fixture
-def project(objects_project):
-    return objects_project
-
-
-@pytest.fixture
 def tab(tmp_path_factory):
     if find_firefox() is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("no Firefox on PATH")

@@ -1,7 +1,5 @@
 """The editor in a project that is settled object by object."""
 
-import pytest
-
 from council import Box
 from council.shapes import Mask
 from council_app.reviewing import answers, question_queue
@@ -9,11 +7,6 @@ from tests.council_app.service.editor.scenes import CORNER, DONE, corners, gold
 from tests.factories import AWAY, HERE, NEARLY, ballot, case, fill, vote
 
 MEDIAN, TIGHT = (1, 1, 100, 100), (320, 320, 380, 380)
-
-
-@pytest.fixture
-def project(objects_project):
-    return objects_project
 
 
 def shaped(*by_rater):
