@@ -25,8 +25,10 @@ def offers(tab, text):
 
 
 def answer_sheet(tab, answered):
+    old_tile = tab.page.locator(".tile").first.element_handle()
     tab.think().press("Enter")
     tab.shows(f" {answered} answered", "#progress")
+    old_tile.wait_for_element_state("hidden")  # Keys do nothing until the next sheet is there.
     expect(tab.page.locator(".tile").first).to_be_visible()
     return tab.think()
 
