@@ -1,5 +1,7 @@
 """An image's picture and size are chosen from the disk, the imported files and the project."""
 
+from functools import cached_property
+
 from council.errors import InputError
 from gold import images
 from gold.formats.finder import is_file
@@ -7,7 +9,7 @@ from gold.formats.readers.base import ImageEntry
 from gold.formats.shapes import Size
 from gold.importer.intake import NO_PICTURE, Intake
 from gold.importer.join_by_name import JoinedImage
-from gold.store.pictures import stamp_of
+from gold.store import pictures
 from gold.store.staging import StagedImage
 
 
@@ -19,11 +21,11 @@ class ImageSize:
         self.copies = joined.copies
         self.picture = _picture(intake, joined, image.key, entries)
         self.size: Size | None = None
-        self.orientation = 1
         if self.picture:
-            image.picture, stamp = self.picture, stamp_of(self.picture)
+            image.picture, stamp = self.picture, pictures.stamp_of(self.picture)
             try:
-                self.size, self.orientation = images.header(self.picture)
+                known = image.before and pictures.measured_size(intake.store, image.key, stamp)
+                self.size = known or images.upright_size(self.picture)
                 image.measured = stamp, *self.size
             except InputError as error:
                 intake.ledger.note("pictures that cannot be read", str(error))
@@ -37,6 +39,11 @@ class ImageSize:
             # A size that goes with percentages may be that of a smaller copy, so it counts last.
             stated = [entry.size for entry in entries if not entry.full]
             self.size = next(filter(None, [*stated, old_size, *(e.size for e in entries)]), None)
+
+    @cached_property
+    def orientation(self) -> int:
+        """Return the picture's EXIF orientation. Few entries need it, so it is read on demand."""
+        return images.header(self.picture)[1] if self.picture and self.from_picture else 1
 
     def fits(self, entry: ImageEntry) -> bool:
         if entry.size is None or self.size is None or entry.size == self.size:
@@ -54,7 +61,7 @@ class ImageSize:
 
     def is_sideways(self, entry: ImageEntry) -> bool:
         """Say whether the entry gives a turned picture's size as it is stored."""
-        return self.orientation > 4 and self.size is not None and entry.size == self.size[::-1]
+        return self.size is not None and entry.size == self.size[::-1] and self.orientation > 4
 
 
 def _picture(

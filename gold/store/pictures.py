@@ -82,6 +82,13 @@ def path_of(store: Store, key: str) -> Path | None:
     return store.path.parent / row[0] if row else None
 
 
+def measured_size(store: Store, key: str, stamp: str) -> tuple[int, int] | None:
+    """Return the size that was read from an image's picture, if the file still has this stamp."""
+    query = "SELECT width, height FROM pictures WHERE key = ? AND measured = ? AND width NOTNULL"
+    size: tuple[int, int] | None = store.db.execute(query, (key, stamp)).fetchone()
+    return size
+
+
 def last_pixels(store: Store, key: str) -> str | None:
     """Return the hash that identifies an image's pixels, as of the last look at its file."""
     row = store.db.execute("SELECT pixels FROM pictures WHERE key = ?", (key,)).fetchone()

@@ -176,8 +176,9 @@ class Staging:
 
     def picture_of(self, key: str) -> str | None:
         row = self.db.execute("SELECT path FROM staged WHERE key = ?", (key,)).fetchone()
-        staged = self.store.path.parent / row[0] if row and row[0] else None
-        return str(path) if (path := staged or pictures.path_of(self.store, key)) else None
+        if row and row[0]:
+            return str(self.store.path.parent / row[0])
+        return next((path for _, path, _, _ in pictures.located(self.store, [key])), None)
 
     def pictures(self) -> Iterator[tuple[str, str]]:
         """Yield every key with its picture's path. If a key comes twice, the later path counts."""
