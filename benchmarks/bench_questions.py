@@ -37,7 +37,8 @@ READY = """() => state.screen
   : document.querySelector("#empty").textContent.startsWith("Nothing left")"""
 ON_SCREEN = """() => state.screen && {
   keys: [...document.querySelectorAll(".tile")].map((tile) => tile.dataset.press),
-  boxes: state.screen.questions.map(({ key, options }) => options.map(([box]) => [key, ...box.xyxy])),
+  drops: state.screen.questions[0].lean === "drop",
+  boxes: state.screen.questions.map(({ key, options }) => options.map((o) => [key, ...o.at(-1).xyxy])),
 }"""
 
 
@@ -85,7 +86,8 @@ def _blood_cells(data: Path, folder: Path) -> Iterator[Row]:
                 [(Path(key).name, *xyxy) in planted for key, *xyxy in q] for q in screen["boxes"]
             ]
             if screen["keys"]:
-                marks = [key for key, (no,) in zip(screen["keys"], false, strict=True) if no]
+                tiles = zip(screen["keys"], false, strict=True)
+                marks = [key for key, (is_false,) in tiles if is_false != screen["drops"]]
                 pressed = [*map(str.lower, marks), "Enter"]
             else:
                 pressed = ["x" if all(false[0]) else str(false[0].index(False) + 1)]
