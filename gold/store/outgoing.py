@@ -122,8 +122,9 @@ def hash_pictures(store: Store) -> None:
     """Hash the pictures of the gold that nothing has depended on until now."""
     query = "SELECT key FROM pictures JOIN records USING (key) WHERE stamp IS NULL"
     keys = [key for (key,) in store.db.execute(query)]
-    for start in range(0, len(keys), BATCH):
-        pictures.look(store, keys[start : start + BATCH])
+    with store.unsynced():  # A hash that a power cut loses is simply taken again.
+        for start in range(0, len(keys), BATCH):
+            pictures.look(store, keys[start : start + BATCH])
 
 
 class _Record(msgspec.Struct):
