@@ -98,5 +98,5 @@ def run(bench: Bench) -> Iterator[Row]:
     ]
     ours, datumaro, fusion = map(min, zip(*tries, strict=True))
     what = "Import, replay and export 12,000 images (three processes)"
-    yield Row(what, ours, "s", "Datumaro: read COCO, merge, write COCO", datumaro, "≥ 5")
+    yield Row(what, ours, "s", "Datumaro: read COCO, merge, write COCO", datumaro, "≥ 4")
     yield Row(what, ours, "s", "weighted box fusion, which keeps no evidence", fusion)

@@ -9,8 +9,8 @@ from council_app import Project, releasing, reviewing
 from gold.store import reviews, verdicts
 
 SAVED = Path(__file__).parent / "saved"
-METHODS = {"format-1": [1] * 8 + [0] * 4, "format-2": [2] + [1] * 10 + [0]}
-AP = {"format-1": 0.67909790979, "format-2": 0.56556655666}
+METHODS = {"format-1": [1] * 8 + [0] * 4, "format-2": [2] + [1] * 10 + [0], "format-3": [1] * 12}
+AP = {"format-1": 0.67909790979, "format-2": 0.56556655666, "format-3": 0.53061056106}
 
 
 @pytest.fixture(params=sorted(folder.name for folder in SAVED.iterdir()))
@@ -47,3 +47,12 @@ def test_its_review_draft_and_audit_are_there(saved):
 def test_its_open_questions_and_its_history_are_there(saved):
     assert {question["key"] for question in saved.questions()} >= {"street-36"}
     assert "rename" in str(saved.history())
+
+
+@pytest.mark.parametrize("saved", ["format-3"], indirect=True)
+def test_its_suggestion_advisers_spot_check_and_names_are_there(saved):
+    status = saved.status()
+    assert (status["suggestions"]["accepted"], status["spot_checks"]["answered"]) == (1, 3)
+    assert [seat.advises for seat in saved.seats] == [False] * 3 + [True] * 2
+    assert "renamed-rater" in [rater["name"] for rater in saved.list_raters()["raters"]]
+    assert releasing.verify(releasing.locate(saved, "v1").folder)["ok"]
