@@ -47,9 +47,14 @@ def pair_up(
         for value, j in row
         if alike(boxes[i], others[j])
     )
+    return one_to_one((i, j) for _, i, j in possible)
+
+
+def one_to_one(ranked: Iterable[tuple[int, int]]) -> dict[int, int]:
+    """Take pairs of positions in order, and skip each that shares a side with one already taken."""
     pairs: dict[int, int] = {}
     taken: set[int] = set()
-    for _, i, j in possible:
+    for i, j in ranked:
         if i not in pairs and j not in taken:
             pairs[i] = j
             taken.add(j)

@@ -39,8 +39,9 @@ def effects(old: GoldRecord, new: GoldRecord) -> Effects:
     ]
     changes, nudged = list[str](), list[str]()
     for after, before in ((new_boxes[n], old_boxes[m]) for n, m in pairs.items()):
-        changes += _of_box(before, after)
-        if identity(before) != identity(after) and not any(_of_box(before, after)):
+        if of_this_box := list(_of_box(before, after)):
+            changes += of_this_box
+        elif identity(before) != identity(after):
             nudged.append(after.label)
     real += _counted("{} {}", changes)
     for scale in old["ratings"] | new["ratings"]:
@@ -58,13 +59,7 @@ def _pairs(old_boxes: Sequence[Box], new_boxes: Sequence[Box]) -> dict[int, int]
             relabelled = new_boxes[new].label != old_boxes[old].label
             if iou >= SAME_OUTLINE or not relabelled:
                 fits.append((iou < SAME_OUTLINE, relabelled, -iou, new, old))
-    pairs: dict[int, int] = {}
-    taken: set[int] = set()
-    for *_, new, old in sorted(fits):
-        if new not in pairs and old not in taken:
-            pairs[new] = old
-            taken.add(old)
-    return pairs
+    return pairing.one_to_one((new, old) for *_, new, old in sorted(fits))
 
 
 def _of_box(before: Box, after: Box) -> Iterator[str]:
